@@ -1,0 +1,173 @@
+// The one function that turns facts into the state of every card and wave. Nothing stores a status.
+import { chains, type Link } from "./chain.ts";
+import { type CheckpointState, checkpointState } from "./checkpoint.ts";
+import type { Card, Facts, Passed } from "./facts.ts";
+import { type Graph, graphOf } from "./graph.ts";
+import { groupBy, inOrder } from "./lists.ts";
+import type { ParkForm } from "./park-form.ts";
+import type { CardState, WaveState } from "./sets.ts";
+import { type Standing, standingOf } from "./standing.ts";
+
+export interface CardView {
+  id: string;
+  card: Card;
+  wave: number | null;
+  state: CardState;
+  why: string;
+  links: readonly Link[];
+  /** It is running, or will be able to start without a person's help. */
+  live: boolean;
+  /** Its valid, unlanded receipt. */
+  receipt?: Passed;
+  /** Its receipt, when that was built on work which has since been replaced. */
+  stale?: Passed;
+  park?: ParkForm;
+  /** The card at the root of what blocks it. */
+  heldBy?: string;
+}
+
+export interface WaveView {
+  wave: number;
+  state: WaveState;
+  cards: CardView[];
+  /** None of its cards can start or is running, and no earlier wave holds it back. */
+  ended: boolean;
+  /** Ids of its valid receipts, landed or not. */
+  receipts: string[];
+  checkpoint: CheckpointState;
+}
+
+export interface State {
+  facts: Facts;
+  graph: Graph;
+  cards: Map<string, CardView>;
+  waves: WaveView[];
+  /** Cards that have records and no file. */
+  deleted: string[];
+}
+
+export const hasPassed = (view: CardView | undefined): boolean => view?.state === "done" || view?.receipt !== undefined;
+
+const NO_LINKS: readonly Link[] = [];
+
+/** Receipts whose foundations all still stand: each is landed, or valid itself and in no later wave. */
+function soundReceipts(facts: Facts, graph: Graph, standings: Map<string, Standing>): Set<string> {
+  const current = new Map<string, Passed>();
+  for (const standing of standings.values())
+    if (standing.is === "passed") current.set(standing.receipt.id, standing.receipt);
+  if (current.size === 0) return new Set();
+  const sound = new Set(facts.records.landed.values());
+  const waveOf = (id: string) => {
+    const card = graph.cards.get(current.get(id)?.card ?? "");
+    return card ? (card.draft ? Number.POSITIVE_INFINITY : (graph.waveOf(card) ?? 0)) : 0;
+  };
+  for (const id of inOrder(current.keys(), (id) => current.get(id)?.built_on ?? []).order) {
+    if (current.get(id)?.built_on.every((below) => sound.has(below) && waveOf(below) <= waveOf(id))) sound.add(id);
+  }
+  return sound;
+}
+
+function standingsOf(facts: Facts, graph: Graph, links: Map<string, Link[]>): Map<string, Standing> {
+  const standings = new Map<string, Standing>();
+  for (const card of graph.order) {
+    if (!facts.records.landed.has(card.id))
+      standings.set(card.id, standingOf(card, links.get(card.id) ?? NO_LINKS, facts.plan.defaults));
+  }
+  for (const [id, { is }] of standings) {
+    if (is !== "abandoned") continue;
+    for (const partner of graph.partners(id)) {
+      if (standings.get(partner)?.is !== "abandoned")
+        standings.set(partner, { is, why: `It is one unit with ${id}, which was abandoned.` });
+    }
+  }
+  return standings;
+}
+
+function waveState(cards: CardView[], signed: boolean): WaveState {
+  const some = (state: CardState) => cards.some((view) => view.state === state);
+  if (cards.every(({ state }) => state === "done" || state === "abandoned")) return signed ? "landed" : "staged";
+  if (cards.some(({ live }) => live) || some("draft")) return "open";
+  if (some("parked") || some("blocked") || some("running")) return "parked";
+  return some("passed") ? "unmerged" : "staged";
+}
+
+export function deriveState(facts: Facts): State {
+  const { plan, records } = facts;
+  const graph = graphOf(
+    plan,
+    records.landings.map(({ wave }) => wave),
+  );
+  const links = chains(facts);
+  const standings = standingsOf(facts, graph, links);
+  const sound = soundReceipts(facts, graph, standings);
+  const unsigned = new Set(records.unsigned.filter(({ solo }) => !solo).map(({ card }) => card));
+  const cards = new Map<string, CardView>();
+
+  function viewOf(card: Card, wave: number | null, barrier: string | undefined): CardView {
+    const { id } = card;
+    const view: CardView = {
+      id,
+      card,
+      wave,
+      state: "done",
+      why: "Its receipt is in base.",
+      links: links.get(id) ?? NO_LINKS,
+      live: false,
+    };
+    const is = (state: CardState, why: string, more?: Partial<CardView>) => Object.assign(view, { state, why }, more);
+    const standing = standings.get(id);
+    if (!standing || records.landed.has(id)) return view;
+    if (standing.is === "abandoned") return is("abandoned", standing.why);
+    if (card.draft) return is("draft", "It is marked as a draft.");
+    const worker = facts.workers.get(id);
+    // A hung agent's card is an ordinary parked card.
+    if (worker && !(worker.kind === "hung" && standing.is === "parked"))
+      return is("running", worker.detail, { live: worker.kind !== "hung" });
+    if (standing.is === "parked") return is("parked", standing.park.reason, { park: standing.park });
+    if (standing.is === "passed") {
+      const { receipt } = standing;
+      if (!sound.has(receipt.id)) view.stale = receipt;
+      else if (facts.staged.get(wave ?? 0)?.has(receipt.id))
+        return is("staged", `It is in forge/wave-${wave}.`, { receipt });
+      else return is("passed", "It passed, and waits for its merge.", { receipt });
+    }
+    const unmet = graph.needsOf(card).filter((need) => !records.landed.has(need) && !hasPassed(cards.get(need)));
+    const need = unmet.find((other) => !cards.get(other)?.live) ?? unmet[0];
+    if (need !== undefined) {
+      const other = cards.get(need);
+      const why = `It needs ${need}, which is ${other?.state ?? (graph.cards.has(need) ? "a draft" : "deleted")}.`;
+      return is("blocked", why, { live: other?.live ?? false, heldBy: other?.heldBy ?? need });
+    }
+    if (barrier) return is("blocked", barrier, { live: true });
+    const why =
+      standing.is === "open"
+        ? standing.why
+        : "Work that it was built on has changed, so it will be replayed and checked again.";
+    return is("ready", why, { live: true });
+  }
+
+  const waves: WaveView[] = [];
+  const byWave = groupBy(graph.order, graph.waveOf);
+  let barrier: string | undefined;
+  for (const wave of [...byWave.keys()].sort(
+    (a, b) => (a ?? Number.POSITIVE_INFINITY) - (b ?? Number.POSITIVE_INFINITY),
+  )) {
+    const views = (byWave.get(wave) ?? []).map((card) => {
+      const view = viewOf(card, wave, barrier);
+      cards.set(card.id, view);
+      return view;
+    });
+    if (wave === null) continue;
+    const state = waveState(views, !views.some(({ id }) => unsigned.has(id)));
+    const receipts = views
+      .map(({ id, receipt }) => receipt?.id ?? records.landed.get(id))
+      .filter((id) => id !== undefined);
+    const checkpoint = state === "landed" ? "none" : checkpointState(facts, wave, receipts);
+    const busy = views.some(({ live }) => live);
+    waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, checkpoint });
+    if (busy) barrier ??= `Wave ${wave} has not ended.`;
+    else if (checkpoint !== "none" && checkpoint !== "passed")
+      barrier ??= `The checkpoint of wave ${wave} has not passed.`;
+  }
+  return { facts, graph, cards, waves, deleted: [...links.keys()].filter((id) => !graph.cards.has(id)) };
+}

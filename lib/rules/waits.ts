@@ -1,0 +1,223 @@
+// Everything other than a parked card that needs a person. A wait lasts while its fact is missing.
+import { answersTo, auditsOf, waveId } from "./checkpoint.ts";
+import type { Facts, Feature, WaitRecord } from "./facts.ts";
+import type { WaitKind } from "./sets.ts";
+import { hasPassed, type State, type WaveView } from "./state.ts";
+import { count } from "./text.ts";
+
+export interface Wait {
+  id: string;
+  kind: WaitKind;
+  reason: string;
+  route: string;
+  /** The words that `forge answer` takes for it. */
+  words: readonly string[];
+  /** What an answer has to follow. */
+  follows: string[];
+  feature?: string;
+}
+
+export const featureFolder = (name: string): string => `.forge/features/${name}`;
+
+/** The newest version of each contract in a feature's `contracts/<name>.v<n>.md`. */
+export function contractVersions({ files }: Pick<Feature, "files">): Map<string, number> {
+  const versions = new Map<string, number>();
+  for (const file of files) {
+    const [, name, version] = /^contracts\/([a-z0-9-]+)\.v(\d+)\.md$/.exec(file) ?? [];
+    if (name) versions.set(name, Math.max(versions.get(name) ?? 0, Number(version)));
+  }
+  return versions;
+}
+
+export const isApproved = ({ design }: Feature): boolean =>
+  design !== undefined && !design.rejected && design.approved === design.code;
+
+function featureWaits(feature: Feature): Wait[] {
+  const { name, files, design } = feature;
+  const folder = featureFolder(name);
+  const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
+  if (files.includes("idea.md") && missing.length > 0) {
+    const drafted = missing.every((page) => files.includes(`${page}.draft.md`));
+    const route = drafted
+      ? missing.map((page) => `mv ${folder}/${page}.draft.md ${folder}/${page}.md`).join(" && ")
+      : `forge plan --feature ${name}`;
+    const reason = `${folder} needs ${missing.map((page) => `${page}.md`).join(" and ")}.${drafted ? " Edit the drafts there, then rename them." : ""}`;
+    return [{ id: `${name}.brainstorm`, kind: "brainstorm", reason, route, words: [], follows: [], feature: name }];
+  }
+  if (!design || design.rejected || isApproved(feature)) return [];
+  const id = `${name}.design`;
+  const reason = `${design.approved ? "It changed after its approval: read" : "Read"} ${folder}/design.md. To approve by hand, put "approved: ${design.code}" in its front matter.`;
+  return [
+    {
+      id,
+      kind: "design-review",
+      reason,
+      route: `forge answer ${id} approve`,
+      words: ["approve", "reject"],
+      follows: [],
+      feature: name,
+    },
+  ];
+}
+
+const RECORD_WORDS: Partial<Record<WaitKind, string[]>> = {
+  contract: ["reject"],
+  stuck: ["retry", "stop"],
+  breaker: ["raise", "ack", "stop"],
+};
+
+export function answerTo(facts: Pick<Facts, "plan" | "records">, wait: WaitRecord) {
+  return answersTo(facts, wait.id).find(
+    ({ follows, answer }) => follows.includes(wait.name) && RECORD_WORDS[wait.kind]?.includes(answer),
+  );
+}
+
+/** Waits of the other kinds are signals only: documents decide those. */
+function recordedWaits(facts: Facts): Wait[] {
+  return facts.records.waits.flatMap((wait) => {
+    const words = RECORD_WORDS[wait.kind];
+    const feature = facts.plan.features.find(({ name }) => name === wait.feature);
+    if (!words || !feature || answerTo(facts, wait)) return [];
+    if (wait.contract && (contractVersions(feature).get(wait.contract) ?? 0) > (wait.contract_version ?? 0)) return [];
+    if (wait.kind === "breaker" && (feature.conduct?.budget_usd ?? Number.POSITIVE_INFINITY) > (wait.usd ?? 0))
+      return [];
+    return [
+      {
+        id: wait.id,
+        kind: wait.kind,
+        reason: wait.reason,
+        route: wait.route,
+        words,
+        follows: [wait.name],
+        feature: wait.feature,
+      },
+    ];
+  });
+}
+
+function waveWaits(state: State, view: WaveView, earlierUnlanded: boolean): Wait[] {
+  const { wave, cards, checkpoint, ended, receipts } = view;
+  const id = waveId(wave);
+  const waits: Wait[] = [];
+  const unmerged = new Set(
+    [...state.cards.values()].flatMap(({ state: is, receipt }) => (is === "passed" && receipt ? [receipt.id] : [])),
+  );
+  for (const {
+    id: card,
+    state: is,
+    receipt,
+    card: { feature },
+  } of cards) {
+    if (is !== "passed" || !state.graph.partners(card).every((partner) => hasPassed(state.cards.get(partner))))
+      continue;
+    const route = receipt?.built_on.some((below) => unmerged.has(below)) ? "forge merge --all" : `forge merge ${card}`;
+    waits.push({
+      id: card,
+      kind: "merge",
+      reason: `${card} passed. Read it with: forge diff ${card}`,
+      route,
+      words: [],
+      follows: [],
+      feature,
+    });
+  }
+  const { run, manual } = state.facts.plan.waves.get(wave)?.checkpoint ?? {};
+  if (ended && (checkpoint === "waiting" || checkpoint === "failed")) {
+    const reason = `${checkpoint === "failed" ? `The checkpoint of wave ${wave} failed` : `Check wave ${wave}`}: ${manual ?? run}`;
+    const follows = [...receipts, ...answersTo(state.facts, id).map((answer) => answer.id)];
+    waits.push({
+      id,
+      kind: "checkpoint",
+      reason,
+      route: manual ? `forge answer ${id} pass` : `forge verify ${wave}`,
+      words: manual ? ["pass", "fail"] : [],
+      follows,
+    });
+  } else if (view.state === "staged") {
+    const overridden = cards.flatMap(({ id: card, receipt }) => (receipt?.override ? [card] : []));
+    const route = `forge land ${earlierUnlanded ? "--all" : wave}${overridden.length > 0 ? ` --accept ${overridden.join(",")}` : ""}`;
+    const where = cards.some(({ receipt }) => receipt) ? "staged" : "in base with no sign-off";
+    waits.push({
+      id,
+      kind: "sign-off",
+      reason: `Wave ${wave} is ${where}: ${count(receipts.length, "card")}.`,
+      route,
+      words: [],
+      follows: [],
+    });
+  }
+  return waits;
+}
+
+export function waitsOf(state: State): Wait[] {
+  const { plan } = state.facts;
+  const decisions = plan.decisions
+    .filter(({ status }) => status === "proposed")
+    .map(({ id, title, file, feature }): Wait => {
+      const route = `forge answer ${id}.decision accept`;
+      return {
+        id: `${id}.decision`,
+        kind: "decision",
+        reason: `${title} (${file})`,
+        route,
+        words: ["accept", "reject"],
+        follows: [],
+        feature,
+      };
+    });
+  const claims = [...state.cards.values()]
+    .filter(({ id, state: is }) => is === "running" && state.facts.workers.get(id)?.kind === "stale-claim")
+    .map(
+      ({ id, why }): Wait => ({
+        id,
+        kind: "stuck",
+        reason: why,
+        route: `forge unlock --card ${id}`,
+        words: [],
+        follows: [],
+      }),
+    );
+  const unlanded = state.waves.filter(({ state: is }) => is !== "landed");
+  const first = unlanded.find(({ cards }) => cards.some(({ receipt }) => receipt));
+  return [
+    ...plan.features.flatMap(featureWaits),
+    ...decisions,
+    ...claims,
+    ...recordedWaits(state.facts),
+    ...unlanded.flatMap((view) => waveWaits(state, view, (first?.wave ?? view.wave) < view.wave)),
+  ];
+}
+
+export interface MissedGoal {
+  id: string;
+  wave: number;
+  goal: string;
+  reason: string;
+  /** forge cannot tell whether the code or the requirement is wrong, so it names both. */
+  triage: "untriaged" | "code" | "requirement";
+  routes: string[];
+  audit: string;
+}
+
+export function missedGoals({ facts, waves }: State): MissedGoal[] {
+  return waves.flatMap(({ wave, receipts }) => {
+    const audit = auditsOf(facts, wave, receipts).find(({ goals }) => goals.length > 0);
+    return (audit?.goals ?? []).flatMap(({ goal, met, reason }, index): MissedGoal[] => {
+      if (met || !audit) return [];
+      const id = `${waveId(wave)}.goal-${index + 1}`;
+      const word = answersTo(facts, id).find(({ follows }) => follows.includes(audit.id))?.answer;
+      const triage = word === "code" || word === "requirement" ? word : "untriaged";
+      return [
+        {
+          id,
+          wave,
+          goal,
+          reason,
+          triage,
+          routes: [`forge answer ${id} code`, `forge answer ${id} requirement`],
+          audit: audit.id,
+        },
+      ];
+    });
+  });
+}
