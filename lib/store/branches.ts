@@ -1,0 +1,80 @@
+// What forge's branches say: which cards have passed, and which of them are in staging.
+import type { Passed } from "../rules/facts.ts";
+import type { ReceiptFile } from "../rules/generated/formats.ts";
+import { changesBetween, parseCommit, readObjects } from "../system/objects.ts";
+import type { Refs } from "../system/refs.ts";
+import type { Repo } from "../system/repo.ts";
+import { objectCache } from "./cache.ts";
+import { receiptPath } from "./layout.ts";
+
+export const FORGE_REFS = [
+  "refs/heads/forge/",
+  "refs/forge/built/",
+  "refs/remotes/*/forge/card/*",
+  "refs/remotes/*/forge/wave-*",
+];
+
+/** forge's branches as `[name, commit]`, the team's before the local ones, which therefore win in a Map. */
+function branchesIn(refs: Refs, remote: string, prefix: string): [string, string][] {
+  return [`refs/remotes/${remote}/${prefix}`, `refs/heads/${prefix}`].flatMap((start) =>
+    [...refs].flatMap(([ref, oid]): [string, string][] =>
+      ref.startsWith(start) ? [[ref.slice(start.length), oid]] : [],
+    ),
+  );
+}
+
+/** A receipt counts only in the very commit that was made for it: one more commit on the branch was never checked. */
+export async function readPassed(
+  repo: Repo,
+  refs: Refs,
+  remote: string,
+  landed: ReadonlyMap<string, string>,
+): Promise<Passed[]> {
+  const cache = objectCache(repo, "summary");
+  const branches = branchesIn(refs, remote, "forge/card/").filter(([card]) => !landed.has(card));
+  const unknown = branches.filter(([card, commit]) => cache.get(`${commit} ${card}`) === undefined);
+  if (unknown.length > 0) {
+    const names = unknown.flatMap(([card, commit]) => [commit, `${commit}:${receiptPath(card)}`]);
+    const [objects, { parseEntry }] = await Promise.all([readObjects(repo, names), import("./parse.ts")]);
+    unknown.forEach(([card, commit], index) => {
+      const [head, blob] = objects.slice(2 * index, 2 * index + 2);
+      const receipt =
+        blob &&
+        (parseEntry(receiptPath(card), { kind: "receipt", id: card }, blob.bytes).value as ReceiptFile | undefined);
+      const counts = head && receipt?.card === card && parseCommit(head).parents.join() === receipt.parent;
+      cache.set(`${commit} ${card}`, counts ? { ...receipt, id: blob?.oid, commit } : null);
+    });
+  }
+  return branches.flatMap(([card, commit]) => cache.get<Passed | null>(`${commit} ${card}`) ?? []);
+}
+
+export const stagingTips = (refs: Refs, remote: string): Map<number, string> =>
+  new Map(
+    branchesIn(refs, remote, "forge/wave-").flatMap(([wave, oid]): [number, string][] =>
+      /^\d+$/.test(wave) ? [[Number(wave), oid]] : [],
+    ),
+  );
+
+/** The receipts that `tip` holds and `base` does not. */
+export async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<string[]> {
+  const cache = objectCache(repo, "summary");
+  const read = async () =>
+    (await changesBetween(repo, base, tip, [".forge/receipts"])).flatMap(({ status, oid }) =>
+      status === "D" ? [] : [oid],
+    );
+  return cache.get<string[]>(`${base}..${tip}`) ?? cache.set(`${base}..${tip}`, await read());
+}
+
+export async function readStaged(
+  repo: Repo,
+  refs: Refs,
+  remote: string,
+  base: string | undefined,
+): Promise<Map<number, Set<string>>> {
+  const tips = base ? [...stagingTips(refs, remote)] : [];
+  return new Map(
+    await Promise.all(
+      tips.map(async ([wave, tip]) => [wave, new Set(await receiptsBeyond(repo, base ?? tip, tip))] as const),
+    ),
+  );
+}

@@ -1,0 +1,167 @@
+// .forge/ as a commit holds it.
+import type { Records } from "../rules/facts.ts";
+import type { Formats } from "../rules/generated/formats.ts";
+import { refuseAny } from "../rules/refusal.ts";
+import { gitList } from "../system/git.ts";
+import { listFiles, parseChanges, RAW, readObjects } from "../system/objects.ts";
+import { isAncestor } from "../system/refs.ts";
+import type { Repo } from "../system/repo.ts";
+import { objectCache } from "./cache.ts";
+import { type Entry, isRecord, type Kind, type Located, locate } from "./layout.ts";
+import { assemblePlan, type ReadPlan } from "./plan.ts";
+
+type File = readonly [path: string, oid: string];
+export type ReadFile = readonly [path: string, entry: Entry, oid: string];
+
+/** Parses those of the files that are `wanted`. A blob is parsed once, whatever commits hold it. */
+export async function readFiles(
+  repo: Repo,
+  files: readonly File[],
+  wanted: (located: Located) => boolean,
+): Promise<ReadFile[]> {
+  const cache = objectCache(repo);
+  const chosen = files.flatMap(([path, oid]) => {
+    const located = locate(path);
+    return located && wanted(located) ? [{ path, oid, located, entry: cache.get<Entry>(`${oid} ${path}`) }] : [];
+  });
+  const missing = chosen.filter(({ entry }) => !entry);
+  if (missing.length > 0) {
+    const [objects, { parseEntry }] = await Promise.all([
+      readObjects(
+        repo,
+        missing.map(({ oid }) => oid),
+      ),
+      import("./parse.ts"),
+    ]);
+    missing.forEach((file, index) => {
+      file.entry = parseEntry(file.path, file.located, objects[index]?.bytes ?? Buffer.alloc(0));
+      if (objects[index]) cache.set(`${file.oid} ${file.path}`, file.entry);
+    });
+  }
+  return chosen.flatMap(({ path, entry, oid }) => (entry ? [[path, entry, oid] as const] : []));
+}
+
+export async function readCommittedPlan(repo: Repo, commit: string): Promise<ReadPlan> {
+  return assemblePlan(await readFiles(repo, await listFiles(repo, commit, [".forge"]), ({ kind }) => !isRecord(kind)));
+}
+
+/** Landings and waits count even after their files are deleted: reverting a whole wave takes its landing with it. */
+async function erasedFiles(repo: Repo, commit: string): Promise<File[]> {
+  const cache = objectCache(repo);
+  const known = cache.get<{ commit: string; files: File[] }>("erased");
+  if (known?.commit === commit) return known.files;
+  const earlier = known && (await isAncestor(repo, known.commit, commit)) ? known : undefined;
+  const range = earlier ? [commit, `^${earlier.commit}`] : [commit];
+  const args = [
+    "log",
+    "--format=",
+    "--no-show-signature",
+    "--full-history",
+    "--diff-filter=D",
+    ...RAW,
+    ...range,
+    "--",
+    ".forge/landings",
+    ".forge/waits",
+  ];
+  const deleted = parseChanges(await gitList(repo, args)).map(({ path, oldOid }): File => [path, oldOid]);
+  return cache.set("erased", { commit, files: [...deleted, ...(earlier?.files ?? [])] }).files;
+}
+
+export function valuesOf<Name extends Kind & keyof Formats>(
+  files: readonly ReadFile[],
+  kind: Name,
+): (Formats[Name] & { id: string })[] {
+  return files.flatMap(([, entry, oid]) => {
+    if (entry.kind !== kind) return [];
+    refuseAny(entry.problems ?? []);
+    return [{ id: kind === "receipt" ? oid : entry.id, ...(entry.value as Formats[Name]) }];
+  });
+}
+
+/** The records that are parsed for every command. Receipts and run reports are read when they are asked for. */
+export function recordsIn(files: readonly ReadFile[]) {
+  const waits = files.filter(([, { kind }]) => kind === "wait");
+  return {
+    landings: valuesOf(files, "landing"),
+    parks: valuesOf(files, "parked"),
+    retries: valuesOf(files, "retry"),
+    audits: valuesOf(files, "audit"),
+    answers: valuesOf(
+      files.filter(([, { problems }]) => !problems),
+      "answer",
+    ),
+    waits: valuesOf(waits, "wait").map((wait, index) => ({ ...wait, name: waits[index]?.[1].id ?? "" })),
+  };
+}
+
+type Stored = Omit<Records, "landed"> & { landed: [string, string][] };
+
+async function readStored(repo: Repo, commit: string): Promise<Stored> {
+  const [files, erased] = await Promise.all([listFiles(repo, commit, [".forge"]), erasedFiles(repo, commit)]);
+  const present = await readFiles(
+    repo,
+    files,
+    ({ kind }) => kind === "answer" || (isRecord(kind) && kind !== "receipt" && kind !== "run"),
+  );
+  const paths = new Set(files.map(([path]) => path));
+  const gone = await readFiles(
+    repo,
+    [...new Map(erased)].filter(([path]) => !paths.has(path)),
+    () => true,
+  );
+  const records = recordsIn([...present, ...gone.filter(([, { problems }]) => !problems)]);
+  const entries = records.landings.flatMap(({ receipts }) => receipts);
+  const signedIds = new Set(entries.map(({ receipt }) => receipt));
+  const signedCards = new Set(entries.map(({ card }) => card));
+  const landed = files.flatMap(([path, oid]): [string, string][] => {
+    const located = locate(path);
+    return located?.kind === "receipt" ? [[located.id, oid]] : [];
+  });
+  const unknown = await readFiles(
+    repo,
+    files.filter(([, oid]) => !signedIds.has(oid)),
+    ({ kind }) => kind === "receipt",
+  );
+  // A signed receipt that a formatter has since rewritten is not new work. One that follows it, after a revert, is.
+  const unsigned = valuesOf(unknown, "receipt").filter(
+    ({ card, follows }) => !signedCards.has(card) || follows.some((id) => signedIds.has(id)),
+  );
+  return {
+    ...records,
+    landed,
+    unsigned,
+    markers: present.flatMap(([, { kind, id }]) => (kind === "marker" ? [id] : [])),
+  };
+}
+
+const lastRead = new WeakMap<Repo, { commit: string | undefined; records: Records }>();
+
+export async function readCommittedRecords(repo: Repo, commit: string | undefined): Promise<Records> {
+  const last = lastRead.get(repo);
+  if (last && last.commit === commit) return last.records;
+  const stored = commit ? await summary(repo, commit) : { ...recordsIn([]), landed: [], unsigned: [], markers: [] };
+  const records = { ...stored, landed: new Map(stored.landed) };
+  lastRead.set(repo, { commit, records });
+  return records;
+}
+
+async function summary(repo: Repo, commit: string): Promise<Stored> {
+  const cache = objectCache(repo, "summary");
+  return cache.get<Stored>(commit) ?? cache.set(commit, await readStored(repo, commit));
+}
+
+/** Every receipt, or every run report, in a commit. */
+export async function readAll<Name extends "receipt" | "run">(
+  repo: Repo,
+  commit: string | undefined,
+  kind: Name,
+  ids?: readonly string[],
+) {
+  const files = commit ? await listFiles(repo, commit, [`.forge/${kind}s`]) : [];
+  const wanted = ids && new Set(ids);
+  return valuesOf(
+    await readFiles(repo, files, (located) => located.kind === kind && (wanted?.has(located.id) ?? true)),
+    kind,
+  );
+}

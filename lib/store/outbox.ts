@@ -1,0 +1,52 @@
+// Records that are not yet committed. Every reader includes them. Each branch has its own outbox, so that switching
+// branches cannot put a record on the wrong one.
+import { join } from "node:path";
+import { namesIn, readText } from "../system/files.ts";
+import { localPath, type Repo } from "../system/repo.ts";
+import { objectCache } from "./cache.ts";
+import type { ReadFile } from "./committed.ts";
+import { type Entry, locate } from "./layout.ts";
+
+export interface Pending {
+  /** Where it will be committed, and where it is now. */
+  path: string;
+  file: string;
+  text: string;
+  branch: string;
+}
+
+export const outboxOf = (repo: Repo, branch: string): string => localPath(repo, "outbox", encodeURIComponent(branch));
+
+/** What all the outboxes hold. */
+export function readOutboxes(repo: Repo): Pending[] {
+  return namesIn(localPath(repo, "outbox")).flatMap((name) => {
+    const branch = decodeURIComponent(name);
+    const outbox = outboxOf(repo, branch);
+    return namesIn(outbox).flatMap((folder) =>
+      namesIn(join(outbox, folder)).flatMap((record) => {
+        const file = join(outbox, folder, record);
+        const text = record.endsWith(".yaml") ? readText(file) : undefined;
+        return text === undefined ? [] : [{ path: `.forge/${folder}/${record}`, file, text, branch }];
+      }),
+    );
+  });
+}
+
+/** Base's records, and those of any branch that has since been renamed or deleted. */
+export const pendingFor = (repo: Repo, all: readonly Pending[], exists: (branch: string) => boolean): Pending[] =>
+  all.filter(({ branch }) => branch === repo.branch || !exists(branch));
+
+export async function parsePending(repo: Repo, pending: readonly Pending[]): Promise<ReadFile[]> {
+  const cache = objectCache(repo, "summary");
+  const files: ReadFile[] = [];
+  for (const { path, text } of pending) {
+    const located = locate(path);
+    if (!located) continue;
+    const key = `${path}\n${text}`;
+    const entry =
+      cache.get<Entry>(key) ??
+      cache.set(key, (await import("./parse.ts")).parseEntry(path, located, Buffer.from(text)));
+    files.push([path, entry, ""]);
+  }
+  return files;
+}

@@ -1,0 +1,61 @@
+// Putting a plan together from its files, wherever they were read.
+import type { Answer, Card, Feature, Plan } from "../rules/facts.ts";
+import type { AnswerFile, Config, Decision, Defaults, WaveFile } from "../rules/generated/formats.ts";
+import type { Problem } from "../rules/refusal.ts";
+import { CONFIG, type Entry } from "./layout.ts";
+
+export interface ReadPlan {
+  /** Its config is missing when `problems` says so. */
+  plan: Omit<Plan, "config"> & { config: Config | undefined };
+  problems: Problem[];
+  /** Ids of the cards that could not be read. */
+  broken: Set<string>;
+}
+
+export function assemblePlan(files: Iterable<readonly [path: string, entry: Entry, ...unknown[]]>): ReadPlan {
+  const plan: ReadPlan["plan"] = {
+    config: undefined,
+    cards: [],
+    waves: new Map(),
+    defaults: {},
+    decisions: [],
+    features: [],
+    answers: [],
+  };
+  const problems: Problem[] = [];
+  const broken = new Set<string>();
+  const features = new Map<string, Feature>();
+  const seen = new Map<string, Map<string | number, string>>();
+  for (const [path, { kind, id, value, problems: own }] of files) {
+    const paths = seen.get(kind) ?? new Map<string | number, string>();
+    const name = kind === "wave" ? Number(id) : id;
+    const twin = kind === "page" || kind === "stray" ? undefined : paths.get(name);
+    seen.set(kind, paths.set(name, path));
+    if (own) {
+      problems.push(...own);
+      if (kind === "card") broken.add(id);
+    } else if (twin)
+      problems.push({
+        file: path,
+        line: 1,
+        problem: `${twin} is the same ${kind}.`,
+        cure: "Keep one of the two files.",
+      });
+    else if (kind === "card") plan.cards.push(value as Card);
+    else if (kind === "config") plan.config = value as Config;
+    else if (kind === "defaults") plan.defaults = value as Defaults;
+    else if (kind === "wave") plan.waves.set(Number(id), value as WaveFile);
+    else if (kind === "answer") plan.answers.push({ ...(value as AnswerFile), id } satisfies Answer);
+    else if (kind === "decision") plan.decisions.push({ ...(value as Decision), id, file: path });
+    else {
+      const feature = features.get(id) ?? { name: id, files: [] };
+      feature.files.push(path.split("/").slice(3).join("/"));
+      if (kind === "design") feature.design = value as Feature["design"];
+      if (kind === "feature") feature.conduct = value as Feature["conduct"];
+      features.set(id, feature);
+    }
+  }
+  plan.features = [...features.values()];
+  if (!seen.has("config")) problems.push({ problem: `There is no ${CONFIG} here.`, cure: "forge init" });
+  return { plan, problems, broken };
+}

@@ -1,0 +1,47 @@
+// Writing records. Each is a new file with a name of its own, so clones merge without conflict.
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import type { Formats } from "../rules/generated/formats.ts";
+import { refuse } from "../rules/refusal.ts";
+import { writeWhole } from "../system/files.ts";
+import type { Repo } from "../system/repo.ts";
+import { PLAN_FOLDERS, RECORD_FOLDERS } from "./layout.ts";
+import { outboxOf } from "./outbox.ts";
+import { schemaProblems } from "./schema-problems.ts";
+
+export const randomCode = (bytes = 4): string => randomBytes(bytes).toString("hex");
+
+/** Checks the value first: a record that forge could not read back would stop every later command. */
+export function toYaml<Name extends keyof Formats>(name: Name, value: Formats[Name]): string {
+  // Agents' text can hold characters that the reader takes for a wrong encoding.
+  const clean = JSON.parse(JSON.stringify(value), (_, item) =>
+    typeof item === "string" ? item.replace(/[\0\ufffd\p{Cs}]/gu, "?") : item,
+  );
+  const problems = schemaProblems(name, structuredClone(clean));
+  if (problems.length > 0)
+    throw new Error(`forge made an invalid ${name}: ${problems.map(({ problem }) => problem).join(" ")}`);
+  return stringify(clean, { lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+export function baseOf(repo: Repo): string {
+  return (
+    repo.branch ??
+    refuse("HEAD is not on a branch, so forge has nowhere to commit.", "Finish any rebase, or run: git switch <branch>")
+  );
+}
+
+type Outboxed = "parked" | "retry" | "audit" | "wait" | "run" | "answer";
+
+/** Puts a record in base's outbox, and returns its id. */
+export function addRecord<Name extends Outboxed>(
+  repo: Repo,
+  kind: Name,
+  subject: string,
+  value: Formats[Name],
+  id = `${subject}-${randomCode()}`,
+): string {
+  const [folder = ""] = Object.entries({ ...PLAN_FOLDERS, ...RECORD_FOLDERS }).find(([, held]) => held === kind) ?? [];
+  writeWhole(join(outboxOf(repo, baseOf(repo)), folder, `${id}.yaml`), toYaml(kind, value), { durable: true });
+  return id;
+}

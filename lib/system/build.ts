@@ -1,0 +1,14 @@
+import { join } from "node:path";
+
+declare const FORGE_VERSION: string;
+declare const FORGE_BUILD: string;
+
+export const version = (): string => FORGE_VERSION;
+
+/** New with every build, so that no cache outlives the code that wrote it. */
+export const buildId = (): string => FORGE_BUILD;
+
+/** A file that ships with forge. The bundle is one folder below the package's root. */
+export const packaged = (...path: string[]): string => join(import.meta.dirname, "..", ...path);
+
+export const executable = (): string => packaged("bin", "forge.cjs");

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { LIMITS } from "../rules/limits.ts";
+import { spoken } from "../rules/time.ts";
+import { type ChildOptions, startChild } from "./child.ts";
+import { awakeMs, pause } from "./clock.ts";
+
+export interface CommandOptions extends Omit<ChildOptions, "stdio"> {
+  timeoutMs: number;
+  input?: string;
+  abort?: AbortSignal;
+}
+
+export interface CommandResult {
+  ok: boolean;
+  status: number;
+  timedOut: boolean;
+  output: string;
+}
+
+/** Keeps the start and the end of any amount of output. */
+class Excerpt {
+  readonly #half = LIMITS.checkOutputBytes / 2;
+  readonly #start = Buffer.allocUnsafe(this.#half);
+  readonly #end = Buffer.allocUnsafe(this.#half);
+  #size = 0;
+
+  add(chunk: Buffer): void {
+    let at = this.#size < this.#half ? chunk.copy(this.#start, this.#size) : 0;
+    while (at < chunk.length) at += chunk.copy(this.#end, (this.#size + at) % this.#half, at);
+    this.#size += chunk.length;
+  }
+
+  toString(): string {
+    const left = this.#size - 2 * this.#half;
+    if (left <= 0) return Buffer.concat([this.#start, this.#end], this.#size).toString();
+    const seam = this.#size % this.#half;
+    return `${this.#start}\n[${left} bytes left out]\n${Buffer.concat([this.#end.subarray(seam), this.#end.subarray(0, seam)])}`;
+  }
+}
+
+export async function runCommand(
+  argv: readonly string[],
+  { timeoutMs, input, abort, ...options }: CommandOptions,
+): Promise<CommandResult> {
+  abort?.throwIfAborted();
+  const child = startChild(argv, { ...options, stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] });
+  const excerpt = new Excerpt();
+  const streams = [child.process.stdout, child.process.stderr].filter((stream) => stream !== null);
+  const drained = Promise.all(
+    streams.map((stream) =>
+      once(
+        stream.on("data", (chunk) => excerpt.add(chunk)),
+        "close",
+      ),
+    ),
+  );
+  child.process.stdin?.on("error", () => {}).end(input);
+
+  const deadline = awakeMs() + timeoutMs;
+  let timedOut = false;
+  const watchdog = setInterval(() => {
+    timedOut = awakeMs() > deadline;
+    if (!timedOut && !abort?.aborted) return;
+    clearInterval(watchdog);
+    void child.end();
+  }, 100);
+  const status = await child.exited;
+  clearInterval(watchdog);
+  // A process that escaped the sweep can hold the pipes open for ever.
+  await pause(1000, drained);
+  for (const stream of streams) stream.destroy();
+  abort?.throwIfAborted();
+  const note = timedOut ? `\n[Ended after ${spoken(timeoutMs / 1000)}: timeouts.command]` : "";
+  return { ok: status === 0 && !timedOut, status, timedOut, output: `${excerpt}${note}` };
+}

@@ -1,0 +1,104 @@
+// Reading git's objects.
+import { gitBytes, gitList, type Place } from "./git.ts";
+
+export interface GitObject {
+  oid: string;
+  type: string;
+  bytes: Buffer;
+}
+
+/** Any number of objects, such as `<commit>:<path>`, from one git process. */
+export async function readObjects(place: Place, names: readonly string[]): Promise<(GitObject | undefined)[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name.replace(/[\r\n\0]/g, "?")}\n`).join("");
+  const output = await gitBytes(place, ["cat-file", "--batch"], { input });
+  let at = 0;
+  return names.map(() => {
+    const end = output.indexOf(10, at);
+    const [, oid, type, size] = /^([0-9a-f]{40}) (\w+) (\d+)$/.exec(output.toString("latin1", at, end)) ?? [];
+    at = end + 1;
+    if (!oid || !type) return undefined;
+    const bytes = output.subarray(at, at + Number(size));
+    at += bytes.length + 1;
+    return { oid, type, bytes };
+  });
+}
+
+export function parseCommit({ bytes }: GitObject) {
+  const text = bytes.toString();
+  const header = text.slice(0, text.indexOf("\n\n"));
+  const [, name = "", email = "", date = ""] = /^author (.*) <(.*)> (.*)$/m.exec(header) ?? [];
+  return {
+    tree: header.slice(5, 45),
+    parents: [...header.matchAll(/^parent (\w+)$/gm)].map(([, oid = ""]) => oid),
+    author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
+    message: text.slice(header.length + 2),
+  };
+}
+
+/** Each file below the given paths, as `[path, oid]`. */
+export async function listFiles(
+  place: Place,
+  tree: string,
+  paths: readonly string[] = [],
+): Promise<[string, string][]> {
+  const rows = await gitList(place, ["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...paths]);
+  return rows.map((row) => {
+    const tab = row.indexOf("\t");
+    return [row.slice(tab + 1), row.slice(tab - 40, tab)];
+  });
+}
+
+export interface Change {
+  path: string;
+  /** A, M, D or T. A rename is a deletion and an addition, so that both paths are judged. */
+  status: string;
+  mode: string;
+  oid: string;
+  oldOid: string;
+}
+
+export const RAW = ["--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+
+/** Reads the fields of `RAW` output. */
+export function parseChanges(fields: readonly string[]): Change[] {
+  const changes: Change[] = [];
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const [, mode = "", oldOid = "", oid = "", status = ""] = (fields[at] ?? "").trim().split(" ");
+    changes.push({ path: fields[at + 1] ?? "", status, mode, oid, oldOid });
+  }
+  return changes;
+}
+
+export async function changesBetween(
+  place: Place,
+  from: string,
+  to: string,
+  paths: readonly string[] = [],
+): Promise<Change[]> {
+  return from === to ? [] : parseChanges(await gitList(place, ["diff-tree", ...RAW, from, to, "--", ...paths]));
+}
+
+export const isRecordPath = (path: string): boolean => path.startsWith(".forge/");
+
+export const codeChanges = (changes: readonly Change[]): Change[] => changes.filter(({ path }) => !isRecordPath(path));
+
+/** The patch of everything but `.forge/`. Past `maxBytes` it is cut, and says so. */
+export async function codePatch(place: Place, from: string, to: string, maxBytes = 64 * 1024 * 1024): Promise<string> {
+  const args = [
+    "--no-literal-pathspecs",
+    "diff-tree",
+    "-p",
+    "-M",
+    "--no-ext-diff",
+    "--no-textconv",
+    from,
+    to,
+    "--",
+    ":(top,exclude).forge",
+  ];
+  const bytes = await gitBytes(place, args, { maxBytes });
+  return bytes.length > maxBytes
+    ? `${bytes.subarray(0, maxBytes)}\n[The diff is cut here, at ${maxBytes} bytes.]\n`
+    : bytes.toString();
+}

@@ -1,0 +1,74 @@
+// Telling whether a process is still the one that forge knew. A pid alone can be reused.
+import { execFileSync } from "node:child_process";
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { codeOf, isInside, namesIn } from "./files.ts";
+
+export interface ProcessId {
+  host: string;
+  pid: number;
+  started: string;
+}
+
+const LINUX = process.platform === "linux";
+
+/** A process can end, or belong to someone else, at any moment. */
+function peek(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}
+
+function inspect(pid: number): { parent: number; started: string } | undefined {
+  if (LINUX) {
+    const stat = peek(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return stat && fields[0] !== "Z" ? { parent: Number(fields[1]), started: fields[19] ?? "" } : undefined;
+  }
+  const row = peek(() =>
+    execFileSync("ps", ["-o", "stat=,ppid=,lstart=", "-p", String(pid)], {
+      encoding: "utf8",
+      env: { PATH: "/bin:/usr/bin", TZ: "UTC" },
+    }),
+  );
+  const [state, parent, ...started] = row.trim().split(/\s+/);
+  return state && !state.startsWith("Z") ? { parent: Number(parent), started: started.join(" ") } : undefined;
+}
+
+export const identify = (pid: number): ProcessId => ({ host: hostname(), pid, started: inspect(pid)?.started ?? "" });
+
+/** A process on another host cannot be proved dead, so it counts as alive. */
+export const isAlive = ({ host, pid, started }: ProcessId): boolean =>
+  host !== hostname() || inspect(pid)?.started === String(started);
+
+export function isAncestorOfThis(other: ProcessId): boolean {
+  if (other.host !== hostname() || !isAlive(other)) return false;
+  for (let pid = process.ppid; pid > 1; pid = inspect(pid)?.parent ?? 0) if (pid === other.pid) return true;
+  return false;
+}
+
+/** A negative pid is a process group. */
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (codeOf(error) !== "ESRCH" && codeOf(error) !== "EPERM") throw error;
+  }
+}
+
+/** Empty where there is no /proc. There, only process groups are tracked. */
+export const allPids = (): number[] => namesIn("/proc").map(Number).filter(Number.isInteger);
+
+export const hasVariable = (pid: number, assignment: string): boolean =>
+  peek(() => readFileSync(`/proc/${pid}/environ`, "latin1"))
+    .split("\0")
+    .includes(assignment);
+
+export function pidsWorkingIn(folder: string): number[] {
+  return allPids().filter((pid) => {
+    const cwd = peek(() => readlinkSync(`/proc/${pid}/cwd`));
+    return cwd !== "" && isInside(folder, cwd);
+  });
+}

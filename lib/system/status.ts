@@ -1,0 +1,27 @@
+import { gitList, type Place } from "./git.ts";
+
+export interface Dirty {
+  path: string;
+  untracked: boolean;
+  /** The file differs from the index, and not only the index from HEAD. */
+  unstaged: boolean;
+}
+
+/** Changed and untracked files, whatever the user's status settings say. Ignored files are left out. */
+export async function dirtyFiles(place: Place, paths: readonly string[] = []): Promise<Dirty[]> {
+  const args = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=dirty",
+    "--",
+    ...paths,
+  ];
+  return (await gitList(place, args)).map((row) => ({
+    path: row.slice(3).replace(/\/$/, ""),
+    untracked: row[0] === "?",
+    unstaged: row[1] !== " ",
+  }));
+}

@@ -1,0 +1,131 @@
+// Committing to base: the plan as the checkout has it, and the outbox.
+import { renameSync, rmSync } from "node:fs";
+import type { Config } from "../rules/generated/formats.ts";
+import { refuse } from "../rules/refusal.ts";
+import { matchesAny } from "../rules/scope.ts";
+import { count, listed } from "../rules/text.ts";
+import { isLitter, isRecord, locate } from "../store/layout.ts";
+import { outboxOf, type Pending } from "../store/outbox.ts";
+import { publishBranches } from "../store/publish.ts";
+import { baseOf, randomCode } from "../store/records.ts";
+import { timestamp } from "../system/clock.ts";
+import { makeCommit, readCommits, scratchCommit } from "../system/commits.ts";
+import { unlessMissing } from "../system/files.ts";
+import { git, tryGit } from "../system/git.ts";
+import { finishMove, moveBranch } from "../system/move-branch.ts";
+import { isAncestorOfThis } from "../system/processes.ts";
+import type { Repo } from "../system/repo.ts";
+import { dirtyFiles } from "../system/status.ts";
+import { editTree } from "../system/trees.ts";
+import { readBenches } from "./bench.ts";
+import { readRunLock, withLock } from "./lock.ts";
+import { treeFromCheckout } from "./snapshot.ts";
+import { baseCommit, type World } from "./world.ts";
+
+/** Tells the user what a command is doing on the way. */
+export type Say = (text: string) => void;
+
+export function withWriteLock<Result>(repo: Repo, work: () => Promise<Result>): Promise<Result> {
+  return withLock(repo, "write", async () => {
+    await finishMove(repo);
+    return work();
+  });
+}
+
+/** The environment can be cleared, so the process tree is asked as well. */
+export function refuseInsideRun(repo: Repo, command: string): void {
+  const parents = [readRunLock(repo), ...readBenches(repo).map(({ child }) => child)];
+  if (process.env.FORGE_RUN || parents.some((parent) => parent && isAncestorOfThis(parent))) {
+    refuse(`forge ${command} speaks for a person, and was started from inside a run.`, "Run it in your own shell.");
+  }
+}
+
+/** With `pull_requests`, forge commits to no publish branch. The new branch has the same commit and takes the outbox. */
+export async function leavePublishBranch(repo: Repo, config: Config, say: Say): Promise<void> {
+  const from = baseOf(repo);
+  if (!config.pull_requests || !matchesAny(from, await publishBranches(repo, config.publish))) return;
+  const branch = `forge/night-${timestamp().slice(0, 10)}-${randomCode(2)}`;
+  await git(repo, ["switch", "--quiet", "--no-track", "--create", branch]);
+  unlessMissing(() => renameSync(outboxOf(repo, from), outboxOf(repo, branch)));
+  repo.branch = branch;
+  say(`Switched to ${branch}, because pull_requests is on. That branch is the pull request.`);
+}
+
+export interface PlanCommit {
+  commit: string;
+  paths: string[];
+}
+
+/** What people write, and what init puts beside it. Never a record. */
+function isPlanFile(path: string): boolean {
+  const located = locate(path);
+  if (located) return !isRecord(located.kind);
+  return (
+    path === ".forge/.gitattributes" ||
+    (/^\.forge\/(charters|schemas)\//.test(path) && !isLitter(path.split("/").at(-1) ?? ""))
+  );
+}
+
+/** Base plus the plan as the checkout has it. No branch moves. A `scratch` commit is only for looking at. */
+export async function planCommit(world: World, scratch = false): Promise<PlanCommit> {
+  const { repo } = world;
+  const base = baseCommit(world);
+  const paths = [...new Set((await dirtyFiles(repo, [".forge"])).map(({ path }) => path).filter(isPlanFile))];
+  if (paths.length === 0) return { commit: base, paths };
+  const tree = await treeFromCheckout(repo, base, paths);
+  if (tree === (await readCommits(repo, base))[0]?.tree) return { commit: base, paths: [] };
+  return {
+    commit: await (scratch ? scratchCommit : makeCommit)(repo, tree, [base], "chore(forge): update the plan"),
+    paths,
+  };
+}
+
+export const planNote = ({ paths }: PlanCommit): string =>
+  `Committed ${count(paths.length, "plan file")}: ${listed(
+    paths.map((path) => path.slice(".forge/".length)),
+    5,
+  )}`;
+
+export async function commitPlan(world: World, say: Say): Promise<void> {
+  const { repo } = world;
+  if (
+    (await tryGit(repo, ["--no-literal-pathspecs", "check-ignore", "--quiet", "--no-index", ".forge/config.yaml"])).ok
+  ) {
+    refuse(".forge/ is ignored by git, and forge keeps its state in commits.", "Remove it from .gitignore.");
+  }
+  const plan = await planCommit(world);
+  if (plan.paths.length === 0) return;
+  const declined = await moveBranch(repo, {
+    branch: baseOf(repo),
+    from: baseCommit(world),
+    to: plan.commit,
+    adopted: plan.paths,
+  });
+  if (declined)
+    refuse(`The plan's changes cannot be committed: ${declined}.`, "Finish that, or commit .forge/ yourself.");
+  say(planNote(plan));
+}
+
+export const pendingEdits = (pending: readonly Pending[]) => pending.map(({ path, text }) => [path, text] as const);
+
+export function clearPending(pending: readonly Pending[]): void {
+  for (const { file } of pending) rmSync(file, { force: true });
+}
+
+/** Commits the outbox. If base cannot move now, the records stay there, still count, and go with the next writer. */
+export async function commitOutbox(world: World, subject: string, say: Say): Promise<void> {
+  const { repo, pending, base } = world;
+  if (pending.length === 0 || !base) return;
+  const tree = await editTree(repo, base, pendingEdits(pending));
+  const changed = tree !== (await readCommits(repo, base))[0]?.tree;
+  const declined =
+    changed &&
+    (await moveBranch(repo, {
+      branch: baseOf(repo),
+      from: base,
+      to: await makeCommit(repo, tree, [base], `chore(forge): ${subject}`),
+    }));
+  if (declined)
+    say(`${count(pending.length, "record")} will be committed later, because ${declined}. They count already.`);
+  else clearPending(pending);
+}

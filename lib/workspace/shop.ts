@@ -1,0 +1,96 @@
+// Running the project's own commands at a bench.
+import { join } from "node:path";
+import type { Check, Config } from "../rules/generated/formats.ts";
+import { toMs } from "../rules/time.ts";
+import { shell } from "../system/child.ts";
+import { type CommandResult, runCommand } from "../system/command.ts";
+import { git } from "../system/git.ts";
+import type { Repo } from "../system/repo.ts";
+import { isExecutable } from "../system/which.ts";
+import { type Bench, noteBench } from "./bench.ts";
+import { confinedEnvironment, worktreeEnvironment } from "./environment.ts";
+import { noteLeftovers } from "./snapshot.ts";
+import { addWorktree, copyInto, newBench, removeBench } from "./worktrees.ts";
+
+/** What all the benches of one forge command have in common. */
+export interface Shop {
+  repo: Repo;
+  config: Config;
+  confined: NodeJS.ProcessEnv;
+  /** FORGE_RUN, FORGE_CARD and their like. */
+  variables: NodeJS.ProcessEnv;
+  /** The project's own pre-commit hook. */
+  preCommit?: string;
+  abort?: AbortSignal;
+}
+
+export const hooksFolder = (repo: Repo): Promise<string> =>
+  git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"], { hooks: true });
+
+export async function openShop(repo: Repo, config: Config, abort?: AbortSignal): Promise<Shop> {
+  const [confined, hooks] = await Promise.all([confinedEnvironment(repo), hooksFolder(repo)]);
+  // Taken from the checkout: husky's folder is absent from a worktree, and there an agent could edit the hook.
+  const preCommit = join(hooks, "pre-commit");
+  return {
+    repo,
+    config,
+    confined,
+    variables: { FORGE_SLOT: "0" },
+    preCommit: isExecutable(preCommit) ? preCommit : undefined,
+    abort,
+  };
+}
+
+export const withVariables = (shop: Shop, variables: NodeJS.ProcessEnv): Shop => ({
+  ...shop,
+  variables: { ...shop.variables, ...variables },
+});
+
+export function runAt(shop: Shop, bench: Bench, argv: readonly string[], env = shop.confined): Promise<CommandResult> {
+  return runCommand(argv, {
+    cwd: bench.root,
+    env: { ...env, ...shop.variables },
+    timeoutMs: toMs(shop.config.timeouts.command),
+    abort: shop.abort,
+    onStart: (child) => noteBench(shop.repo, bench, { child }),
+  });
+}
+
+export const asCheck = (command: string, { ok, output }: CommandResult, flaky = false): Check => ({
+  command,
+  ok,
+  flaky,
+  output,
+});
+
+/** A failure is run once more, and a pass then counts as flaky. */
+export async function runCheck(shop: Shop, bench: Bench, command: string): Promise<Check> {
+  const first = await runAt(shop, bench, shell(command));
+  if (first.ok || first.timedOut) return asCheck(command, first);
+  const second = await runAt(shop, bench, shell(command));
+  return asCheck(command, second, second.ok);
+}
+
+/** Copies files in and runs `setup`, which keeps the user's credentials for private packages. Returns its failure. */
+export async function setUp(shop: Shop, bench: Bench): Promise<Check | undefined> {
+  const { repo, config } = shop;
+  const copied = await copyInto(repo, bench, config.copy);
+  const result = config.setup ? await runAt(shop, bench, shell(config.setup), worktreeEnvironment(repo)) : undefined;
+  if (result || copied.length > 0) await noteLeftovers(repo, bench, copied);
+  return result && !result.ok ? asCheck(config.setup ?? "", result) : undefined;
+}
+
+/** A new worktree of `commit`, for as long as `use` takes. */
+export async function atFreshBench<Result>(
+  shop: Shop,
+  commit: string,
+  use: (bench: Bench, failedSetup?: Check) => Promise<Result>,
+): Promise<Result> {
+  const bench = newBench(shop.repo, { start: commit });
+  try {
+    await addWorktree(shop.repo, bench);
+    return await use(bench, await setUp(shop, bench));
+  } finally {
+    if (!bench.hung) await removeBench(shop.repo, bench);
+  }
+}

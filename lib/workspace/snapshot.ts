@@ -1,0 +1,100 @@
+// Turning what is in a worktree into a tree, and back.
+import { copyFileSync, existsSync, lstatSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { matchesAny } from "../rules/scope.ts";
+import { randomCode } from "../store/records.ts";
+import { readJson, unlessMissing, writeWhole } from "../system/files.ts";
+import { git, nulJoined, type Place } from "../system/git.ts";
+import { localPath, type Repo } from "../system/repo.ts";
+import { type Dirty, dirtyFiles } from "../system/status.ts";
+import { type Bench, benchFile } from "./bench.ts";
+
+export const placeOf = (repo: Repo, { root }: Pick<Bench, "root">): Place => ({ root, unattended: repo.unattended });
+
+function signatureOf(bench: Bench, path: string): string {
+  const stats = unlessMissing(() => lstatSync(join(bench.root, path)));
+  return stats ? `${stats.size} ${stats.mtimeMs} ${stats.mode}` : "";
+}
+
+/** What `copy` and `setup` left in the worktree, by path. `null` marks a copied file, which no snapshot ever takes. */
+type Leftovers = Map<string, string | null>;
+
+const readLeftovers = (repo: Repo, bench: Bench): Leftovers =>
+  new Map(readJson<[string, string | null][]>(benchFile(repo, bench.name, "left")));
+
+export async function noteLeftovers(repo: Repo, bench: Bench, copied: readonly string[]): Promise<void> {
+  const dirty = await dirtyFiles(placeOf(repo, bench));
+  const rows = [
+    ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureOf(bench, path)]),
+    ...copied.map((path) => [path, null]),
+  ];
+  writeWhole(benchFile(repo, bench.name, "left"), JSON.stringify(rows));
+}
+
+/** A leftover becomes the card's own only when it changes again, and is either tracked or among the card's paths. */
+function withoutLeftovers(repo: Repo, bench: Bench, dirty: Dirty[], allow: readonly string[]): Dirty[] {
+  const leftovers = readLeftovers(repo, bench);
+  return dirty.filter(({ path, untracked }) => {
+    const left = leftovers.get(path);
+    if (left === undefined) return true;
+    return left !== null && left !== signatureOf(bench, path) && (!untracked || matchesAny(path, allow));
+  });
+}
+
+async function treeWith(place: Place, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<string> {
+  if (paths.length > 0)
+    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      input: nulJoined(paths),
+      env,
+    });
+  return git(place, ["write-tree"], { env });
+}
+
+/** Stages all that differs from the bench's start, whatever the agent itself staged or committed. Returns the tree. */
+export async function stageWork(repo: Repo, bench: Bench, allow: readonly string[]): Promise<string> {
+  const place = placeOf(repo, bench);
+  await git(place, ["update-ref", "--no-deref", "HEAD", bench.start]);
+  await git(place, ["read-tree", "--reset", bench.start]);
+  return treeWith(
+    place,
+    withoutLeftovers(repo, bench, await dirtyFiles(place), allow).map(({ path }) => path),
+  );
+}
+
+/** Makes the worktree equal to its index again, after a check or a read-only agent has written to it. */
+export async function discardUnstaged(repo: Repo, bench: Bench): Promise<void> {
+  const place = placeOf(repo, bench);
+  const litter = withoutLeftovers(
+    repo,
+    bench,
+    (await dirtyFiles(place)).filter(({ unstaged }) => unstaged),
+    [],
+  );
+  for (const { path } of litter.filter(({ untracked }) => untracked))
+    rmSync(join(bench.root, path), { recursive: true, force: true });
+  const tracked = litter.filter(({ untracked }) => !untracked).map(({ path }) => path);
+  if (tracked.length > 0)
+    await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(tracked) });
+}
+
+/** Puts `tree` in the worktree and its index. Ignored files and leftovers stay. */
+export async function showTree(repo: Repo, bench: Bench, tree: string): Promise<void> {
+  await discardUnstaged(repo, bench);
+  await git(placeOf(repo, bench), ["read-tree", "--reset", "-u", tree]);
+}
+
+/** `commit`'s tree with these paths as they are in the user's checkout. Their index is not touched. */
+export async function treeFromCheckout(repo: Repo, commit: string, paths: readonly string[]): Promise<string> {
+  const index = localPath(repo, `index-${randomCode()}`);
+  const env = { GIT_INDEX_FILE: index };
+  try {
+    // The copy brings the times of unchanged files with it, and a sparse checkout's marks.
+    writeWhole(index, "");
+    if (existsSync(join(repo.gitDir, "index"))) copyFileSync(join(repo.gitDir, "index"), index);
+    else rmSync(index);
+    await git(repo, ["read-tree", "--reset", commit], { env });
+    return await treeWith(repo, paths, env);
+  } finally {
+    rmSync(index, { force: true });
+  }
+}

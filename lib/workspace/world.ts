@@ -1,0 +1,103 @@
+// Gathers the facts, and derives the state from them. Every command starts here.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Plan, Records, Worker } from "../rules/facts.ts";
+import { planProblems } from "../rules/plan-check.ts";
+import { type Problem, Refusal, refuse } from "../rules/refusal.ts";
+import { deriveState, type State } from "../rules/state.ts";
+import { FORGE_REFS, readPassed, readStaged } from "../store/branches.ts";
+import { saveCaches } from "../store/cache.ts";
+import { CLAIM_MIRROR, readClaims } from "../store/claims.ts";
+import { readCommittedRecords, recordsIn } from "../store/committed.ts";
+import { type Pending, parsePending, pendingFor, readOutboxes } from "../store/outbox.ts";
+import type { ReadPlan } from "../store/plan.ts";
+import { readWorkingPlan } from "../store/working-plan.ts";
+import { branchRef, commitOf, type Refs, readRefs } from "../system/refs.ts";
+import type { Repo } from "../system/repo.ts";
+import { readBenches, workerAt } from "./bench.ts";
+
+export interface World {
+  repo: Repo;
+  /** Base's commit. There is none before the first. */
+  base: string | undefined;
+  refs: Refs;
+  pending: Pending[];
+  state: State;
+}
+
+export const baseCommit = ({ base }: Pick<World, "base">): string =>
+  base ?? refuse("This branch has no commit yet.", "Make a first commit of your project.");
+
+/** The outbox is read before base, so that a record on its way from one to the other is never missed. */
+async function readGit(repo: Repo) {
+  const outboxes = readOutboxes(repo);
+  const branches = [...new Set([repo.branch ?? [], outboxes.map(({ branch }) => branch)].flat())];
+  const refs = await readRefs(repo, [...FORGE_REFS, CLAIM_MIRROR, ...branches.map(branchRef)]);
+  const base = repo.branch ? refs.get(branchRef(repo.branch)) : await commitOf(repo, "HEAD");
+  return { refs, base, pending: pendingFor(repo, outboxes, (branch) => refs.has(branchRef(branch))) };
+}
+
+/** Adds records to others. One that both hold, as after a crash between the commit and the clean-up, counts once. */
+export function joinRecords(records: Records, more: ReturnType<typeof recordsIn>): Records {
+  const joined = <Item extends { id: string; name?: string }>(old: Item[], added: Item[]) =>
+    added.length === 0 ? old : [...new Map([...old, ...added].map((item) => [item.name ?? item.id, item])).values()];
+  return {
+    ...records,
+    parks: joined(records.parks, more.parks),
+    retries: joined(records.retries, more.retries),
+    audits: joined(records.audits, more.audits),
+    answers: joined(records.answers, more.answers),
+    waits: joined(records.waits, more.waits),
+  };
+}
+
+async function worldFrom(
+  repo: Repo,
+  plan: Plan,
+  { refs, base, pending }: Awaited<ReturnType<typeof readGit>>,
+): Promise<World> {
+  const { team } = plan.config;
+  const remote = team?.remote ?? "origin";
+  const records = joinRecords(await readCommittedRecords(repo, base), recordsIn(await parsePending(repo, pending)));
+  const [passed, staged, claims] = await Promise.all([
+    readPassed(repo, refs, remote, records.landed),
+    readStaged(repo, refs, remote, base),
+    team ? readClaims(repo, refs, team.stale) : [],
+  ]);
+  const workers = new Map<string, Worker>(claims);
+  for (const bench of readBenches(repo)) {
+    const worker = bench.card && workerAt(bench);
+    if (bench.card && worker) workers.set(bench.card, worker);
+  }
+  return { repo, base, refs, pending, state: deriveState({ plan, records, passed, staged, workers }) };
+}
+
+/** With a plan that was read before: a run keeps the one that it started with. */
+export const rereadWorld = async (repo: Repo, plan: Plan): Promise<World> => worldFrom(repo, plan, await readGit(repo));
+
+async function withLines(repo: Repo, problems: Problem[]): Promise<Problem[]> {
+  const { lineIn } = await import("../store/parse.ts");
+  return problems.map(({ field, ...problem }) =>
+    field && problem.file ? { ...problem, line: lineIn(readFileSync(join(repo.root, problem.file)), field) } : problem,
+  );
+}
+
+/** Lets the cards be checked, and their problems shown too, while the config is broken. */
+async function standInConfig(): Promise<Plan["config"]> {
+  const { parseEntry } = await import("../store/parse.ts");
+  return parseEntry("", { kind: "config", id: "config" }, Buffer.from("version: 1")).value as Plan["config"];
+}
+
+export async function completePlan({ plan }: ReadPlan): Promise<Plan> {
+  return { ...plan, config: plan.config ?? (await standInConfig()) };
+}
+
+/** Reads the plan from the checkout, and refuses with all of its problems if it has any. */
+export async function readWorld(repo: Repo): Promise<World> {
+  const [gitFacts, read] = await Promise.all([readGit(repo), readWorkingPlan(repo)]);
+  const world = await worldFrom(repo, await completePlan(read), gitFacts);
+  const problems = [...read.problems, ...planProblems(world.state, read.broken)];
+  saveCaches(repo);
+  if (problems.length > 0) throw new Refusal(await withLines(repo, problems));
+  return world;
+}
