@@ -1,0 +1,66 @@
+import { statSync } from "node:fs";
+import { type Action, CLASSES, type Class } from "./actions.ts";
+import { actionsOf, type ToolEvent } from "./event.ts";
+import { judgePersonalWrite, judgeRunWrite } from "./paths.ts";
+import type { Denial, RunPolicy } from "./policy.ts";
+import { DEFAULT_DENY, deniedProgram } from "./programs.ts";
+import { judgePush, setting } from "./project.ts";
+
+export interface Verdict {
+  /** The least reversible class among the call's git and gh commands. */
+  class: Class | "none";
+  why: string;
+  denial?: Denial;
+  question?: string;
+}
+
+function judgeClass(action: Action & { is: "git" }, run: RunPolicy | undefined): Denial | undefined {
+  if (action.class === "forbidden") return { why: action.why, instead: action.instead ?? "" };
+  if (!run || action.class === "read" || (action.class === "stage" && run.scope && !action.personOnly))
+    return undefined;
+  const instead = `Read with git status, diff, log or show${run.scope ? ", and stage with git add <path>" : ""}. forge commits, and a person pushes.`;
+  return { why: `An agent in a run may not do this (${action.why})`, instead };
+}
+
+/** Judges one tool call: of an agent in a run if there is a policy, and of a person's own agent if not. */
+export async function judge(event: ToolEvent, run?: RunPolicy): Promise<Verdict> {
+  const cwd = event.cwd ?? process.cwd();
+  const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  const actions = actionsOf(
+    event,
+    { cwd, known: { HOME: process.env.HOME, TMPDIR: run?.scratch }, isFolder },
+    run !== undefined,
+  );
+  const gits = actions.filter((action) => action.is === "git");
+  const worst = gits.reduce<(typeof gits)[number] | undefined>(
+    (a, b) => (a && CLASSES.indexOf(a.class) >= CLASSES.indexOf(b.class) ? a : b),
+    undefined,
+  );
+  const verdict: Verdict = { class: worst?.class ?? "none", why: worst?.why ?? "it runs no git or gh command" };
+  let deny: readonly string[] | undefined;
+  let switched: string | null | undefined;
+
+  for (const action of worst?.class === "forbidden" ? [worst] : actions) {
+    let denial: Denial | undefined;
+    if (action.is === "git") denial = judgeClass(action, run);
+    else if (action.is === "switch") switched = action.branch && action.branch !== "-" ? action.branch : null;
+    else if (action.is === "push") denial = await judgePush(action.cwd, action.branch, switched);
+    else if (action.is === "write") denial = run ? await judgeRunWrite(action, run) : judgePersonalWrite(action);
+    else if (action.is === "question") {
+      return {
+        ...verdict,
+        question: action.text,
+        denial: {
+          why: "Nobody is here to answer",
+          instead: "forge has noted the question for a person. End your turn now.",
+        },
+      };
+    } else {
+      deny ??= (run ? run.deny : await setting(cwd, "deny")) ?? DEFAULT_DENY;
+      const why = deniedProgram(action.words, deny, run !== undefined);
+      denial = why ? { why, instead: "Tell the person the command, for them to run in their own shell." } : undefined;
+    }
+    if (denial) return action.is === "git" ? { ...verdict, denial } : { class: "forbidden", why: denial.why, denial };
+  }
+  return verdict;
+}

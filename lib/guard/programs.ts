@@ -1,0 +1,71 @@
+// Commands other than git that an agent may not run.
+import { type Arg, programOf, setOf } from "./actions.ts";
+
+export const DEFAULT_DENY = [
+  ...[
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "deno",
+    "jsr",
+    "cargo",
+    "poetry",
+    "uv",
+    "flit",
+    "hatch",
+    "pdm",
+    "lerna",
+    "changeset",
+    "gradle",
+    "gradlew",
+  ].map((tool) => `${tool} publish`),
+  ...[
+    "npm unpublish",
+    "twine upload",
+    "gem push",
+    "nuget push",
+    "mvn deploy",
+    "mvnw deploy",
+    "docker push",
+    "podman push",
+    "helm push",
+  ],
+];
+
+const PERSON_ONLY = setOf("answer merge land unlock");
+const CHANGING = setOf("init add run stop start finish gate plan conduct import work collect");
+const isForge = (word: Arg) => /^forge(-harness)?(@.*|\.c?js)?$/.test(programOf(word));
+
+/** The words after each mention of a program, since launchers such as npx, node or python -m can stand before it. */
+function* argumentsOf(words: readonly Arg[], isProgram: (word: Arg) => boolean): Generator<Arg[]> {
+  for (const [at, word] of words.entries()) {
+    if (isProgram(word)) yield words.slice(at + 1, at + 50);
+  }
+}
+
+/** Why the command is denied, if it is. */
+export function deniedProgram(words: readonly Arg[], deny: readonly string[], inRun: boolean): string | undefined {
+  for (const args of argumentsOf(words, isForge)) {
+    const verb = args.find(({ text }) => !text.startsWith("-"));
+    if (!verb) continue;
+    if (
+      verb.kind !== "static" ||
+      PERSON_ONLY.has(verb.text) ||
+      (verb.text === "init" && args.some(({ text }) => text === "--remove"))
+    )
+      return `forge ${verb.text} speaks for a person`;
+    if (inRun && CHANGING.has(verb.text)) return `forge ${verb.text} is not for an agent in a run`;
+  }
+  for (const entry of deny) {
+    const [program = "", ...wanted] = entry.trim().split(/\s+/);
+    for (const args of argumentsOf(words, (word) => programOf(word) === programOf({ text: program, kind: "static" }))) {
+      const end = args.findIndex(({ text }) => text === "--");
+      const own = end < 0 ? args : args.slice(0, end);
+      const hidden = own[0] !== undefined && own[0].kind !== "static";
+      const left = own.reduce((rest, { text }) => (text === rest[0] ? rest.slice(1) : rest), wanted);
+      if (left.length === 0 || hidden) return `"${entry}" is on this project's deny list`;
+    }
+  }
+  return undefined;
+}
