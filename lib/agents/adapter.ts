@@ -1,0 +1,66 @@
+// The one interface behind which every agent program sits.
+import type { Criterion } from "../rules/citations.ts";
+import type { AgentConfig, Defaults } from "../rules/generated/formats.ts";
+import type { Role } from "../rules/sets.ts";
+
+/** Each names the schema of its output. The last four are the planner's. */
+export type Task = "engineer" | "reviewer" | "manager" | "auditor" | "brainstorm" | "research" | "design" | "cards";
+
+/** What a `command` agent reads on its stdin. The others get the prompt and the schema. */
+export interface Request {
+  role: Role;
+  task: Task;
+  card: object | null;
+  attempt: number;
+  round: number;
+  prompt: string;
+  schema: object;
+  criteria: Criterion[];
+  lessons: string[];
+  defaults: Defaults;
+  decision_id?: string;
+  verdict?: "pass" | "fail";
+  /** What the prompt says, as data: a wave's number, a feature's name and their like. */
+  context?: object;
+}
+
+export interface Call {
+  agent: AgentConfig;
+  request: Request;
+  /** Holds the call's input and raw output. */
+  folder: string;
+  root: string;
+  scratch: string;
+  /** The shell command of the guard. */
+  hook: string;
+  usdLeft?: number;
+}
+
+export interface Transcript {
+  stdout: string;
+  stderr: string;
+  status: number;
+}
+
+export type Reply =
+  | { is: "output"; output: unknown }
+  | { is: "question"; topic: string; text: string }
+  | { is: "limit"; detail: string; resetsAtMs?: number }
+  | { is: "malformed" | "environment" | "login" | "budget"; detail: string };
+
+export type Pulse = "working" | "in-tool" | "finished";
+
+export interface Adapter {
+  /** The program that must be installed, for an adapter that forge injects the guard into. */
+  program?: string;
+  /** Arguments that would switch the guard off. */
+  unsafeArgs?: RegExp;
+  /** Its hook must say "allow" in so many words. */
+  needsAllow?: boolean;
+  /** Whether it can tell dollars without a `price`. */
+  reportsCost: boolean;
+  launch(call: Call): { argv: string[]; input: string; env?: NodeJS.ProcessEnv };
+  /** What the output so far says that the agent is doing. */
+  pulse(stdout: string): Pulse;
+  read(transcript: Transcript, agent: AgentConfig): { reply: Reply; usd?: number };
+}

@@ -1,0 +1,101 @@
+// Claude Code, fail-closed: nothing is allowed beforehand, and only the guard's "allow" lets a tool run.
+import { join } from "node:path";
+import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
+import { oneLine } from "../rules/text.ts";
+import { writeWhole } from "../system/files.ts";
+import type { Adapter, Reply, Transcript } from "./adapter.ts";
+import { asQuestion, crashed, eventsIn, fromProse } from "./transcript.ts";
+
+interface Event {
+  type: string;
+  subtype?: string;
+  /** On an assistant event that stands for a failed request. */
+  error?: string;
+  message?: {
+    content?: string | { type: string; id?: string; tool_use_id?: string; name?: string; input?: unknown }[];
+  };
+  rate_limit_info?: { status: string; resetsAt?: number };
+  is_error?: boolean;
+  api_error_status?: number | null;
+  result?: string;
+  structured_output?: unknown;
+  total_cost_usd?: number;
+}
+
+const blocksOf = (events: readonly Event[]) =>
+  events.flatMap(({ message }) => (Array.isArray(message?.content) ? message.content : []));
+
+/** Only the program's own fields are read. The same words inside a tool's result mean nothing. */
+function failureOf(events: readonly Event[], result: Event): Reply {
+  const detail = oneLine(result.result ?? result.subtype ?? "");
+  const error = events.findLast((event) => event.type === "assistant" && event.error)?.error;
+  const limit = events.findLast(({ rate_limit_info }) => rate_limit_info?.status === "rejected")?.rate_limit_info;
+  if (result.subtype === "error_max_budget_usd") return { is: "budget", detail };
+  if (result.subtype === "error_max_structured_output_retries")
+    return { is: "malformed", detail: "Its output never matched the schema." };
+  if (error === "authentication_failed" || error === "billing_error" || result.api_error_status === 401)
+    return { is: "login", detail };
+  if (limit || error === "rate_limit")
+    return { is: "limit", detail, resetsAtMs: limit?.resetsAt && limit.resetsAt * 1000 };
+  return { is: "environment", detail };
+}
+
+function replyOf(transcript: Transcript, events: readonly Event[], result: Event | undefined): Reply {
+  // The question tool is not offered, so a call of it reaches no hook and shows only here.
+  const asked = blocksOf(events).find(({ type, name = "" }) => type === "tool_use" && QUESTION_TOOLS.has(name));
+  if (asked) return asQuestion(questionIn(asked.input));
+  if (!result) return crashed(transcript);
+  if (result.is_error) return failureOf(events, result);
+  return result.structured_output === undefined
+    ? fromProse(result.result ?? "")
+    : { is: "output", output: result.structured_output };
+}
+
+export const claude: Adapter = {
+  program: "claude",
+  unsafeArgs: /^--(bare|safe-mode|settings|permission-mode|allowed-?tools|(allow-)?dangerously-skip-permissions)\b/i,
+  needsAllow: true,
+  reportsCost: true,
+
+  launch({ agent, request, folder, hook, usdLeft }) {
+    const settings = join(folder, "settings.json");
+    const guard = { type: "command", command: hook, timeout: 20, onFailure: "block" };
+    writeWhole(
+      settings,
+      JSON.stringify({ disableAllHooks: false, hooks: { PreToolUse: [{ matcher: "*", hooks: [guard] }] } }),
+    );
+    const options = {
+      "--output-format": "stream-json",
+      "--json-schema": JSON.stringify(request.schema),
+      "--settings": settings,
+      // A project's own settings could switch hooks off. Its CLAUDE.md goes with them, so the prompt carries that.
+      "--setting-sources": "",
+      "--permission-mode": "dontAsk",
+      "--permission-prompts": "none",
+      "--tools": request.role === "engineer" ? "Bash,Read,Edit,Write,Grep,Glob" : "Bash,Read,Grep,Glob",
+      ...(agent.model && { "--model": agent.model }),
+      ...(usdLeft !== undefined && { "--max-budget-usd": usdLeft.toFixed(4) }),
+    };
+    const flags = ["-p", "--verbose", "--strict-mcp-config", "--no-session-persistence"];
+    return {
+      argv: [agent.run ?? "claude", ...Object.entries(options).flat(), ...flags, ...(agent.args ?? [])],
+      input: request.prompt,
+      // Its memory is shared by all worktrees, and would carry the engineer's words to the reviewer.
+      env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", DISABLE_AUTOUPDATER: "1" },
+    };
+  },
+
+  pulse(stdout) {
+    const events = eventsIn<Event>(stdout);
+    if (events.some(({ type }) => type === "result")) return "finished";
+    const blocks = blocksOf(events);
+    const answered = new Set(blocks.map(({ tool_use_id }) => tool_use_id));
+    return blocks.some(({ type, id }) => type === "tool_use" && !answered.has(id)) ? "in-tool" : "working";
+  },
+
+  read(transcript) {
+    const events = eventsIn<Event>(transcript.stdout);
+    const result = events.findLast(({ type }) => type === "result");
+    return { reply: replyOf(transcript, events, result), usd: result?.total_cost_usd };
+  },
+};

@@ -1,0 +1,98 @@
+// Codex, inside its own sandbox and behind the guard.
+import { join } from "node:path";
+import type { AgentConfig } from "../rules/generated/formats.ts";
+import { oneLine } from "../rules/text.ts";
+import { writeWhole } from "../system/files.ts";
+import type { Adapter, Reply, Transcript } from "./adapter.ts";
+import { crashed, eventsIn, fromProse, parsed } from "./transcript.ts";
+
+interface Event {
+  type: string;
+  item?: { id: string; type: string; text?: string };
+  error?: { message: string };
+  usage?: { input_tokens: number; cached_input_tokens: number; output_tokens: number };
+}
+
+const isEnd = ({ type }: Event) => type === "turn.completed" || type === "turn.failed";
+
+/** Codex gives no error codes, and a reset time only in prose. */
+function failureOf(message: string): Reply {
+  const detail = oneLine(message);
+  if (/\b401\b|unauthorized|quota|billing|(log|sign) in again|missing environment variable/i.test(message))
+    return { is: "login", detail };
+  return { is: /\b429\b|(usage|rate).limit/i.test(message) ? "limit" : "environment", detail };
+}
+
+function replyOf(transcript: Transcript, events: readonly Event[], end: Event | undefined): Reply {
+  if (!end) return crashed(transcript);
+  if (end.error) return failureOf(end.error.message);
+  const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "";
+  const output = parsed(text);
+  return output === undefined ? fromProse(text) : { is: "output", output };
+}
+
+function costOf(
+  usage: Event["usage"],
+  { input, cached_input = input, output }: NonNullable<AgentConfig["price"]>,
+): number | undefined {
+  if (!usage || input === undefined || cached_input === undefined || output === undefined) return undefined;
+  const fresh = usage.input_tokens - usage.cached_input_tokens;
+  return (fresh * input + usage.cached_input_tokens * cached_input + usage.output_tokens * output) / 1e6;
+}
+
+export const codex: Adapter = {
+  program: "codex",
+  unsafeArgs:
+    /^(--yolo|--dangerously-bypass-approvals|(--config=|-c)?(features\.)?hooks\b|(features\.)?unified_exec_tty)/,
+  reportsCost: false,
+
+  launch({ agent, request, folder, root, scratch, hook }) {
+    const schema = join(folder, "schema.json");
+    writeWhole(schema, JSON.stringify(request.schema));
+    const settings = [
+      'approval_policy="never"',
+      'web_search="disabled"',
+      // Subagents' tokens are missing from the reported usage.
+      "agents.enabled=false",
+      "check_for_update_on_startup=false",
+      "sandbox_workspace_write.exclude_slash_tmp=true",
+      `hooks.PreToolUse=[{matcher=".*",hooks=[{type="command",command=${JSON.stringify(hook)},timeout=20,onFailure="block"}]}]`,
+    ];
+    // Text typed into a terminal session would not reach the hook.
+    const disabled = ["unified_exec_tty", "unbounded_connection_retries", "plugins", "apps"];
+    const sandbox = request.role === "engineer" ? ["workspace-write", "--add-dir", scratch] : ["read-only"];
+    const argv = [
+      [
+        agent.run ?? "codex",
+        "exec",
+        "--json",
+        "--ephemeral",
+        "--ignore-user-config",
+        "-C",
+        root,
+        "--output-schema",
+        schema,
+      ],
+      // Without this flag an untrusted hook is skipped, and nothing says so.
+      ["--dangerously-bypass-hook-trust", "--sandbox", ...sandbox],
+      disabled.flatMap((feature) => ["--disable", feature]),
+      settings.flatMap((setting) => ["-c", setting]),
+      agent.model ? ["-m", agent.model] : [],
+      [...(agent.args ?? []), "-"],
+    ];
+    return { argv: argv.flat(), input: request.prompt };
+  },
+
+  pulse(stdout) {
+    const events = eventsIn<Event>(stdout);
+    if (events.some(isEnd)) return "finished";
+    const last = events.findLast(({ item }) => item?.type === "command_execution");
+    return last?.type === "item.started" ? "in-tool" : "working";
+  },
+
+  read(transcript, agent) {
+    const events = eventsIn<Event>(transcript.stdout);
+    const end = events.findLast(isEnd);
+    return { reply: replyOf(transcript, events, end), usd: costOf(end?.usage, agent.price ?? {}) };
+  },
+};

@@ -1,0 +1,20 @@
+// Any coding tool as the engineer. Only its diff counts.
+import { join } from "node:path";
+import type { EngineerOutput } from "../rules/generated/formats.ts";
+import { shell } from "../system/child.ts";
+import type { Adapter } from "./adapter.ts";
+import { crashed } from "./transcript.ts";
+
+const DONE: EngineerOutput = { status: "done", summary: "", question: null, station: null };
+
+export const plain: Adapter = {
+  reportsCost: false,
+  launch: ({ agent, request, folder }) => ({
+    // Through a variable, so that the path is one word whether or not the placeholder was typed in quotes.
+    argv: shell((agent.run ?? "").replace(/(["']?)\{prompt_file\}\1/g, () => '"$FORGE_PROMPT_FILE"')),
+    input: request.prompt,
+    env: { FORGE_PROMPT_FILE: join(folder, "stdin") },
+  }),
+  pulse: () => "working",
+  read: (transcript) => ({ reply: transcript.status === 0 ? { is: "output", output: DONE } : crashed(transcript) }),
+};

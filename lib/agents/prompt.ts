@@ -1,0 +1,58 @@
+// What an agent is told: its charter, the project's own rules, and the material of this call.
+import { schemas } from "../rules/generated/compiled.js";
+import type { Defaults } from "../rules/generated/formats.ts";
+import { unique } from "../rules/lists.ts";
+import { ROLES, type Role } from "../rules/sets.ts";
+import { template } from "../system/build.ts";
+import type { Place } from "../system/git.ts";
+import { readObjects } from "../system/objects.ts";
+import type { Task } from "./adapter.ts";
+
+/** Headings and their text. One without text is left out. */
+export type Sections = Record<string, string | undefined>;
+
+export interface HouseRules {
+  instructions: string;
+  charters: Map<Role, string | undefined>;
+}
+
+const INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+
+/** Read from a commit, so that an engineer cannot rewrite what its reviewer is told. */
+export async function readHouseRules(place: Place, commit: string): Promise<HouseRules> {
+  const paths = [...ROLES.map((role) => `.forge/charters/${role}.md`), ...INSTRUCTIONS];
+  const texts = (
+    await readObjects(
+      place,
+      paths.map((path) => `${commit}:${path}`),
+    )
+  ).map((object) => object?.bytes.toString());
+  return {
+    instructions: unique(texts.slice(ROLES.length)).filter(Boolean).join("\n\n"),
+    charters: new Map(ROLES.map((role, index) => [role, texts[index]])),
+  };
+}
+
+export const bullets = (items: readonly string[]): string =>
+  items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`).join("\n");
+
+const charter = (name: string) => template("charters", `${name}.md`);
+
+export function promptFor(role: Role, task: Task, rules: HouseRules, defaults: Defaults, material: Sections): string {
+  const sections: Sections = {
+    "This project's additions to your charter": rules.charters.get(role),
+    "This project's instructions (where they tell you to commit, push or ask, your charter wins)": rules.instructions,
+    "Standing answers": bullets(Object.entries(defaults).map(([topic, answer]) => `${topic}: ${answer}`)),
+    ...material,
+  };
+  const filled = Object.entries(sections).flatMap(([heading, text]) =>
+    text?.trim() ? `# ${heading}\n\n${text.trim()}\n` : [],
+  );
+  return [...unique([role, task]).map(charter), ...filled].join("\n");
+}
+
+/** Without `$schema`, which Claude Code is particular about. */
+export function schemaFor(task: Task): object {
+  const { $schema: _, ...schema } = schemas[task];
+  return schema;
+}

@@ -1,0 +1,34 @@
+// Reading what agents print.
+import { oneLine, slug, tail } from "../rules/text.ts";
+import type { Reply, Transcript } from "./adapter.ts";
+
+export function parsed<Value>(text: string): Value | undefined {
+  try {
+    return JSON.parse(text) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A stream of JSON lines. Its last line may be half written. */
+export const eventsIn = <Event>(stdout: string): Event[] =>
+  stdout.split("\n").flatMap((line) => parsed<Event>(line) ?? []);
+
+export const asQuestion = (text: string): Reply => ({
+  is: "question",
+  topic: slug(text, 40) || "question",
+  text: tail(text.trim(), 2000),
+});
+
+/** Prose in place of output is an attempt to ask if it holds a question, and malformed if not. */
+export function fromProse(text: string): Reply {
+  const asks = !/^\s*(\{|\[|```)/.test(text) && /\?[*_"')]*(\s|$)/.test(text);
+  return asks
+    ? asQuestion(text)
+    : { is: "malformed", detail: `It printed no JSON output: ${oneLine(text, 200) || "(nothing)"}` };
+}
+
+export const crashed = ({ status, stdout, stderr }: Transcript): Reply => ({
+  is: "environment",
+  detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 250))}`,
+});
