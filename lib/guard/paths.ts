@@ -32,7 +32,7 @@ function destination({ path, cwd, how }: Write): string | undefined {
 }
 
 const DEVICE = /^\/dev\/(null|stdout|stderr|tty|fd\/\d+)$/;
-const RECORDS = [...Object.keys(RECORD_FOLDERS), "answers", "config\\.ya?ml"].join("|");
+const RECORDS = [...Object.keys(RECORD_FOLDERS), "answers", "hooks", "config\\.ya?ml"].join("|");
 const OFF_LIMITS = new RegExp(
   `(^|/)(\\.forge(/?$|/(${RECORDS})(/|$)|/[^/]*[*?[])|\\.git(/|$)|\\.claude/settings[^/]*$|\\.codex/(hooks\\.json|config\\.toml)$|\\.husky/(pre-push|post-merge)$)`,
   "i",

@@ -47,7 +47,7 @@ function* argumentsOf(words: readonly Arg[], isProgram: (word: Arg) => boolean):
 /** Why the command is denied, if it is. */
 export function deniedProgram(words: readonly Arg[], deny: readonly string[], inRun: boolean): string | undefined {
   for (const args of argumentsOf(words, isForge)) {
-    const verb = args.find(({ text }) => !text.startsWith("-"));
+    const verb = args.find(({ text }, at) => !text.startsWith("-") && args[at - 1]?.text !== "-C");
     if (!verb) continue;
     if (
       verb.kind !== "static" ||

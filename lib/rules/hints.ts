@@ -15,7 +15,7 @@ export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptanc
     : undefined;
 }
 
-export const lacksOf = (card: Pick<Card, "acceptance" | "allow" | "verify">): string[] =>
+export const lacksOf = (card: Pick<Card, "acceptance" | "allow" | "verify">) =>
   (["acceptance", "allow", "verify"] as const).filter((field) => card[field].length === 0);
 
 export function missingCostControls({ budget }: Config): string | undefined {

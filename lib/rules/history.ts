@@ -30,16 +30,21 @@ export interface History {
   seed?: string;
 }
 
+const REPLY = "A person's reply";
+export const replyLesson = (text: string, question?: string): string =>
+  `${REPLY}${question ? ` to the question "${question}"` : ""}: ${text}`;
+export const isReply = (lesson: string): boolean => lesson.startsWith(REPLY);
+
 export function historyOf({ links, card, stale }: CardView): History {
   const [head] = heads(links);
   const last = lastAttempt(links);
   const park = last && "options" in last ? last : undefined;
   const answer = head?.type === "answer" ? head.record : undefined;
   const chosen = park?.options.find(({ id }) => id === answer?.option?.toUpperCase());
-  const asked = park?.question ? ` to the question "${park.question.text}"` : "";
+
   const replies = [answer?.why ?? "", chosen?.text ?? ""]
     .filter(Boolean)
-    .map((text) => `A person's reply${asked}: ${text}`);
+    .map((text) => replyLesson(text, park?.question?.text));
   const defaulted = head?.type === "park" && park?.question !== undefined && park.fingerprint === card.fingerprint;
   return {
     follows: allIds(links),

@@ -15,7 +15,10 @@ export interface RunView {
   parallel: number;
   /** Whether the run itself moves passed cards into staging. */
   merges: boolean;
-  /** A stop, or a person, has said that no new card starts. */
+  /** Whether it starts cards, and whether it deals with a wave's end. Many machines share these out. */
+  works: boolean;
+  closes: boolean;
+  /** A stop, or a person, has said that no new card starts. Those that pass are still staged. */
   halted: boolean;
   /** Why no more money, calls or time may be spent. */
   spent?: string;
@@ -29,7 +32,6 @@ export const closingKey = ({ wave, receipts }: WaveView): string => `${wave}:${r
 
 /** No steps and no active job: the run is over. */
 export function decideSteps(state: State, run: RunView): Step[] {
-  if (run.halted) return [];
   const chosen = ({ id, wave }: CardView) =>
     !run.active.has(id) && !run.skipped.has(id) && (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
 
@@ -47,7 +49,10 @@ export function decideSteps(state: State, run: RunView): Step[] {
       steps.push({ kind: "stage", card: view.id });
       busy.push(view);
     }
-    const ready = readyCards(state).filter((view) => view.wave === wave.wave && chosen(view));
+    if (run.halted && steps.length === 0) continue;
+    if (run.halted) return steps;
+    const ready =
+      run.works && free() > 0 ? readyCards(state).filter((view) => view.wave === wave.wave && chosen(view)) : [];
     for (const view of ready) {
       if (free() <= 0) break;
       const needs = state.graph.needsOf(view.card);
@@ -59,6 +64,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
     }
     if (steps.length > 0 || wave.cards.some(({ id }) => run.active.has(id)) || !wave.ended) return steps;
     if ((run.only?.wave ?? wave.wave) < wave.wave) return [];
+    if (!run.closes) continue;
     if (run.active.size > 0 && !run.closed.has(closingKey(wave))) return [];
     if (!run.closed.has(closingKey(wave))) return [{ kind: "close", wave: wave.wave }];
     const stop = checkpointStop(state, wave);

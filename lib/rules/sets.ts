@@ -56,7 +56,8 @@ export const WAITS = [
 ] as const;
 export type WaitKind = (typeof WAITS)[number];
 
-export type Role = "engineer" | "reviewer" | "manager" | "auditor" | "planner";
+export const ROLES = ["engineer", "reviewer", "manager", "auditor", "planner"] as const;
+export type Role = (typeof ROLES)[number];
 
 export const CONDITIONS = ["finished", "in-scope", "unforced", "unparked", "clean", "green", "signed"] as const;
 export type ConditionName = (typeof CONDITIONS)[number];

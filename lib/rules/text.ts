@@ -5,6 +5,14 @@ export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
+/** For code that a person reviews: a control character is shown rather than dropped. */
+export function visible(text: string): string {
+  return text.replace(
+    /(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`,
+  );
+}
+
 export function oneLine(text: string, max = 300): string {
   const line = plain(text).replace(/\s+/g, " ").trim();
   return line.length > max ? `${line.slice(0, max - 1)}…` : line;

@@ -1,6 +1,7 @@
 // Everything other than a parked card that needs a person. A wait lasts while its fact is missing.
 import { answersTo, auditsOf, waveId } from "./checkpoint.ts";
 import type { Facts, Feature, WaitRecord } from "./facts.ts";
+import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
 import { hasPassed, type State, type WaveView } from "./state.ts";
 import { count } from "./text.ts";
@@ -32,7 +33,7 @@ export function contractVersions({ files }: Pick<Feature, "files">): Map<string,
 export const isApproved = ({ design }: Feature): boolean =>
   design !== undefined && !design.rejected && design.approved === design.code;
 
-function featureWaits(feature: Feature): Wait[] {
+function featureWaits({ decisions }: Facts["plan"], feature: Feature): Wait[] {
   const { name, files, design } = feature;
   const folder = featureFolder(name);
   const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
@@ -44,7 +45,11 @@ function featureWaits(feature: Feature): Wait[] {
     const reason = `${folder} needs ${missing.map((page) => `${page}.md`).join(" and ")}.${drafted ? " Edit the drafts there, then rename them." : ""}`;
     return [{ id: `${name}.brainstorm`, kind: "brainstorm", reason, route, words: [], follows: [], feature: name }];
   }
-  if (!design || design.rejected || isApproved(feature)) return [];
+  // One step at a time: the design is read once its decisions are settled.
+  const undecided = decisions.some(
+    ({ status, feature: of }) => of === name && (status === "proposed" || status === "rejected"),
+  );
+  if (!design || design.rejected || isApproved(feature) || undecided) return [];
   const id = `${name}.design`;
   const reason = `${design.approved ? "It changed after its approval: read" : "Read"} ${folder}/design.md. To approve by hand, put "approved: ${design.code}" in its front matter.`;
   return [
@@ -149,6 +154,26 @@ function waveWaits(state: State, view: WaveView, earlierUnlanded: boolean): Wait
   return waits;
 }
 
+/** Drafts that the planner proposes in place of a parked card. A person accepts them; forge never does. */
+function splitWaits({ cards }: Facts["plan"]): Wait[] {
+  return [
+    ...groupBy(
+      cards.filter(({ draft, replaces }) => draft && replaces),
+      ({ replaces }) => replaces,
+    ),
+  ].map(([old, drafts]) => {
+    const reason = `Proposed in place of ${old}: ${drafts.map(({ file }) => file).join(", ")}`;
+    return {
+      id: `${old}.split`,
+      kind: "decision",
+      reason,
+      route: `forge answer ${old}.split accept`,
+      words: ["accept", "reject"],
+      follows: [],
+    };
+  });
+}
+
 export function waitsOf(state: State): Wait[] {
   const { plan } = state.facts;
   const decisions = plan.decisions
@@ -180,8 +205,9 @@ export function waitsOf(state: State): Wait[] {
   const unlanded = state.waves.filter(({ state: is }) => is !== "landed");
   const first = unlanded.find(({ cards }) => cards.some(({ receipt }) => receipt));
   return [
-    ...plan.features.flatMap(featureWaits),
+    ...plan.features.flatMap((feature) => featureWaits(plan, feature)),
     ...decisions,
+    ...splitWaits(plan),
     ...claims,
     ...recordedWaits(state.facts),
     ...unlanded.flatMap((view) => waveWaits(state, view, (first?.wave ?? view.wave) < view.wave)),

@@ -2,6 +2,8 @@
 import type { Problem } from "../rules/refusal.ts";
 
 export const CONFIG = ".forge/config.yaml";
+/** The sources of all cards ever imported, one to a line, so that a deleted draft does not come back. */
+export const IMPORTED = ".forge/imported.txt";
 export const cardPath = (id: string): string => `.forge/cards/${id}.yaml`;
 export const receiptPath = (id: string): string => `.forge/receipts/${id}.yaml`;
 /** In the commit that keeps a parked card's work, so that the work is recognised even after a squash. */

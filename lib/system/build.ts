@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 declare const FORGE_VERSION: string;
@@ -12,3 +13,5 @@ export const buildId = (): string => FORGE_BUILD;
 export const packaged = (...path: string[]): string => join(import.meta.dirname, "..", ...path);
 
 export const executable = (): string => packaged("bin", "forge.cjs");
+
+export const template = (...path: string[]): string => readFileSync(packaged("templates", ...path), "utf8");

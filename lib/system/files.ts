@@ -14,6 +14,11 @@ import { basename, dirname, isAbsolute, join, relative } from "node:path";
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
+/** Whether Node or git says so. */
+export const isDiskFull = (error: unknown): boolean =>
+  error instanceof Error &&
+  /ENOSPC|EDQUOT|No space left on device|quota exceeded|Out of diskspace/i.test(error.message);
+
 export function unlessMissing<Result>(read: () => Result): Result | undefined {
   try {
     return read();

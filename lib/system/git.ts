@@ -16,6 +16,8 @@ export interface Place {
   root: string;
   /** Nobody is there to type a passphrase, and Ctrl-C must not hit git in the middle of a step. */
   unattended?: boolean;
+  /** Names the git directory outright. An agent can delete a worktree's `.git`, and git would then look further up. */
+  pinned?: string;
 }
 
 export interface GitOptions {
@@ -49,6 +51,7 @@ export function tryGit(place: Place, args: readonly string[], options: GitOption
     GIT_OPTIONAL_LOCKS: "0",
     GIT_NO_REPLACE_OBJECTS: "1",
     ...(detached && { GIT_TERMINAL_PROMPT: "0" }),
+    ...(place.pinned && { GIT_DIR: place.pinned, GIT_WORK_TREE: place.root }),
     ...options.env,
   };
   return new Promise((resolve, reject) => {

@@ -19,9 +19,16 @@ export interface Move {
 
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 
+const gitDirsOf = ({ common }: Repo) => [
+  common,
+  ...namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name)),
+];
+
+export const isCheckedOut = (repo: Repo, branch: string): boolean =>
+  gitDirsOf(repo).some((gitDir) => readText(join(gitDir, "HEAD"))?.trim() === `ref: ${branchRef(branch)}`);
+
 function operationOn(repo: Repo, branch: string): string | undefined {
-  const linked = namesIn(join(repo.common, "worktrees")).map((name) => join(repo.common, "worktrees", name));
-  for (const gitDir of [repo.common, ...linked]) {
+  for (const gitDir of gitDirsOf(repo)) {
     const holds = (file: string, text: string) => readText(join(gitDir, file))?.trim() === text;
     if (holds("rebase-merge/head-name", branchRef(branch)) || holds("rebase-apply/head-name", branchRef(branch)))
       return "rebase";
@@ -33,7 +40,7 @@ function operationOn(repo: Repo, branch: string): string | undefined {
   return undefined;
 }
 
-export async function checkoutOf(repo: Repo, branch: string): Promise<Place | undefined> {
+async function checkoutOf(repo: Repo, branch: string): Promise<Place | undefined> {
   const root = await git(repo, ["for-each-ref", "--format=%(worktreepath)", branchRef(branch)]);
   return root && existsSync(root) ? { ...repo, root } : undefined;
 }

@@ -4,7 +4,7 @@ import type { Config } from "../rules/generated/formats.ts";
 import { refuse } from "../rules/refusal.ts";
 import { matchesAny } from "../rules/scope.ts";
 import { count, listed } from "../rules/text.ts";
-import { isLitter, isRecord, locate } from "../store/layout.ts";
+import { IMPORTED, isLitter, isRecord, locate } from "../store/layout.ts";
 import { outboxOf, type Pending } from "../store/outbox.ts";
 import { publishBranches } from "../store/publish.ts";
 import { baseOf, randomCode } from "../store/records.ts";
@@ -61,16 +61,20 @@ function isPlanFile(path: string): boolean {
   const located = locate(path);
   if (located) return !isRecord(located.kind);
   return (
-    path === ".forge/.gitattributes" ||
-    (/^\.forge\/(charters|schemas)\//.test(path) && !isLitter(path.split("/").at(-1) ?? ""))
+    [".forge/.gitattributes", IMPORTED].includes(path) ||
+    (/^\.forge\/(charters|schemas|hooks)\//.test(path) && !isLitter(path.split("/").at(-1) ?? ""))
   );
+}
+
+export async function changedPlanFiles(repo: Repo): Promise<string[]> {
+  return [...new Set((await dirtyFiles(repo, [".forge"])).map(({ path }) => path).filter(isPlanFile))];
 }
 
 /** Base plus the plan as the checkout has it. No branch moves. A `scratch` commit is only for looking at. */
 export async function planCommit(world: World, scratch = false): Promise<PlanCommit> {
   const { repo } = world;
   const base = baseCommit(world);
-  const paths = [...new Set((await dirtyFiles(repo, [".forge"])).map(({ path }) => path).filter(isPlanFile))];
+  const paths = await changedPlanFiles(repo);
   if (paths.length === 0) return { commit: base, paths };
   const tree = await treeFromCheckout(repo, base, paths);
   if (tree === (await readCommits(repo, base))[0]?.tree) return { commit: base, paths: [] };
@@ -112,20 +116,33 @@ export function clearPending(pending: readonly Pending[]): void {
   for (const { file } of pending) rmSync(file, { force: true });
 }
 
-/** Commits the outbox. If base cannot move now, the records stay there, still count, and go with the next writer. */
-export async function commitOutbox(world: World, subject: string, say: Say): Promise<void> {
+/**
+ * Commits the outbox, together with the `adopted` files of the checkout. If base cannot move now, the records stay
+ * where they are, still count, and go with the next writer.
+ */
+export async function commitOutbox(
+  world: World,
+  subject: string,
+  say: Say,
+  paths: readonly string[] = [],
+): Promise<void> {
   const { repo, pending, base } = world;
-  if (pending.length === 0 || !base) return;
-  const tree = await editTree(repo, base, pendingEdits(pending));
+  if (pending.length + paths.length === 0 || !base) return;
+  const adopted = [...paths];
+  const tree = await editTree(
+    repo,
+    adopted.length > 0 ? await treeFromCheckout(repo, base, adopted) : base,
+    pendingEdits(pending),
+  );
   const changed = tree !== (await readCommits(repo, base))[0]?.tree;
   const declined =
     changed &&
     (await moveBranch(repo, {
       branch: baseOf(repo),
       from: base,
+      adopted,
       to: await makeCommit(repo, tree, [base], `chore(forge): ${subject}`),
     }));
-  if (declined)
-    say(`${count(pending.length, "record")} will be committed later, because ${declined}. They count already.`);
+  if (declined) say(`This will be committed later, because ${declined}. It counts already.`);
   else clearPending(pending);
 }

@@ -24,10 +24,14 @@ export interface Progress {
   tally: Tally;
   /** What the engineer has to put right in the next round. */
   feedback?: string;
+  /** This round's change is that of a receipt which lost its foundation, so there is nothing for an engineer to do. */
+  replayed?: boolean;
   /** The tree that this round is judging, once the engineer is through. */
   snapshot?: string;
   /** The calls of this round, by purpose. A resumed round reads their output instead of paying again. */
   calls: Record<string, string>;
+  /** The calls that `tally` includes. */
+  paid: string[];
 }
 
 export interface Bench {
@@ -42,6 +46,8 @@ export interface Bench {
   holder?: ProcessId | "person";
   child?: Started & { call?: CallNote };
   hung?: boolean;
+  /** For a person's bench: the checkout in which they ran `forge start`. */
+  origin?: string;
   /** Its work is in a commit of forge's, so nothing is lost with the worktree unless it changes again. */
   keptAs?: string;
   progress?: Progress;

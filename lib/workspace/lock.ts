@@ -36,6 +36,20 @@ export function staleLock(repo: Repo): string | undefined {
   return owner && !isAlive(owner) ? `A run died and left a stale lock (${describe(owner)}).` : undefined;
 }
 
+const stopFile = (repo: Repo) => localPath(repo, "stop");
+
+/** Returns false if no run is under way. The request names its run, so that it cannot stop a later one. */
+export function requestStop(repo: Repo): boolean {
+  const owner = liveRun(repo);
+  if (owner) writeWhole(stopFile(repo), JSON.stringify(owner));
+  return owner !== undefined;
+}
+
+export function isStopRequested(repo: Repo): boolean {
+  const named = readJson<ProcessId>(stopFile(repo));
+  return named !== undefined && isSame(named, identify(process.pid));
+}
+
 /** Returns the function that releases it. */
 export function takeRunLock(repo: Repo): () => void {
   const file = runLockFile(repo);

@@ -1,16 +1,19 @@
 // Running the project's own commands at a bench.
 import { join } from "node:path";
+import { parseEnv } from "node:util";
 import type { Check, Config } from "../rules/generated/formats.ts";
+import { redactor } from "../rules/secrets.ts";
 import { toMs } from "../rules/time.ts";
 import { shell } from "../system/child.ts";
 import { type CommandResult, runCommand } from "../system/command.ts";
+import { readText } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import type { Repo } from "../system/repo.ts";
 import { isExecutable } from "../system/which.ts";
 import { type Bench, noteBench } from "./bench.ts";
 import { confinedEnvironment, worktreeEnvironment } from "./environment.ts";
 import { noteLeftovers } from "./snapshot.ts";
-import { addWorktree, copyInto, newBench, removeBench } from "./worktrees.ts";
+import { addWorktree, copyInto, filesToCopy, newBench, removeBench } from "./worktrees.ts";
 
 /** What all the benches of one forge command have in common. */
 export interface Shop {
@@ -22,13 +25,24 @@ export interface Shop {
   /** The project's own pre-commit hook. */
   preCommit?: string;
   abort?: AbortSignal;
+  /** Takes the secrets of the environment and of the `copy` files out of a text. */
+  redact(text: string): string;
 }
 
 export const hooksFolder = (repo: Repo): Promise<string> =>
   git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"], { hooks: true });
 
 export async function openShop(repo: Repo, config: Config, abort?: AbortSignal): Promise<Shop> {
-  const [confined, hooks] = await Promise.all([confinedEnvironment(repo), hooksFolder(repo)]);
+  const [confined, hooks, ...copied] = await Promise.all([
+    confinedEnvironment(repo),
+    hooksFolder(repo),
+    ...config.copy.map((entry) => filesToCopy(repo, entry)),
+  ]);
+  const settings = copied
+    .flat()
+    .filter((path) => /\.env\b|rc$/.test(path))
+    .flatMap((path) => Object.entries(parseEnv(readText(join(repo.root, path)) ?? "")));
+  const redact = redactor([...Object.entries(process.env), ...settings]);
   // Taken from the checkout: husky's folder is absent from a worktree, and there an agent could edit the hook.
   const preCommit = join(hooks, "pre-commit");
   return {
@@ -38,6 +52,7 @@ export async function openShop(repo: Repo, config: Config, abort?: AbortSignal):
     variables: { FORGE_SLOT: "0" },
     preCommit: isExecutable(preCommit) ? preCommit : undefined,
     abort,
+    redact,
   };
 }
 
@@ -46,14 +61,20 @@ export const withVariables = (shop: Shop, variables: NodeJS.ProcessEnv): Shop =>
   variables: { ...shop.variables, ...variables },
 });
 
-export function runAt(shop: Shop, bench: Bench, argv: readonly string[], env = shop.confined): Promise<CommandResult> {
-  return runCommand(argv, {
+export async function runAt(
+  shop: Shop,
+  bench: Bench,
+  argv: readonly string[],
+  env = shop.confined,
+): Promise<CommandResult> {
+  const result = await runCommand(argv, {
     cwd: bench.root,
     env: { ...env, ...shop.variables },
     timeoutMs: toMs(shop.config.timeouts.command),
     abort: shop.abort,
     onStart: (child) => noteBench(shop.repo, bench, { child }),
   });
+  return { ...result, output: shop.redact(result.output) };
 }
 
 export const asCheck = (command: string, { ok, output }: CommandResult, flaky = false): Check => ({

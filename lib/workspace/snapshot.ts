@@ -1,15 +1,19 @@
 // Turning what is in a worktree into a tree, and back.
-import { copyFileSync, existsSync, lstatSync, rmSync } from "node:fs";
+import { cpSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { matchesAny } from "../rules/scope.ts";
+import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import { readJson, unlessMissing, writeWhole } from "../system/files.ts";
-import { git, nulJoined, type Place } from "../system/git.ts";
+import { git, nulJoined, type Place, tryGit } from "../system/git.ts";
+import { filesInTheWay } from "../system/move-branch.ts";
+import { changesBetween } from "../system/objects.ts";
 import { localPath, type Repo } from "../system/repo.ts";
 import { type Dirty, dirtyFiles } from "../system/status.ts";
 import { type Bench, benchFile } from "./bench.ts";
 
-export const placeOf = (repo: Repo, { root }: Pick<Bench, "root">): Place => ({ root, unattended: repo.unattended });
+export const placeOf = (repo: Repo, { root, name }: Bench) =>
+  ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", name) }) satisfies Place;
 
 function signatureOf(bench: Bench, path: string): string {
   const stats = unlessMissing(() => lstatSync(join(bench.root, path)));
@@ -62,12 +66,12 @@ export async function stageWork(repo: Repo, bench: Bench, allow: readonly string
 }
 
 /** Makes the worktree equal to its index again, after a check or a read-only agent has written to it. */
-export async function discardUnstaged(repo: Repo, bench: Bench): Promise<void> {
+export async function discardUnstaged(repo: Repo, bench: Bench, which: "all" | "tracked" = "all"): Promise<void> {
   const place = placeOf(repo, bench);
   const litter = withoutLeftovers(
     repo,
     bench,
-    (await dirtyFiles(place)).filter(({ unstaged }) => unstaged),
+    (await dirtyFiles(place)).filter(({ unstaged, untracked }) => unstaged && (which === "all" || !untracked)),
     [],
   );
   for (const { path } of litter.filter(({ untracked }) => untracked))
@@ -83,18 +87,53 @@ export async function showTree(repo: Repo, bench: Bench, tree: string): Promise<
   await git(placeOf(repo, bench), ["read-tree", "--reset", "-u", tree]);
 }
 
-/** `commit`'s tree with these paths as they are in the user's checkout. Their index is not touched. */
-export async function treeFromCheckout(repo: Repo, commit: string, paths: readonly string[]): Promise<string> {
+/** The same with HEAD too, for a bench whose card is through. */
+export async function showCommit(repo: Repo, bench: Bench, commit: string): Promise<void> {
+  await showTree(repo, bench, commit);
+  await git(placeOf(repo, bench), ["update-ref", "--no-deref", "HEAD", commit]);
+}
+
+/** Works on a copy of the index that holds `tree`, so that what a person has staged is never touched. */
+async function withSpareIndex<Result>(
+  repo: Repo,
+  tree: string,
+  use: (env: NodeJS.ProcessEnv) => Promise<Result>,
+): Promise<Result> {
   const index = localPath(repo, `index-${randomCode()}`);
   const env = { GIT_INDEX_FILE: index };
   try {
     // The copy brings the times of unchanged files with it, and a sparse checkout's marks.
-    writeWhole(index, "");
-    if (existsSync(join(repo.gitDir, "index"))) copyFileSync(join(repo.gitDir, "index"), index);
-    else rmSync(index);
-    await git(repo, ["read-tree", "--reset", commit], { env });
-    return await treeWith(repo, paths, env);
+    unlessMissing(() => cpSync(join(repo.gitDir, "index"), index, { preserveTimestamps: true }));
+    await git(repo, ["read-tree", "--reset", tree], { env });
+    return await use(env);
   } finally {
     rmSync(index, { force: true });
   }
+}
+
+/** `commit`'s tree with these paths as they are in the user's checkout. */
+export function treeFromCheckout(repo: Repo, commit: string, paths: readonly string[]): Promise<string> {
+  return withSpareIndex(repo, commit, (env) => treeWith(repo, paths, env));
+}
+
+/** What `stageWork` would give, without touching a worktree in which a person or an agent may still be at work. */
+export async function treeAside(repo: Repo, bench: Bench, allow: readonly string[]): Promise<string> {
+  const place = placeOf(repo, bench);
+  const [committed, dirty] = await Promise.all([changesBetween(place, bench.start, "HEAD"), dirtyFiles(place)]);
+  const changed = [...committed.map(({ path }) => ({ path, untracked: false, unstaged: false })), ...dirty];
+  const paths = withoutLeftovers(repo, bench, changed, allow).map(({ path }) => path);
+  return treeFromCheckout({ ...repo, ...place, gitDir: place.pinned }, bench.start, paths);
+}
+
+/** Changes the checkout's files from one tree to another, and stages nothing. Returns why it declined, if it did. */
+export async function applyToCheckout(repo: Repo, from: string, to: string): Promise<string | undefined> {
+  const changes = await changesBetween(repo, from, to);
+  if (changes.length === 0) return undefined;
+  const blocked = await filesInTheWay(repo, changes);
+  if (blocked.length > 0) return `it would overwrite your ${listed(blocked)}`;
+  return withSpareIndex(repo, from, async (env) => {
+    await tryGit(repo, ["update-index", "-q", "--refresh"], { env });
+    const { ok, error } = await tryGit(repo, ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to], { env });
+    return ok ? undefined : error;
+  });
 }

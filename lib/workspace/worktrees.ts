@@ -19,7 +19,7 @@ import { identify, isAlive, pidsWorkingIn } from "../system/processes.ts";
 import { commitOf, setRefs } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";
 import { type Bench, benchFile, liveChild, noteBench, readBenches } from "./bench.ts";
-import { placeOf, stageWork } from "./snapshot.ts";
+import { placeOf, treeAside } from "./snapshot.ts";
 
 /** git reads every worktree's notes while it adds or removes one, and fails on those that are half made. */
 const oneAtATime = pLimit(1);
@@ -51,7 +51,7 @@ export async function addWorktree(repo: Repo, bench: Bench): Promise<void> {
   );
   await git(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", bench.start]);
   if (existsSync(join(bench.root, ".gitmodules")))
-    await oneAtATime(() => git(place, ["submodule", "update", "--init", "--recursive"]));
+    await oneAtATime(() => git({ ...place, pinned: undefined }, ["submodule", "update", "--init", "--recursive"]));
   mkdirSync(scratchOf(bench), { recursive: true });
 }
 
@@ -70,9 +70,10 @@ export async function copyInto(repo: Repo, bench: Bench, entries: readonly strin
 
 /** Saves edits, and commits that are on no branch. Returns the ref, if there was anything to save. */
 async function saveWork(repo: Repo, bench: Bench): Promise<string | undefined> {
-  if (!bench.card || !bench.ready || !existsSync(join(bench.root, ".git"))) return undefined;
+  if (!bench.card || !bench.ready || !existsSync(bench.root) || !existsSync(placeOf(repo, bench).pinned))
+    return undefined;
   const head = (await commitOf(placeOf(repo, bench), "HEAD")) ?? bench.start;
-  const tree = await stageWork(repo, bench, ["**"]);
+  const tree = await treeAside(repo, bench, ["**"]);
   const [start] = await readCommits(repo, bench.start);
   if (head === bench.start && (tree === start?.tree || tree === bench.keptAs)) return undefined;
   const commit = await scratchCommit(repo, tree, [head], `Unsaved work on ${bench.card}`);
@@ -81,7 +82,7 @@ async function saveWork(repo: Repo, bench: Bench): Promise<string | undefined> {
 }
 
 /** Why the bench has to stay, if it does. */
-export function whoIsAt(bench: Bench): string | undefined {
+function whoIsAt(bench: Bench): string | undefined {
   const [pid] = [liveChild(bench)?.pid ?? [], pidsWorkingIn(bench.root)].flat();
   return pid === undefined ? undefined : `process ${pid} is still working there`;
 }

@@ -8,7 +8,7 @@ import { deriveState, type State } from "../rules/state.ts";
 import { FORGE_REFS, readPassed, readStaged } from "../store/branches.ts";
 import { saveCaches } from "../store/cache.ts";
 import { CLAIM_MIRROR, readClaims } from "../store/claims.ts";
-import { readCommittedRecords, recordsIn } from "../store/committed.ts";
+import { readCommittedPlan, readCommittedRecords, recordsIn } from "../store/committed.ts";
 import { type Pending, parsePending, pendingFor, readOutboxes } from "../store/outbox.ts";
 import type { ReadPlan } from "../store/plan.ts";
 import { readWorkingPlan } from "../store/working-plan.ts";
@@ -51,14 +51,23 @@ export function joinRecords(records: Records, more: ReturnType<typeof recordsIn>
   };
 }
 
+export const remoteOf = ({ config }: Plan): string => config.team?.remote ?? "origin";
+
+async function recordsOf(repo: Repo, { base, pending }: Pick<World, "base" | "pending">): Promise<Records> {
+  return joinRecords(await readCommittedRecords(repo, base), recordsIn(await parsePending(repo, pending)));
+}
+
+/** Base's records and the outbox's, whatever state the plan is in. */
+export const readLocalRecords = async (repo: Repo): Promise<Records> => recordsOf(repo, await readGit(repo));
+
 async function worldFrom(
   repo: Repo,
   plan: Plan,
   { refs, base, pending }: Awaited<ReturnType<typeof readGit>>,
 ): Promise<World> {
   const { team } = plan.config;
-  const remote = team?.remote ?? "origin";
-  const records = joinRecords(await readCommittedRecords(repo, base), recordsIn(await parsePending(repo, pending)));
+  const remote = remoteOf(plan);
+  const records = await recordsOf(repo, { base, pending });
   const [passed, staged, claims] = await Promise.all([
     readPassed(repo, refs, remote, records.landed),
     readStaged(repo, refs, remote, base),
@@ -90,6 +99,12 @@ async function standInConfig(): Promise<Plan["config"]> {
 
 export async function completePlan({ plan }: ReadPlan): Promise<Plan> {
   return { ...plan, config: plan.config ?? (await standInConfig()) };
+}
+
+/** The state as a fresh clone of this commit would show it. */
+export async function readStateAt(repo: Repo, commit: string): Promise<State> {
+  const [read, records] = await Promise.all([readCommittedPlan(repo, commit), readCommittedRecords(repo, commit)]);
+  return deriveState({ plan: await completePlan(read), records, passed: [], staged: new Map(), workers: new Map() });
 }
 
 /** Reads the plan from the checkout, and refuses with all of its problems if it has any. */

@@ -1,0 +1,92 @@
+// Verify, sign off, move base.
+import type { Verification } from "../rules/conditions.ts";
+import { unique } from "../rules/lists.ts";
+import { refuse } from "../rules/refusal.ts";
+import { count, oneLine } from "../rules/text.ts";
+import { cardBranch } from "../store/layout.ts";
+import { readOutboxes } from "../store/outbox.ts";
+import { baseOf, randomCode, toYaml } from "../store/records.ts";
+import { timestamp } from "../system/clock.ts";
+import { makeCommit } from "../system/commits.ts";
+import { isCheckedOut, moveBranch } from "../system/move-branch.ts";
+import { branchRef, setRefs } from "../system/refs.ts";
+import { codeTree, editTree } from "../system/trees.ts";
+import { clearPending, leavePublishBranch, type PlanCommit, pendingEdits, planNote } from "../workspace/base.ts";
+import type { Shop } from "../workspace/shop.ts";
+import { baseCommit, rereadWorld, type World } from "../workspace/world.ts";
+import { waveOfReceipt } from "./cases.ts";
+import { restage } from "./restage.ts";
+import type { VerifyOptions } from "./verify.ts";
+import { landingStack, verifyWave, waveIn } from "./verify-wave.ts";
+
+export interface SignOff extends VerifyOptions {
+  /** A person, or `auto_merge`. */
+  by: string;
+  accepted: readonly string[];
+}
+
+/** The unlanded wave that this one was built on, if there is one. */
+export function waveUnder({ state }: World, wave: number): number | undefined {
+  return landingStack(state, waveIn(state, wave))
+    .map(({ card }) => state.cards.get(card)?.wave ?? wave)
+    .find((other) => other !== wave);
+}
+
+/** Lands the wave if it is green. If it is not, nothing has changed. */
+export async function landWave(
+  shop: Shop,
+  world: World,
+  wave: number,
+  plan: PlanCommit,
+  signOff: SignOff,
+): Promise<Verification> {
+  const { repo, state, pending } = world;
+  const under = waveUnder(world, wave);
+  if (under !== undefined)
+    refuse(`Wave ${wave} was built on wave ${under}, which has not landed.`, `forge land ${under}`);
+  const { verification, judged, tip } = await verifyWave(shop, world, wave, plan.commit, signOff);
+  if (!verification.green) return verification;
+
+  const receipts = judged.state.facts.passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);
+  const landing = toYaml("landing", {
+    version: 1,
+    wave,
+    at: timestamp(),
+    signed_by: signOff.by,
+    tree: await codeTree(repo, tip),
+    receipts: receipts.map(({ card, id, fingerprint, follows }) => ({
+      card,
+      receipt: id,
+      fingerprint,
+      ...(follows.length > 0 && { follows }),
+    })),
+    accepted: unique(receipts.flatMap(({ card, override }) => (override ? card : []))),
+  });
+  const tree = await editTree(repo, tip, [
+    ...pendingEdits(pending),
+    [`.forge/landings/${wave}-${randomCode()}.yaml`, landing],
+  ]);
+  const title = oneLine(state.facts.plan.waves.get(wave)?.title ?? "", 60).replaceAll("Forge-Card:", "Forge-Card");
+  const to = await makeCommit(repo, tree, [tip], `chore(forge): land wave ${wave}${title && `\n\n${title}`}`);
+  await leavePublishBranch(repo, state.facts.plan.config, signOff.say);
+  const declined = await moveBranch(repo, { branch: baseOf(repo), from: baseCommit(world), to, adopted: plan.paths });
+  if (declined)
+    refuse(
+      `Wave ${wave} is green, but ${baseOf(repo)} cannot move: ${declined}.`,
+      `Commit that, finish it or move it aside. Then: forge land ${wave}`,
+    );
+
+  // Read again, because the outbox moves with a switch of branch.
+  clearPending(readOutboxes(repo).filter(({ path }) => pending.some((record) => record.path === path)));
+  const spent = receipts.filter(({ card }) => state.cards.get(card)?.receipt).map(({ card }) => cardBranch(card));
+  await setRefs(
+    repo,
+    Object.fromEntries(
+      spent.filter((branch) => !isCheckedOut(repo, branch)).map((branch) => [branchRef(branch), null]),
+    ),
+  );
+  if (plan.paths.length > 0) signOff.say(planNote(plan));
+  signOff.say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length, "card")}.`);
+  await restage(await rereadWorld(repo, state.facts.plan), signOff.say);
+  return verification;
+}

@@ -1,0 +1,62 @@
+// Staging and candidates are base plus card commits, replayed in order.
+import type { Passed } from "../rules/facts.ts";
+import { stagingTips } from "../store/branches.ts";
+import { objectCache } from "../store/cache.ts";
+import { builtRef } from "../store/layout.ts";
+import { cherryPick } from "../system/commits.ts";
+import { commitOf } from "../system/refs.ts";
+import type { Repo } from "../system/repo.ts";
+import { baseCommit, remoteOf, type World } from "../workspace/world.ts";
+
+export interface Conflict {
+  receipt: Passed;
+  paths: string[];
+}
+
+export interface Replayed {
+  /** Holds all of the stack but the cards that conflict, and those built on them. */
+  tip: string;
+  conflicts: Conflict[];
+}
+
+export async function replay(repo: Repo, onto: string, stack: readonly Passed[]): Promise<Replayed> {
+  const replayed: Replayed = { tip: onto, conflicts: [] };
+  const missing = new Set<string>();
+  for (const receipt of stack) {
+    const picked = receipt.built_on.some((id) => missing.has(id))
+      ? undefined
+      : await cherryPick(repo, receipt.commit, replayed.tip);
+    if (picked && "commit" in picked) replayed.tip = picked.commit;
+    else missing.add(receipt.id);
+    if (picked && "conflicts" in picked) replayed.conflicts.push({ receipt, paths: picked.conflicts });
+  }
+  return replayed;
+}
+
+/** Exactly on it: a base that was rewound is an ancestor too, and what it dropped must not come back. */
+async function standsOn(repo: Repo, tip: string, cards: number, base: string): Promise<boolean> {
+  const cache = objectCache(repo, "summary");
+  const name = `${tip}~${cards}`;
+  return (cache.get(name) ?? cache.set(name, await commitOf(repo, name))) === base;
+}
+
+/** Goes on from a staging branch where one already is a part of the result. */
+export async function replayOnBase(
+  world: World,
+  stack: readonly Passed[],
+  base = baseCommit(world),
+): Promise<Replayed> {
+  const { repo, refs, state } = world;
+  const wanted = new Set(stack.map(({ id }) => id));
+  for (const [wave, tip] of [...stagingTips(refs, remoteOf(state.facts.plan))].sort(([a], [b]) => b - a)) {
+    const held = state.facts.staged.get(wave) ?? new Set();
+    if (refs.get(builtRef(wave)) !== tip || ![...held].every((id) => wanted.has(id))) continue;
+    if (await standsOn(repo, tip, held.size, base))
+      return replay(
+        repo,
+        tip,
+        stack.filter(({ id }) => !held.has(id)),
+      );
+  }
+  return replay(repo, base, stack);
+}

@@ -1,0 +1,108 @@
+// Verifying a wave of this checkout, as it would land.
+import type { Verification } from "../rules/conditions.ts";
+import type { Passed } from "../rules/facts.ts";
+import { changeDigest } from "../rules/fingerprint.ts";
+import { refuse } from "../rules/refusal.ts";
+import { candidateOf, withFoundations } from "../rules/stack.ts";
+import type { State, WaveView } from "../rules/state.ts";
+import { listed } from "../rules/text.ts";
+import { receiptPath, stagingBranch } from "../store/layout.ts";
+import { scratchCommit } from "../system/commits.ts";
+import { codeChanges } from "../system/objects.ts";
+import { editTree } from "../system/trees.ts";
+import { pendingEdits } from "../workspace/base.ts";
+import { foreignTip } from "../workspace/branches.ts";
+import type { Shop } from "../workspace/shop.ts";
+import type { World } from "../workspace/world.ts";
+import { openCase, readJudged } from "./cases.ts";
+import { readLog } from "./history.ts";
+import { replayOnBase } from "./replay.ts";
+import { type VerifyOptions, verifyCases } from "./verify.ts";
+import { signedCases } from "./verify-range.ts";
+
+export function waveIn({ waves }: State, wave: number): WaveView {
+  const known =
+    waves.length > 0
+      ? `The waves are: ${listed(
+          waves.map((view) => String(view.wave)),
+          20,
+        )}`
+      : "Add a card first: forge add";
+  return waves.find((view) => view.wave === wave) ?? refuse(`There is no wave ${wave}.`, known);
+}
+
+/** The wave's merged cards, and what they were built on. */
+export const landingStack = (state: State, { cards }: WaveView): Passed[] =>
+  withFoundations(
+    state,
+    cards.flatMap(({ state: is, receipt }) => (is === "staged" && receipt ? receipt : [])),
+  );
+
+/** A card's commit that was amended after it passed still has its receipt, but is not what the receipt vouches for. */
+async function alteredCards({ repo }: World, stack: readonly Passed[]): Promise<string[]> {
+  const [first, ...rest] = stack.map(({ commit }) => commit);
+  const log = first ? await readLog(repo, { tip: [first, ...rest].join("\n"), since: [] }, ["--no-walk"]) : [];
+  const changesOf = new Map(log.map(({ oid, changes }) => [oid, changes]));
+  return stack.flatMap(({ card, commit, change }) => {
+    const changes = (changesOf.get(commit) ?? []).filter(({ path }) => path !== receiptPath(card));
+    const intact = changeDigest(changes) === change && codeChanges(changes).length === changes.length;
+    return intact ? [] : `the commit of ${card} was changed after it passed: forge answer ${card} redo`;
+  });
+}
+
+/** `base` is base's commit, with any changes to the plan on top. Returns the commit that would land, too. */
+export async function verifyWave(
+  shop: Shop,
+  world: World,
+  wave: number,
+  base: string,
+  options: VerifyOptions & { accepted?: readonly string[] },
+) {
+  const { repo, state } = world;
+  const view = waveIn(state, wave);
+  const stack = landingStack(state, view);
+  const { tip } = await replayOnBase(world, stack, base);
+  const judged = await readJudged(
+    repo,
+    await scratchCommit(repo, await editTree(repo, tip, pendingEdits(world.pending)), [tip]),
+  );
+  const done = async (verification: Promise<Verification>) => ({ verification: await verification, judged, tip });
+  const signed =
+    view.state === "landed"
+      ? await signedCases(
+          repo,
+          judged,
+          view.cards.map(({ id }) => id),
+          [],
+        )
+      : [];
+  if (signed.length > 0) return done(verifyCases(shop, signed, judged, options));
+
+  // Work that reached base by hand has its commits further back.
+  const inBase = state.facts.records.unsigned.filter(({ solo }) => !solo).map(({ card }) => receiptPath(card));
+  const log = await readLog(
+    repo,
+    { tip, since: inBase.length > 0 ? [] : [base] },
+    [],
+    [...inBase, ...stack.map(({ card }) => receiptPath(card)), receiptPath("_")],
+  );
+  const one = openCase(judged, wave, log, options.accepted);
+  const candidate = withFoundations(
+    state,
+    candidateOf(state, wave).filter(({ card }) => state.cards.get(card)?.wave === wave),
+  );
+  const { conflicts } = await replayOnBase(world, candidate, base);
+  one.faults.clean = conflicts.map(
+    ({ receipt, paths }) => `${receipt.card} conflicts in ${listed(paths)}: forge answer ${receipt.card} redo`,
+  );
+  if (conflicts.length > 0) one.faults.green?.push("nothing can be tested until it applies");
+  one.faults["in-scope"]?.push(...(await alteredCards(world, stack)));
+  if (foreignTip(world.refs, wave))
+    one.faults["in-scope"]?.push(
+      `${stagingBranch(wave)} holds commits that are no card's: forge merge --all saves them to a ref and rebuilds it`,
+    );
+  const unmerged = view.cards.filter(({ state: is }) => is === "passed").map(({ id }) => id);
+  if (unmerged.length > 0)
+    one.faults.finished?.push(`${listed(unmerged)} passed, but not yet merged: forge merge --all`);
+  return done(verifyCases(shop, [one], judged, options));
+}

@@ -1,0 +1,61 @@
+// The one verification, behind a wave's end, forge land, the hooks and CI.
+import {
+  type Condition,
+  commandsOf,
+  conditionsOf,
+  type Verification,
+  verificationOf,
+  type WaveCase,
+} from "../rules/conditions.ts";
+import type { Check } from "../rules/generated/formats.ts";
+import { count } from "../rules/text.ts";
+import { codeTree } from "../system/trees.ts";
+import type { Say } from "../workspace/base.ts";
+import type { Shop } from "../workspace/shop.ts";
+import type { Judged } from "./cases.ts";
+import { checkTree } from "./run-checks.ts";
+
+export interface VerifyOptions {
+  say: Say;
+  abort?: AbortSignal;
+  /** Reuse no result. */
+  fresh?: boolean;
+  /** Take a landing record's word for a code tree that it names. For post-merge, which cannot block. */
+  trusting?: boolean;
+}
+
+/** `cases` come oldest first. Commands run for each unsigned one and for the newest signed one, and `test` on the tip. */
+export async function verifyCases(
+  shop: Shop,
+  cases: readonly WaveCase[],
+  tip: Judged,
+  { say, fresh, trusting }: VerifyOptions,
+): Promise<Verification> {
+  const newest = cases.findLast(({ signedBy }) => signedBy);
+  const { config } = tip.state.facts.plan;
+  const run = (terms: Pick<WaveCase, "config" | "commit">, commands: string[]) =>
+    checkTree({ ...shop, config: terms.config }, terms.commit, commands, fresh);
+
+  async function checksOf(one: WaveCase): Promise<Check[] | string> {
+    if (one.faults.clean?.length) return [];
+    if (one.signedBy && one !== newest) return "it was tested when it landed";
+    const [tree, tipTree] = await Promise.all([codeTree(shop.repo, one.commit), codeTree(shop.repo, tip.commit)]);
+    const trusted = trusting && tree === one.tested;
+    if (trusted && tree === tipTree) return "this is the code tree that it was tested on";
+    const commands = commandsOf(one);
+    say(`Verifying wave ${one.wave} (${count(commands.length, "command")})`);
+    const checks = trusted ? [] : await run(one, commands);
+    if (tree === tipTree) return checks;
+    // A later commit may have mended what a rebase broke. Then the tip has to pass all of it.
+    const again = checks.some(({ ok }) => !ok);
+    const onTip = await run(
+      { config, commit: tip.commit },
+      again ? commandsOf({ ...one, config }) : [config.test ?? []].flat(),
+    );
+    return again ? onTip : [...checks, ...onTip];
+  }
+
+  const conditions: Condition[] = [];
+  for (const one of cases) conditions.push(...conditionsOf(one, await checksOf(one)));
+  return verificationOf(conditions);
+}

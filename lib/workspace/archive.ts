@@ -1,0 +1,31 @@
+// The records that most commands never parse: run reports and landed receipts.
+import type { RunFile } from "../rules/generated/formats.ts";
+import { type Readiness, readinessOf } from "../rules/readiness.ts";
+import { runFileOf } from "../rules/run-file.ts";
+import { byText } from "../rules/text.ts";
+import { readAll, valuesOf } from "../store/committed.ts";
+import { parsePending } from "../store/outbox.ts";
+import { timestamp } from "../system/clock.ts";
+import { readLedger, runJournalFile } from "./journal.ts";
+import type { World } from "./world.ts";
+
+/** Oldest first. */
+export async function readRuns({ repo, base, pending }: World): Promise<RunFile[]> {
+  const runs = [...(await readAll(repo, base, "run")), ...valuesOf(await parsePending(repo, pending), "run")];
+  return [...new Map(runs.map(({ id, ...run }) => [id, run])).values()].sort((a, b) => byText(a.started, b.started));
+}
+
+/** The run that is under way, or that crashed, as far as its journal goes. */
+export function readUnfinishedRun({ repo, state }: World): RunFile | undefined {
+  const ledger = readLedger(runJournalFile(repo));
+  const cards = [...ledger.cards.keys()].flatMap((id) => state.cards.get(id) ?? []);
+  return ledger.run
+    ? runFileOf(ledger, { ended: timestamp(), awakeMs: ledger.spend.awakeMs, endedByPerson: false }, cards)
+    : undefined;
+}
+
+export async function readReadiness(world: World): Promise<Readiness> {
+  const { plan, records } = world.state.facts;
+  const answers = [...new Map([...records.answers, ...plan.answers].map((answer) => [answer.id, answer])).values()];
+  return readinessOf({ ...records, answers }, await readAll(world.repo, world.base, "receipt"), await readRuns(world));
+}

@@ -1,0 +1,198 @@
+// Many machines over one git remote. Claims, card branches and records are refs there, and each change is one atomic push.
+
+import { rmSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { digest } from "../rules/fingerprint.ts";
+import { refuse } from "../rules/refusal.ts";
+import { oneLine } from "../rules/text.ts";
+import { CLAIM_MIRROR, CLAIMS } from "../store/claims.ts";
+import { cardBranch, isRecord, locate, receiptPath } from "../store/layout.ts";
+import { outboxOf, type Pending } from "../store/outbox.ts";
+import { randomCode } from "../store/records.ts";
+import { personName, scratchCommit } from "../system/commits.ts";
+import { createNew, readText, writeWhole } from "../system/files.ts";
+import { gitList, tryGit } from "../system/git.ts";
+import { parseChanges, RAW, readObjects } from "../system/objects.ts";
+import { branchRef, readRefs, setRefs } from "../system/refs.ts";
+import { localPath, type Repo } from "../system/repo.ts";
+import { editTree } from "../system/trees.ts";
+import { pendingEdits } from "./base.ts";
+import { setCardBranch } from "./branches.ts";
+import { withLock } from "./lock.ts";
+import type { World } from "./world.ts";
+
+const RECORDS = "refs/forge/records/";
+const RECORD_MIRROR = "refs/forge/team/records/";
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const TIMEOUT_MS = 120_000;
+
+/** One at a time, because each updates this clone's copies of the remote's refs. */
+const transport = (repo: Repo, args: string[]) =>
+  withLock(repo, "team", () => tryGit(repo, args, { timeoutMs: TIMEOUT_MS }));
+
+/** `leases` are refs, each with the value that it must have on the remote. An empty one must not exist. */
+export function pushRefs(repo: Repo, remote: string, refspecs: readonly string[], leases: Record<string, string> = {}) {
+  const options = Object.entries(leases).map(([ref, oid]) => `--force-with-lease=${ref}:${oid}`);
+  return transport(repo, [
+    "push",
+    "--quiet",
+    "--atomic",
+    "--no-follow-tags",
+    "--no-signed",
+    "--recurse-submodules=no",
+    ...options,
+    "--",
+    remote,
+    ...refspecs,
+  ]);
+}
+
+/** Each record that the team's refs hold, with the ref's commit. */
+async function sharedRecords(repo: Repo) {
+  const commits = [...(await readRefs(repo, [RECORD_MIRROR])).values()];
+  const fields =
+    commits.length > 0
+      ? await gitList(repo, ["diff-tree", "--stdin", "--root", "--no-commit-id", ...RAW], {
+          input: `${commits.join("\n")}\n`,
+        })
+      : [];
+  return parseChanges(fields).filter(({ path }) => {
+    const kind = path.startsWith(".forge/") && path.split("/").length === 3 ? locate(path)?.kind : undefined;
+    return kind && (kind === "answer" || (isRecord(kind) && !["receipt", "landing", "marker"].includes(kind)));
+  });
+}
+
+/** Fetches the team's state, and puts the records that base lacks in the outbox. */
+export async function syncTeam(repo: Repo, remote: string): Promise<void> {
+  const specs = [
+    `+refs/heads/*:refs/remotes/${remote}/*`,
+    `+${CLAIMS}*:${CLAIM_MIRROR}*`,
+    `+${RECORDS}*:${RECORD_MIRROR}*`,
+  ];
+  const fetch = () =>
+    transport(repo, [
+      "fetch",
+      "--quiet",
+      "--prune",
+      "--no-tags",
+      "--no-write-fetch-head",
+      "--no-auto-gc",
+      "--recurse-submodules=no",
+      "--",
+      remote,
+      ...specs,
+    ]);
+  // A ref can vanish between the remote's listing it and sending it.
+  const { ok, error } = (await fetch()).ok ? { ok: true, error: "" } : await fetch();
+  if (!ok) refuse(`The team's remote cannot be read: ${oneLine(error)}`, `Check: git fetch ${remote}`);
+  if (!repo.branch) return;
+  const records = await sharedRecords(repo);
+  const objects = await readObjects(
+    repo,
+    records.flatMap(({ path, oid }) => [`${branchRef(repo.branch ?? "")}:${path}`, oid]),
+  );
+  records.forEach(({ path }, index) => {
+    const [committed, shared] = objects.slice(2 * index, 2 * index + 2);
+    if (!committed && shared)
+      createNew(join(outboxOf(repo, repo.branch ?? ""), path.slice(".forge/".length)), shared.bytes.toString());
+  });
+}
+
+/** The commit of a claim that this clone holds. It survives a crash, so the clone can take its own claim up again. */
+const ownClaim = (repo: Repo, card: string) => localPath(repo, "claims", card);
+
+export async function renewClaim(repo: Repo, remote: string, card: string): Promise<boolean> {
+  const held = readText(ownClaim(repo, card)) ?? "";
+  const commit = await scratchCommit(
+    repo,
+    await editTree(repo, EMPTY_TREE, []),
+    [],
+    `${await personName(repo)} on ${hostname()}\n\n${digest(repo.common)} ${randomCode()}`,
+  );
+  const { ok, error } = await pushRefs(repo, remote, [`${commit}:${CLAIMS}${card}`], { [`${CLAIMS}${card}`]: held });
+  if (ok) writeWhole(ownClaim(repo, card), commit);
+  else if (!/stale info|cannot lock ref|failed to update ref|already exists|atomic/.test(error))
+    refuse(`${card} cannot be claimed: ${oneLine(error)}`, `Check that you may push to ${remote}.`);
+  return ok;
+}
+
+export async function takeClaim(repo: Repo, remote: string, card: string): Promise<boolean> {
+  if (await renewClaim(repo, remote, card)) return true;
+  if (readText(ownClaim(repo, card)) === undefined) return false;
+  rmSync(ownClaim(repo, card));
+  return renewClaim(repo, remote, card);
+}
+
+export async function isLandedUpstream(repo: Repo, remote: string, card: string): Promise<boolean> {
+  const branches = [repo.branch ?? "HEAD", "HEAD"].map(
+    (branch) => `refs/remotes/${remote}/${branch}:${receiptPath(card)}`,
+  );
+  return (await readObjects(repo, branches)).some(Boolean);
+}
+
+/** The refspec that shares the outbox's records, if the team lacks any of them. */
+export async function recordsRefspec(repo: Repo, pending: readonly Pending[]): Promise<string[]> {
+  const shared = new Set((await sharedRecords(repo)).map(({ path }) => path));
+  const fresh = pending.filter(({ path }) => !shared.has(path));
+  if (fresh.length === 0) return [];
+  const commit = await scratchCommit(repo, await editTree(repo, EMPTY_TREE, pendingEdits(fresh)), [], "Records");
+  return [`${commit}:${RECORDS}${commit.slice(0, 12)}`];
+}
+
+/** Releases the claim, together with the card's branch and the records if `withWork`. Returns what went wrong, if anything. */
+export async function handOver(
+  { repo, refs, pending }: World,
+  remote: string,
+  card: string,
+  withWork: boolean,
+): Promise<string | undefined> {
+  const claim = `${CLAIMS}${card}`;
+  const branch = branchRef(cardBranch(card));
+  const work = withWork
+    ? [...(refs.has(branch) ? [`+${branch}:${branch}`] : []), ...(await recordsRefspec(repo, pending))]
+    : [];
+  const { ok, error } = await pushRefs(repo, remote, [...work, `:${claim}`], {
+    [claim]: readText(ownClaim(repo, card)) ?? "",
+  });
+  const lost = error.includes("stale info");
+  if (!ok && !lost)
+    return `${card} could not be pushed to ${remote}, and stays claimed: ${oneLine(error)} Try again with: forge collect`;
+  rmSync(ownClaim(repo, card), { force: true });
+  await setRefs(repo, { [`${CLAIM_MIRROR}${card}`]: null });
+  if (ok || !withWork) return undefined;
+  await setCardBranch(repo, refs, card, null);
+  return `The claim on ${card} was released while this machine worked on it. Its work is kept under refs/forge/saved/${card}.`;
+}
+
+/** For a person, who knows that the claim's machine is gone. */
+export async function breakClaim({ repo, refs, state }: World, remote: string, card: string): Promise<void> {
+  const worker = state.facts.workers.get(card);
+  const oid = refs.get(`${CLAIM_MIRROR}${card}`) ?? refuse(`Nobody has claimed ${card}.`, "See: forge status");
+  if (worker?.kind === "claim")
+    refuse(`${worker.detail} That claim is not stale.`, "Wait until its heartbeat has been silent for team.stale.");
+  const { ok, error } = await pushRefs(repo, remote, [`:${CLAIMS}${card}`], { [`${CLAIMS}${card}`]: oid });
+  if (!ok)
+    refuse(
+      `The claim could not be released: ${oneLine(error)}`,
+      "Its machine may be alive after all. See: forge queue",
+    );
+  await syncTeam(repo, remote);
+}
+
+/** Deletions for the remote's card branches and record refs that its copy of base now holds. */
+export async function spentRefspecs({ repo, refs }: World, remote: string): Promise<string[]> {
+  const upstream = `refs/remotes/${remote}/${repo.branch}`;
+  const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
+  const cards = [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
+  const landed = await readObjects(
+    repo,
+    cards.map((card) => `${upstream}:${receiptPath(card)}`),
+  );
+  const spent = cards.filter((_, index) => landed[index]).map((card) => `:${branchRef(cardBranch(card))}`);
+  for (const [ref, oid] of await readRefs(repo, [RECORD_MIRROR])) {
+    const lacking = await tryGit(repo, ["diff-tree", "-r", "--quiet", "--diff-filter=A", upstream, oid]);
+    if (lacking.ok) spent.push(`:${RECORDS}${ref.slice(RECORD_MIRROR.length)}`);
+  }
+  return spent;
+}
