@@ -1,0 +1,58 @@
+// With a team, a card is worked only under a claim.
+import { messageOf } from "../rules/refusal.ts";
+import { toMs } from "../rules/time.ts";
+import { handOver, isLandedUpstream, renewClaim, syncTeam, takeClaim } from "../workspace/team.ts";
+import { rereadWorld, type World } from "../workspace/world.ts";
+import type { Session } from "./session.ts";
+import { withoutWorker } from "./work.ts";
+
+/** Claims the card, and returns the facts as they are under the claim. Returns nothing if another machine was first. */
+export async function claimCard({ plan, say }: Session, world: World, card: string): Promise<World | undefined> {
+  const { repo } = world;
+  const { team } = plan.config;
+  if (!team) return world;
+  const taken = await takeClaim(repo, team.remote, card);
+  await syncTeam(repo, team.remote);
+  if (!taken) return undefined;
+  // Another machine may have claimed, finished and released it since this one last looked.
+  const now = await rereadWorld(repo, plan);
+  const landed = await isLandedUpstream(repo, team.remote, card);
+  if (!landed && withoutWorker(now, card).state.cards.get(card)?.state === "ready") return now;
+  if (landed) say(`${card} has landed on ${team.remote}. Pull to see it.`);
+  await handOver(now, team.remote, card, false);
+  return undefined;
+}
+
+/** Pushes the card's branch and records, and releases its claim, all or none. */
+export async function releaseCard({ plan, shop, journal }: Session, card: string): Promise<void> {
+  const { team } = plan.config;
+  const trouble = team && (await handOver(await rereadWorld(shop.repo, plan), team.remote, card, true));
+  if (trouble) journal.add({ type: "warning", text: trouble });
+}
+
+/** Returns false if the card is not this machine's to do. */
+export async function withClaim(
+  session: Session,
+  world: World,
+  card: string,
+  work: (world: World) => Promise<void>,
+): Promise<boolean> {
+  const { team } = session.plan.config;
+  const claimed = await claimCard(session, world, card);
+  if (!claimed) return false;
+  let beat: Promise<unknown> = Promise.resolve();
+  const renew = () => {
+    beat = beat
+      .then(() => team && renewClaim(world.repo, team.remote, card))
+      .catch((error) => session.say(messageOf(error)));
+  };
+  const heart = team && setInterval(renew, Math.max(toMs(team.stale) / 4, 250));
+  try {
+    await work(claimed);
+  } finally {
+    clearInterval(heart);
+    await beat;
+  }
+  await releaseCard(session, card);
+  return true;
+}

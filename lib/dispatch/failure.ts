@@ -1,0 +1,120 @@
+// Every failure has one place to go: the one retry, or a parked record.
+import { failuresTrip } from "../rules/breaker.ts";
+import { allIds } from "../rules/chain.ts";
+import { unique } from "../rules/lists.ts";
+import { parkForm } from "../rules/park-form.ts";
+import { type Failure, mayRetry } from "../rules/rounds.ts";
+import { defaultFor } from "../rules/standing.ts";
+import type { CardView } from "../rules/state.ts";
+import { oneLine } from "../rules/text.ts";
+import { markerPath } from "../store/layout.ts";
+import { addRecord } from "../store/records.ts";
+import { timestamp } from "../system/clock.ts";
+import { makeCommit } from "../system/commits.ts";
+import { changesBetween } from "../system/objects.ts";
+import { editTree } from "../system/trees.ts";
+import type { Rejected } from "../wave/stage.ts";
+import { noteBench } from "../workspace/bench.ts";
+import { setCardBranch } from "../workspace/branches.ts";
+import { treeAside } from "../workspace/snapshot.ts";
+import type { World } from "../workspace/world.ts";
+import { type Attempt, codeOnly } from "./attempt.ts";
+import { notify } from "./notify.ts";
+import { messageFor, type Trail, trailOf } from "./receipt.ts";
+import { choose, type Session } from "./session.ts";
+
+interface Failed {
+  view: CardView;
+  failure: Failure;
+  trail: Trail;
+  retried: boolean;
+  /** The commit that keeps the work. */
+  work?: string;
+}
+
+async function record(session: Session, { view, failure, trail, retried, work }: Failed): Promise<void> {
+  const { shop, journal, plan } = session;
+  const { id, card } = view;
+  const { cause, question } = failure;
+  const reason = oneLine(shop.redact(failure.reason), 400);
+  const lessons = question
+    ? trail.lessons
+    : unique([...trail.lessons, `Attempt ${trail.attempt} failed (${cause}): ${reason}`]);
+  if (
+    mayRetry(failure, retried) &&
+    (await choose(session, `${id}: ${reason}`, ["Try once more, from a clean slate", true], ["Park it", false]))
+  ) {
+    addRecord(shop.repo, "retry", id, { ...trail, lessons, cause, reason: reason || cause });
+    journal.add({ type: "ended", card: id, outcome: "retry", note: reason });
+    return;
+  }
+  const form = parkForm(id, { ...failure, reason }, trail.rounds);
+  const seen_default = question && defaultFor(question.topic, plan.defaults);
+  addRecord(shop.repo, "parked", id, {
+    ...trail,
+    ...form,
+    lessons,
+    needs: card.needs,
+    wave: view.wave ?? 1,
+    seen_default,
+    work,
+  });
+  journal.add({
+    type: "ended",
+    card: id,
+    outcome: "parked",
+    note: form.reason,
+    cause,
+    signature: failure.signature ?? "",
+  });
+  const tripped = failuresTrip(journal.ledger.outcomes, plan.config.breaker);
+  if (tripped) journal.add({ type: "stop", stop: { kind: "breaker", reason: tripped } });
+  await notify(session, { event: "parked", run: journal.ledger.run, ...form });
+}
+
+/** Keeps the work on the card's branch, with a marker by which it is recognised even after a squash. */
+async function keepWork({ shop, bench, card, scope, progress }: Attempt, world: World): Promise<string | undefined> {
+  const { repo, config } = shop;
+  if (!bench.ready) return undefined;
+  const snapshot = progress.snapshot ?? (await treeAside(repo, bench, scope.allow));
+  const tree = await codeOnly(repo, bench.start, snapshot);
+  if ((await changesBetween(repo, bench.start, tree)).length === 0) return undefined;
+  const marked = await editTree(repo, tree, [
+    [markerPath(card.id), `# This commit holds work that has not passed. It cannot be published.\ncard: ${card.id}\n`],
+  ]);
+  const commit = await makeCommit(repo, marked, [bench.start], messageFor(config, card, "Unfinished: ").join("\n\n"));
+  await setCardBranch(repo, world.refs, card.id, commit);
+  noteBench(repo, bench, { keptAs: snapshot });
+  return commit;
+}
+
+export async function recordFailedAttempt(attempt: Attempt, world: World, failure: Failure): Promise<void> {
+  const { session, view, history } = attempt;
+  const work = (await keepWork(attempt, world)) ?? history.seed;
+  await record(session, { view, failure, trail: trailOf(attempt), retried: history.retried, work });
+}
+
+const rejections = new WeakMap<Session, Map<string, Promise<void>>>();
+
+/** A passed card that does not fit on what came before it. Several jobs can find that at once, and one records it. */
+export function recordRejection(session: Session, { state }: World, { receipt, failure }: Rejected): Promise<void> {
+  const view = state.cards.get(receipt.card);
+  if (!view) throw new Error(`${receipt.card} has a valid receipt and no card`);
+  const { version, card, attempt, fingerprint, lessons, rounds, tally, retried, commit } = receipt;
+  const trail = {
+    version,
+    card,
+    follows: allIds(view.links),
+    at: timestamp(),
+    run: session.journal.ledger.run,
+    attempt,
+    fingerprint,
+    lessons,
+    rounds,
+    tally,
+  };
+  const seen = rejections.get(session) ?? new Map<string, Promise<void>>();
+  const recorded = seen.get(receipt.id) ?? record(session, { view, failure, trail, retried, work: commit });
+  rejections.set(session, seen.set(receipt.id, recorded));
+  return recorded;
+}

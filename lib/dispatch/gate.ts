@@ -1,0 +1,152 @@
+// One card, judged and left uncommitted, for a person who reads every diff first.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { knownCost } from "../rules/breaker.ts";
+import type { GateReport } from "../rules/generated/formats.ts";
+import { unique } from "../rules/lists.ts";
+import { refuse } from "../rules/refusal.ts";
+import { matchesAny } from "../rules/scope.ts";
+import type { CardView } from "../rules/state.ts";
+import { listed, shellQuote, tail } from "../rules/text.ts";
+import { receiptPath, savedRef } from "../store/layout.ts";
+import { toYaml } from "../store/records.ts";
+import { scratchCommit } from "../system/commits.ts";
+import { readJson, writeWhole } from "../system/files.ts";
+import { type Change, changesBetween } from "../system/objects.ts";
+import { setRefs } from "../system/refs.ts";
+import { localPath } from "../system/repo.ts";
+import { dirtyFiles } from "../system/status.ts";
+import { changedPlanFiles } from "../workspace/base.ts";
+import { noteBench, type Progress } from "../workspace/bench.ts";
+import { applyToCheckout, treeAside } from "../workspace/snapshot.ts";
+import { newBench } from "../workspace/worktrees.ts";
+import { baseCommit, type World } from "../workspace/world.ts";
+import { attemptAt, codeOnly, furnishWithSeed, newProgress } from "./attempt.ts";
+import { judgeByHand, theirFiles, treeOfCheckout } from "./by-hand.ts";
+import { messageFor, receiptFor } from "./receipt.ts";
+import { playRounds } from "./rounds.ts";
+import type { Session } from "./session.ts";
+import { clearBench, orEnvironment } from "./work.ts";
+
+/** What `--recheck` needs from the gate before it. */
+interface Note {
+  head: string;
+  theirs: string[];
+  progress: Progress;
+}
+
+export async function refuseDirtyScope({ repo }: World, { id, card }: CardView): Promise<void> {
+  const dirty = (await dirtyFiles(repo))
+    .map(({ path }) => path)
+    .filter((path) => !path.startsWith(".forge/") && matchesAny(path, card.allow));
+  if (dirty.length > 0)
+    refuse(
+      `You have changes inside the card's paths: ${listed(dirty)}.`,
+      `Commit them, or have them judged as the card's work: forge gate ${id} --recheck`,
+    );
+}
+
+async function byAgent(session: Session, world: World, view: CardView, head: string) {
+  const progress = newProgress(view, []);
+  const bench = newBench(world.repo, { card: view.id, start: head, progress });
+  const attempt = await attemptAt(session, world, view, bench, progress);
+  try {
+    const verdict = await orEnvironment(async () => {
+      await furnishWithSeed(attempt);
+      return playRounds(attempt);
+    });
+    const tree = progress.snapshot ?? (bench.ready ? await treeAside(world.repo, bench, view.card.allow) : head);
+    noteBench(world.repo, bench, { keptAs: tree });
+    return { attempt, verdict, from: head, to: tree };
+  } finally {
+    await clearBench(session, bench);
+  }
+}
+
+async function byPerson(session: Session, world: World, view: CardView, { head, theirs, progress }: Note) {
+  const from = await treeOfCheckout(world, head, theirs);
+  const judged = await judgeByHand(session, world, view, head, from, progress);
+  return { ...judged, from, to: judged.verdict.judgment?.tree ?? from };
+}
+
+/** git would read these characters in a path as a pattern. */
+const pathspecs = (paths: readonly string[]) =>
+  paths.map((path) => shellQuote(/[*?[\\]|^:/.test(path) ? `:(literal)${path}` : path)).join(" ");
+
+function recoveryBrief(git: string, id: string, changes: readonly Change[]): GateReport["recovery"] {
+  const paths = (added: boolean) =>
+    pathspecs(changes.filter(({ status }) => (status === "A") === added).map(({ path }) => path));
+  return [
+    { purpose: "Correct the files by hand, and have them judged again", command: `forge gate ${id} --recheck` },
+    ...(paths(false)
+      ? [{ purpose: "Or drop the changes to tracked files", command: `${git} restore -- ${paths(false)}` }]
+      : []),
+    ...(paths(true) ? [{ purpose: "And the new files", command: `${git} clean --force -- ${paths(true)}` }] : []),
+  ];
+}
+
+/** `cwd` is where the printed commands will be pasted. */
+export async function runGate(
+  session: Session,
+  world: World,
+  view: CardView,
+  recheck: boolean,
+  cwd: string,
+): Promise<GateReport> {
+  const { repo } = world;
+  const { id, card } = view;
+  const head = baseCommit(world);
+  const noteFile = localPath(repo, "gate", `${id}.json`);
+  const earlier = recheck ? readJson<Note>(noteFile) : undefined;
+  const note =
+    earlier?.head === head ? earlier : { head, theirs: await theirFiles(world, view), progress: newProgress(view, []) };
+  // The receipt of an earlier gate must not outlive the files that it vouched for.
+  rmSync(join(repo.root, receiptPath(id)), { force: true });
+  const { attempt, verdict, from, to } = await (recheck
+    ? byPerson(session, world, view, note)
+    : byAgent(session, world, view, head));
+  writeWhole(noteFile, JSON.stringify({ ...note, progress: attempt.progress } satisfies Note));
+
+  const tree = await codeOnly(repo, head, to);
+  const declined = await applyToCheckout(repo, from, tree);
+  if (declined) {
+    const commit = await scratchCommit(repo, tree, [head], `Work on ${id}`);
+    await setRefs(repo, { [savedRef(id, commit)]: commit });
+    refuse(`The work cannot be put in your checkout: ${declined}.`, `It is kept as ${savedRef(id, commit)}.`);
+  }
+  const changes = await changesBetween(repo, head, tree);
+  const git = cwd === repo.root ? "git" : `git -C ${shellQuote(repo.root)}`;
+  const { failure, judgment, decision = null } = verdict;
+  const commands: string[] = [];
+  if (!verdict.failure) {
+    writeWhole(
+      join(repo.root, receiptPath(id)),
+      toYaml("receipt", { ...receiptFor(attempt, verdict.judgment, verdict.decision), solo: true }),
+    );
+    const paths = pathspecs(
+      unique([...changes.map(({ path }) => path), ...(await changedPlanFiles(repo)), receiptPath(id)]),
+    );
+    commands.push(
+      `${git} add -- ${paths}`,
+      `${git} commit ${messageFor(session.plan.config, card)
+        .map((part) => `-m ${shellQuote(part)}`)
+        .join(" ")} -- ${paths}`,
+    );
+  }
+  return {
+    version: 1,
+    mode: "gate",
+    card: id,
+    passed: !failure,
+    files: changes.map(({ path }) => path),
+    checks: (judgment?.checks ?? []).map((check) => ({ ...check, output: tail(check.output, 4000) })),
+    criteria: judgment?.criteria ?? [],
+    findings: judgment?.round.findings ?? [],
+    decision,
+    reason: failure?.reason ?? decision?.reason ?? "",
+    cost_usd: knownCost(session.journal.ledger.spend),
+    commands,
+    recovery: failure ? recoveryBrief(git, id, changes) : [],
+    safety: { committed: false, pushed: false, pr_opened: false, merged: false, status_written: false },
+  };
+}

@@ -1,0 +1,129 @@
+// Steps two to five: what a round's change is, and whether it passes. All of it is bound to one snapshot.
+import { changeDigest } from "../rules/fingerprint.ts";
+import type { Check, CriterionVerdict, Round } from "../rules/generated/formats.ts";
+import { LIMITS } from "../rules/limits.ts";
+import { scopeViolations } from "../rules/scope.ts";
+import { tail } from "../rules/text.ts";
+import { shell } from "../system/child.ts";
+import { git } from "../system/git.ts";
+import { type Change, changesBetween, codePatch } from "../system/objects.ts";
+import { asCheck, runAt, runCheck } from "../workspace/shop.ts";
+import { discardUnstaged, placeOf, showTree, stageWork } from "../workspace/snapshot.ts";
+import { type Attempt, saveProgress } from "./attempt.ts";
+import { roundNumber } from "./briefs.ts";
+import { reviewChange } from "./review.ts";
+
+export interface Judgment {
+  round: Round;
+  tree: string;
+  changes: Change[];
+  patch: string;
+  checks: Check[];
+  criteria: CriterionVerdict[];
+  /** The change is the very one that a replayed receipt was reviewed for. */
+  unchanged?: boolean;
+}
+
+export const step = ({ session, card }: Attempt, text: string): void =>
+  session.journal.add({ type: "step", card: card.id, text });
+
+/** The project's own pre-commit hook may reformat and stage again, so the snapshot is taken after it. */
+async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: Check }> {
+  const { shop, bench, progress, scope } = attempt;
+  if (progress.snapshot) {
+    await showTree(shop.repo, bench, progress.snapshot);
+    return { tree: progress.snapshot };
+  }
+  let tree = await stageWork(shop.repo, bench, scope.allow);
+  if (shop.preCommit) {
+    const result = await runAt(shop, bench, [shop.preCommit]);
+    if (!result.ok) return { tree, failed: asCheck("the pre-commit hook", result) };
+    tree = await git(placeOf(shop.repo, bench), ["write-tree"]);
+    await discardUnstaged(shop.repo, bench);
+  }
+  saveProgress(attempt, { snapshot: tree });
+  return { tree };
+}
+
+/** The shell's statuses for a command that could not be run. That is not a failing test. */
+const NOT_RUN = [126, 127];
+
+/** Returns the checks, and why they do not pass. A red card's must fail. */
+async function verify(attempt: Attempt): Promise<{ checks: Check[]; fault?: string }> {
+  const { shop, bench, card, progress } = attempt;
+  const checks: Check[] = [];
+  const failing = ({ command, output }: Check) => ({ checks, fault: `${command} failed:\n${tail(output, 6000)}` });
+  for (const command of card.verify) {
+    const once = card.kind === "red" ? await runAt(shop, bench, shell(command)) : undefined;
+    const check = once ? asCheck(command, once) : await runCheck(shop, bench, command);
+    checks.push(check);
+    progress.tally.flaky += Number(check.flaky);
+    if (check.flaky)
+      attempt.session.journal.add({
+        type: "warning",
+        text: `${command} is flaky: for ${card.id} it failed, and then passed.`,
+      });
+    if (!check.ok && (!once || once.timedOut || NOT_RUN.includes(once.status))) return failing(check);
+  }
+  const vacuous = card.kind === "red" && checks.every(({ ok }) => ok);
+  return { checks, fault: vacuous ? "The verify commands pass, but a red card's new tests must fail." : undefined };
+}
+
+export async function judgeRound(attempt: Attempt): Promise<Judgment> {
+  const { shop, bench, scope, history, view } = attempt;
+  const { tree, failed } = await takeSnapshot(attempt);
+  const [changes, patch] = await Promise.all([
+    changesBetween(shop.repo, bench.start, tree),
+    codePatch(shop.repo, bench.start, tree, LIMITS.promptDiffBytes),
+  ]);
+  const judged = (
+    outcome: Round["outcome"],
+    detail: string,
+    round: Partial<Round> = {},
+    more: Partial<Judgment> = {},
+  ): Judgment => ({
+    round: {
+      attempt: history.attempt,
+      round: roundNumber(attempt),
+      outcome,
+      reviewed: false,
+      detail,
+      findings: [],
+      ...round,
+    },
+    ...{ tree, changes, patch, checks: [], criteria: [], ...more },
+  });
+
+  if (changes.length === 0) return judged("no-change", "No file was changed.");
+  const violations = scopeViolations(
+    changes.map(({ path }) => path),
+    scope,
+  );
+  if (violations.length > 0) {
+    const shown = violations.slice(0, 50);
+    return judged("scope", `Undo the changes outside the card's paths:\n${shown.map(({ text }) => text).join("\n")}`, {
+      paths: shown.map(({ path }) => path),
+    });
+  }
+  if (failed)
+    return judged("checks", `${failed.command} failed:\n${tail(failed.output, 6000)}`, {}, { checks: [failed] });
+  step(attempt, `round ${roundNumber(attempt)}: checks`);
+  const { checks, fault } = await verify(attempt);
+  if (fault) return judged("checks", fault, {}, { checks });
+  if (view.stale?.change === changeDigest(changes) && !view.stale.override) {
+    return judged(
+      "passed",
+      "The same change passed its commands again.",
+      {},
+      { checks, criteria: view.stale.criteria, unchanged: true },
+    );
+  }
+
+  step(attempt, `round ${roundNumber(attempt)}: reviewer`);
+  const { review, result } = await reviewChange(attempt, tree, patch, checks);
+  const reviewed = { reviewed: true, findings: review.findings };
+  const more = { checks, criteria: review.criteria };
+  return result.is === "approved"
+    ? judged("passed", "The commands and both verifiers passed.", reviewed, more)
+    : judged("review", result.detail, reviewed, more);
+}

@@ -1,0 +1,115 @@
+// What happens between a person's command and the first agent.
+import { join } from "node:path";
+import { programFor } from "../agents/roster.ts";
+import { missingCostControls } from "../rules/hints.ts";
+import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
+import type { Role } from "../rules/sets.ts";
+import { listed } from "../rules/text.ts";
+import { CONFIG } from "../store/layout.ts";
+import { baseOf } from "../store/records.ts";
+import { setFields } from "../store/yaml-edit.ts";
+import { commitPlan, leavePublishBranch, type Say } from "../workspace/base.ts";
+import { openShop } from "../workspace/shop.ts";
+import { worktreeHome } from "../workspace/worktrees.ts";
+import { baseCommit, readWorld, type World } from "../workspace/world.ts";
+import {
+  agentProblems,
+  billingWarnings,
+  canaryProblems,
+  commitProblems,
+  unpricedRole,
+  usesGuard,
+} from "./preflight.ts";
+import { tryBench } from "./trial-bench.ts";
+
+export const CARD_ROLES: readonly Role[] = ["engineer", "reviewer", "manager"];
+
+/** The auditor is needed only for a wave with goals. */
+export function rolesOf({ state }: World, cardRoles = CARD_ROLES): Role[] {
+  const audits = state.waves.some(
+    ({ wave, state: is }) => is !== "landed" && state.facts.plan.waves.get(wave)?.goals.length,
+  );
+  return [...cardRoles, ...(audits ? (["auditor"] as const) : [])];
+}
+
+export function costProblems({ state }: World, roles: readonly Role[]): Problem[] {
+  const { config } = state.facts.plan;
+  const missing = missingCostControls(config);
+  if (missing)
+    return [
+      {
+        file: CONFIG,
+        problem: missing,
+        cure: "Add: budget: { run_usd: 50, card_usd: 10, run_calls: 500, run_time: 8h }",
+      },
+    ];
+  const role = config.budget.run_calls === undefined && unpricedRole(config, roles);
+  return role
+    ? [
+        {
+          file: CONFIG,
+          problem: `The ${role} reports no cost, so budget.run_usd cannot be kept.`,
+          cure: "Give that agent a price, or set budget.run_calls.",
+        },
+      ]
+    : [];
+}
+
+/** Refuses with every problem at once. Returns the warnings. `attended` says that a person is there to watch the cost. */
+export async function preflight(
+  world: World,
+  roles: readonly Role[],
+  attended: boolean,
+  abort?: AbortSignal,
+): Promise<string[]> {
+  const { repo, state } = world;
+  const { config } = state.facts.plan;
+  const base = baseCommit(world);
+  worktreeHome(repo);
+  const cost = costProblems(world, roles);
+  const found = await Promise.all([
+    agentProblems(repo, config, roles),
+    commitProblems(repo, base),
+    usesGuard(config, roles) ? canaryProblems(repo) : [],
+  ]);
+  refuseAny([...(attended ? [] : cost), ...found.flat()]);
+  const commands = [...state.cards.values()].flatMap(({ live, card }) => (live ? card.verify : []));
+  const bench =
+    commands.length > 0 && roles.includes("engineer")
+      ? await tryBench(await openShop(repo, config, abort), base, commands)
+      : { problems: [], warnings: [] };
+  refuseAny(bench.problems);
+  const paid = roles.some((role) => programFor(config, role));
+  return [...(paid ? cost.map(({ problem }) => problem) : []), ...billingWarnings(config, roles), ...bench.warnings];
+}
+
+export function refusePeopleIn({ state }: World, roles: readonly Role[]): void {
+  const people = roles.filter((role) => !programFor(state.facts.plan.config, role));
+  if (people.length > 0)
+    refuse(
+      `This run needs an agent as ${listed(people)}, and the config says human.`,
+      `Work the cards yourself with forge start and forge finish, or name an agent in ${CONFIG}.`,
+    );
+}
+
+export function refuseForgeBranch({ repo }: World): void {
+  if (/^forge\/(card\/|wave-\d+$)/.test(baseOf(repo)))
+    refuse(
+      `${repo.branch} is one of forge's own branches, and cannot be base.`,
+      "Switch back to your branch: git switch -",
+    );
+}
+
+/** Gives each card that has no wave the next one, and commits the plan. Call it under the write lock. */
+export async function commitPlanWithWaves(world: World, say: Say): Promise<World> {
+  const { repo, state } = world;
+  refuseForgeBranch(world);
+  await leavePublishBranch(repo, state.facts.plan.config, say);
+  const loose = [...state.cards.values()].filter(
+    ({ card, wave, state: is }) => card.wave === undefined && wave !== null && is !== "done",
+  );
+  for (const { card, wave } of loose) setFields(join(repo.root, card.file), { wave: wave ?? undefined });
+  if (loose[0]) say(`Put ${listed(loose.map(({ id }) => id))} in wave ${loose[0].wave}.`);
+  await commitPlan(await readWorld(repo), say);
+  return readWorld(repo);
+}
