@@ -1,0 +1,187 @@
+// One feature through several repositories. It never edits a service's code, and never kills a process.
+import { decideService, type Move, progressOf, spendLimit, stepDue, stopsOf } from "../rules/conduct.ts";
+import type { WaitFile } from "../rules/generated/formats.ts";
+import { decidePlanStep } from "../rules/planning.ts";
+import { type Problem, Refusal, refuse, refuseAny } from "../rules/refusal.ts";
+import { dollars } from "../rules/text.ts";
+import { featureFolder, waitsOf } from "../rules/waits.ts";
+import { addRecord, randomCode } from "../store/records.ts";
+import { pause, timestamp } from "../system/clock.ts";
+import { conclude } from "../wave/restage.ts";
+import { readReadiness } from "../workspace/archive.ts";
+import { leavePublishBranch, refuseInsideRun, type Say } from "../workspace/base.ts";
+import { withLock } from "../workspace/lock.ts";
+import { readWorld, type World } from "../workspace/world.ts";
+import { launch, launchFolder, readLaunch } from "./launch.ts";
+import { type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
+
+const POLL_MS = 300;
+const WATCH_MS = 2000;
+
+export interface ConductOrder {
+  feature: string;
+  mode: "auto" | "autonomy";
+  /** Stay, and go on as people answer. */
+  watch: boolean;
+  abort: AbortSignal;
+  say: Say;
+  /** Takes the feature's own planning as far as it goes. */
+  plan(world: World): Promise<unknown>;
+}
+
+export interface Standing {
+  is: "finished" | "waiting" | "stopped" | "busy";
+  services: { name: string; is: Move["is"] }[];
+  spent_usd: number;
+}
+
+/** There is no falling back to `auto`: a person asked for something else. */
+async function refuseUnready(services: readonly Service[]): Promise<void> {
+  const problems: Problem[] = [];
+  const cure = "Conduct in auto until forge readiness reads L4 in every service.";
+  for (const service of services) {
+    const readiness = service.world
+      ? await readReadiness(service.world).catch((error) =>
+          error instanceof Refusal ? error.message : Promise.reject(error),
+        )
+      : service.unreadable;
+    if (typeof readiness === "string")
+      problems.push({ problem: `The readiness of ${service.name} cannot be read: ${readiness}`, cure });
+    else if (readiness.level < 4)
+      problems.push({
+        problem: `${service.name} reads L${readiness.level}, and autonomy needs L4. It fails: ${readiness.lacks.join("; ")}.`,
+        cure,
+      });
+  }
+  refuseAny(problems);
+}
+
+async function addEntry(
+  hub: World,
+  feature: string,
+  key: string,
+  entry: Pick<WaitFile, "id" | "kind" | "reason" | "route" | "service" | "usd">,
+  say: Say,
+): Promise<void> {
+  await leavePublishBranch(hub.repo, hub.state.facts.plan.config, say);
+  addRecord(
+    hub.repo,
+    "wait",
+    "",
+    { version: 1, ...entry, feature, at: timestamp() },
+    `${feature}-${entry.service ?? "budget"}-${key}-${randomCode(2)}`,
+  );
+  await conclude(hub, `note that ${entry.id} needs a person`, say);
+  say(`${entry.id}: ${entry.reason}`);
+}
+
+async function carryOut(
+  hub: World,
+  { name }: Conducted,
+  service: Service,
+  move: Move,
+  { mode, say }: ConductOrder,
+): Promise<void> {
+  if (move.is === "stuck") {
+    const id = `${name}.${service.name}.stuck`;
+    await addEntry(
+      hub,
+      name,
+      move.key,
+      { id, kind: "stuck", reason: move.reason, route: `forge answer ${id} retry`, service: service.name },
+      say,
+    );
+  }
+  if (move.is !== "launch" || !service.world) return;
+  const args =
+    move.step === "run"
+      ? ["run", mode]
+      : ["plan", "--feature", name, "--service", service.name, "--from", hub.repo.root];
+  say(`${service.name}: forge ${args.slice(0, move.step === "run" ? 2 : 1).join(" ")}`);
+  launch(launchFolder(hub.repo, name, service.name), service.root, args, {
+    step: move.step,
+    failures: move.failures,
+    before: progressOf(service.world.state, name),
+  });
+}
+
+/** Returns whether the budget holds the feature back. */
+async function checkBudget(hub: World, feature: Conducted, usd: number, say: Say): Promise<boolean> {
+  const id = `${feature.name}.budget`;
+  if (waitsOf(hub.state).some((wait) => wait.id === id)) return true;
+  const limit = spendLimit(hub.state.facts, feature);
+  if (usd <= limit) return false;
+  const reason = `${feature.name} has cost ${dollars(usd)}, and its limit is ${dollars(limit)}.`;
+  await addEntry(
+    hub,
+    feature.name,
+    "over",
+    { id, kind: "breaker", reason, route: `forge answer ${id} raise ${Math.ceil(usd * 1.5)}`, usd },
+    say,
+  );
+  return true;
+}
+
+async function tick(hub: World, order: ConductOrder): Promise<Standing> {
+  const feature = conductedFeature(hub, order.feature);
+  const { facts } = hub.state;
+  // Read before the services, so that a launch is never seen as over while its facts are seen as they were.
+  const launches = new Map(
+    feature.conduct.services.map(({ name }) => [name, readLaunch(launchFolder(hub.repo, feature.name, name))]),
+  );
+  const services = await readServices(hub, feature.conduct);
+  const standing: Standing = { is: "waiting", services: [], spent_usd: await readSpend(hub, feature.name, services) };
+  if (stopsOf(facts, feature.name).length > 0 || (await checkBudget(hub, feature, standing.spent_usd, order.say)))
+    return { ...standing, is: "stopped" };
+  const step = decidePlanStep(hub.state, feature);
+  if (step === "wait") return standing;
+  if (step !== "done") return order.plan(hub).then(() => ({ ...standing, is: "busy" }));
+
+  const merges = order.mode === "autonomy";
+  const finished = (name: string) =>
+    services.some(
+      (one) =>
+        one.name === name &&
+        one.world &&
+        !launches.get(name)?.alive &&
+        stepDue(one.world.state, feature, merges) === "finished",
+    );
+  for (const service of services) {
+    const known = {
+      name: service.name,
+      launch: launches.get(service.name),
+      ...(service.world ? { state: service.world.state } : { unreadable: service.unreadable }),
+    };
+    const decided = decideService(facts, feature, known, { nowMs: Date.now(), merges });
+    const move: Move = decided.is === "launch" && !service.needs.every(finished) ? { is: "waiting" } : decided;
+    if (move.is === "launch" && merges) await refuseUnready(services);
+    await carryOut(hub, feature, service, move, order);
+    standing.services.push({ name: service.name, is: move.is === "launch" ? "busy" : move.is });
+  }
+  const all = standing.services.map(({ is }) => is);
+  return {
+    ...standing,
+    is: all.includes("busy") ? "busy" : all.every((is) => is === "finished") ? "finished" : "waiting",
+  };
+}
+
+export async function conduct(start: World, order: ConductOrder): Promise<Standing> {
+  const { repo } = start;
+  refuseInsideRun(repo, "conduct");
+  const { name, conduct: file } = conductedFeature(start, order.feature);
+  if (order.mode === "autonomy") await refuseUnready(await readServices(start, file));
+  if (file.budget_usd === undefined)
+    refuse(
+      `${name} has no budget, and the conductor starts run after run.`,
+      `Add budget_usd to ${featureFolder(name)}/feature.yaml.`,
+    );
+  const follow = async () => {
+    for (;;) {
+      const standing = await tick(await readWorld(repo), order);
+      const goesOn = standing.is === "busy" || (order.watch && standing.is !== "finished");
+      if (goesOn) await pause(standing.is === "busy" ? POLL_MS : WATCH_MS);
+      if (!goesOn || order.abort.aborted) return standing;
+    }
+  };
+  return withLock(repo, `conduct-${name}`, follow, 0);
+}

@@ -1,0 +1,53 @@
+// One queue for a repository and all the services of its features.
+import { relative } from "node:path";
+import { stopsOf } from "../rules/conduct.ts";
+import { type Queue, queueOf } from "../rules/queue.ts";
+import { shellQuote } from "../rules/text.ts";
+import { contractVersions } from "../rules/waits.ts";
+import type { World } from "../workspace/world.ts";
+import { readServices } from "./services.ts";
+
+export async function readSharedQueue(hub: World): Promise<Queue> {
+  const { facts } = hub.state;
+  const queue = queueOf(hub.state);
+  const seen = new Set([hub.repo.root]);
+  for (const feature of facts.plan.features) {
+    const { name, conduct } = feature;
+    if (stopsOf(facts, name).length > 0) {
+      queue.waiting.push({
+        id: name,
+        kind: "stuck",
+        reason: `${name} was stopped by a person.`,
+        route: `forge answer ${name} resume`,
+        words: ["resume"],
+        follows: stopsOf(facts, name).map(({ id }) => id),
+      });
+    }
+    for (const { name: service, root, world } of conduct ? await readServices(hub, conduct) : []) {
+      if (!world || seen.has(root)) continue;
+      seen.add(root);
+      const own = queueOf(world.state);
+      const there = (command: string) =>
+        command.replace(/^forge /, () => `forge -C ${shellQuote(relative(process.cwd(), root))} `);
+      // The service sees a new contract version only when it next plans.
+      const outdated = new Set(
+        world.state.facts.records.waits
+          .filter((wait) => (contractVersions(feature).get(wait.contract ?? "") ?? 0) > (wait.contract_version ?? 0))
+          .map((wait) => wait.name),
+      );
+      for (const park of own.parked) {
+        queue.parked.push({
+          ...park,
+          service,
+          card: `${service}/${park.card}`,
+          route: there(park.route),
+          options: park.options.map((option) => ({ ...option, command: there(option.command) })),
+        });
+      }
+      for (const wait of own.waiting.filter(({ follows }) => !follows.some((record) => outdated.has(record)))) {
+        queue.waiting.push({ ...wait, service, id: `${service}/${wait.id}`, route: there(wait.route) });
+      }
+    }
+  }
+  return queue;
+}

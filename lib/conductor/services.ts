@@ -1,0 +1,67 @@
+// Reading a feature's services. A service that cannot be read is a fact too.
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { spentOn } from "../rules/conduct.ts";
+import type { Feature } from "../rules/facts.ts";
+import type { FeatureFile } from "../rules/generated/formats.ts";
+import { inOrder, sum } from "../rules/lists.ts";
+import { featureIn } from "../rules/planning.ts";
+import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
+import { featureFolder } from "../rules/waits.ts";
+import { GitError } from "../system/git.ts";
+import { openRepo } from "../system/repo.ts";
+import { readRuns } from "../workspace/archive.ts";
+import { readWorld, type World } from "../workspace/world.ts";
+
+export type Conducted = Feature & { conduct: FeatureFile };
+
+export type Service = FeatureFile["services"][number] & { root: string } & (
+    | { world: World }
+    | { world?: undefined; unreadable: string }
+  );
+
+export function conductedFeature({ state }: World, name: string): Conducted {
+  const feature =
+    featureIn(state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
+  const file = `${featureFolder(name)}/feature.yaml`;
+  const { conduct } = feature;
+  if (!conduct) refuse(`${name} lists no services.`, `Write ${file}: services: [{ name: api, path: ../api }]`);
+  const names = conduct.services.map((service) => service.name);
+  const unknown = conduct.services.flatMap(({ needs }) => needs).find((need) => !names.includes(need));
+  const [cycle] = inOrder(names, (one) => conduct.services.find((service) => service.name === one)?.needs ?? []).cycles;
+  const twin = names.find((one, index) => names.indexOf(one) !== index);
+  const problem =
+    (unknown && `There is no service "${unknown}".`) ||
+    (cycle && `These services need each other: ${cycle.join(", ")}.`) ||
+    (twin && `Two services are called ${twin}.`);
+  if (problem) throw new Refusal({ file, line: 1, problem, cure: "Correct its services." });
+  return { ...feature, conduct };
+}
+
+async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
+  const root = resolve(hubRoot, service.path);
+  try {
+    if (!existsSync(root)) refuse(`${root} does not exist.`, "");
+    const repo = await openRepo(root);
+    if (repo.root !== realpathSync(root)) refuse(`${root} is not the root of a repository.`, "");
+    return { ...service, root: repo.root, world: await readWorld(repo) };
+  } catch (error) {
+    if (error instanceof Refusal || error instanceof GitError)
+      return { ...service, root, unreadable: messageOf(error) };
+    throw error;
+  }
+}
+
+/** Each after those that it needs. */
+export function readServices({ repo }: World, { services }: FeatureFile): Promise<Service[]> {
+  const { order } = inOrder(services, ({ needs }) => services.filter(({ name }) => needs.includes(name)));
+  return Promise.all(order.map((service) => readService(repo.root, service)));
+}
+
+export async function readSpend(hub: World, feature: string, services: readonly Service[]): Promise<number> {
+  const worlds = new Map(
+    [hub, ...services.flatMap(({ world }) => world ?? [])].map((world) => [world.repo.root, world]),
+  );
+  const runs = await Promise.all([...worlds.values()].map(readRuns));
+  return Number(sum(runs.map((one) => spentOn(feature, one))).toFixed(6));
+}

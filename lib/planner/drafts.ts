@@ -1,0 +1,68 @@
+// Proposals that stay drafts until a person accepts them.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bullets } from "../agents/prompt.ts";
+import type { Card } from "../rules/facts.ts";
+import type { CardsOutput } from "../rules/generated/formats.ts";
+import { lacksOf } from "../rules/hints.ts";
+import { unique } from "../rules/lists.ts";
+import type { CardView } from "../rules/state.ts";
+import { fenced } from "../rules/text.ts";
+import { type NewCard, problemsOfNew, writeCards } from "../store/new-cards.ts";
+import { setFields } from "../store/yaml-edit.ts";
+import type { World } from "../workspace/world.ts";
+import type { Planner } from "./planning-session.ts";
+import { asSentences, propose } from "./propose.ts";
+
+const shown = ({ repo }: World, { file }: Card) => fenced(readFileSync(join(repo.root, file), "utf8"), "yaml");
+
+/** Returns the drafts' ids. */
+export async function proposeSplit(
+  planner: Planner,
+  world: World,
+  { id, card, park, wave }: CardView,
+): Promise<string[]> {
+  const cardsIn = ({ cards }: CardsOutput, draft: boolean): NewCard[] =>
+    cards.map((one) => ({
+      ...one,
+      wave: wave ?? undefined,
+      needs: unique([...card.needs, ...one.needs]).filter((need) => need !== id),
+      forbid: card.forbid,
+      feature: card.feature,
+      draft,
+      replaces: id,
+    }));
+  const material = {
+    [`Your task: replace the parked card ${id} with cards that can each succeed`]: shown(world, card),
+    "Why it parked": park?.reason,
+    "Its rounds": bullets(park?.rounds.map(({ outcome, detail }) => `${outcome}: ${detail}`) ?? []),
+  };
+  const check = (output: CardsOutput) =>
+    output.cards.length === 0
+      ? ["There are no cards."]
+      : asSentences(problemsOfNew(world.state, cardsIn(output, false)));
+  const cards = cardsIn(await propose(planner, world, material, { card, context: { split: id } }, check), true);
+  writeCards(world.repo.root, cards);
+  return cards.map((one) => one.id);
+}
+
+/** Fills in only what each draft lacks, and leaves it a draft. */
+export async function completeDrafts(planner: Planner, world: World, drafts: readonly Card[]): Promise<void> {
+  const material = {
+    "Your task: complete these drafts":
+      "Return one card for each, under the same id. Only the fields that a draft lacks are taken from your answer.",
+    ...Object.fromEntries(
+      drafts.map((card) => [`${card.id}, which lacks ${lacksOf(card).join(", ")}`, shown(world, card)]),
+    ),
+  };
+  const proposalFor = ({ cards }: CardsOutput, card: Card) =>
+    Object.fromEntries(lacksOf(card).map((field) => [field, cards.find(({ id }) => id === card.id)?.[field] ?? []]));
+  const check = (output: CardsOutput) =>
+    drafts.flatMap((card) => {
+      const { acceptance, allow, verify, title } = card;
+      const trial = { id: "a-completed-draft", title, acceptance, allow, verify, ...proposalFor(output, card) };
+      return problemsOfNew(world.state, [trial]).map(({ problem }) => `${card.id}: ${problem}`);
+    });
+  const output = await propose(planner, world, material, { context: { complete: drafts.map(({ id }) => id) } }, check);
+  for (const card of drafts) setFields(join(world.repo.root, card.file), proposalFor(output, card));
+}

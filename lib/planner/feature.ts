@@ -1,0 +1,87 @@
+// From an idea to cards. It never asks: at a step that needs a person it leaves one wait and returns.
+import { programFor } from "../agents/roster.ts";
+import type { Feature } from "../rules/facts.ts";
+import { decidePlanStep, featureIn, type PlanStep } from "../rules/planning.ts";
+import { refuse } from "../rules/refusal.ts";
+import { type Wait, waitsOf } from "../rules/waits.ts";
+import { addRecord } from "../store/records.ts";
+import { template } from "../system/build.ts";
+import { timestamp } from "../system/clock.ts";
+import { readWorld, type World } from "../workspace/world.ts";
+import { planCards } from "./cards.ts";
+import { design, writeDesign } from "./design.ts";
+import { pagesOf, writePage } from "./pages.ts";
+import type { Planner } from "./planning-session.ts";
+
+type AgentStep = Exclude<PlanStep, "wait" | "done">;
+
+/** A page that a person has already written gets no draft. */
+function writeDrafts(root: string, { name, files }: Feature, drafts: { vision: string; stories: string }): void {
+  for (const [page, text] of Object.entries(drafts))
+    if (!files.includes(`${page}.md`) && !files.includes(`${page}.draft.md`))
+      writePage(root, name, `${page}.draft.md`, text);
+}
+
+async function byAgent(
+  planner: Planner,
+  world: World,
+  feature: Feature,
+  step: AgentStep,
+  service: string | undefined,
+): Promise<void> {
+  const { root } = world.repo;
+  const fields = { context: { feature: feature.name, service } };
+  if (step === "brainstorm") writeDrafts(root, feature, await planner.ask(step, pagesOf(root, feature), fields));
+  if (step === "research")
+    writePage(root, feature.name, "research.md", (await planner.ask(step, pagesOf(root, feature), fields)).research);
+  if (step === "design") await design(planner, world, feature);
+  if (step === "cards") await planCards(planner, world, feature, service);
+}
+
+/** With `use: human`, a person gets outlines to fill in. */
+function byPerson({ repo: { root } }: World, feature: Feature, step: AgentStep): void {
+  const outline = (page: string) => template("outlines", `${page}.md`);
+  if (step === "brainstorm") writeDrafts(root, feature, { vision: outline("vision"), stories: outline("stories") });
+  else if (step === "research") writePage(root, feature.name, "research.md", outline("research"));
+  else if (step === "design" && !feature.design) writeDesign(root, feature.name, outline("design"));
+  else if (step === "design")
+    refuse(
+      "The design or one of its decisions was rejected, and you are the planner.",
+      "Revise it, and take the rejection out.",
+    );
+  else
+    refuse(
+      "The design is approved, and you are the planner.",
+      `Write the cards: forge add "<title>" --feature ${feature.name}`,
+    );
+}
+
+/** The file in waits/ is a signal for other tools. The facts alone decide when the wait is over. */
+function signal({ repo, state }: World, { id, kind, reason, route, feature }: Wait): void {
+  if (!["brainstorm", "design-review"].includes(kind) || state.facts.records.waits.some((wait) => wait.id === id))
+    return;
+  addRecord(repo, "wait", id.replace(".", "-"), { version: 1, id, kind, reason, route, feature, at: timestamp() });
+}
+
+/** Returns what the feature now waits for. */
+export async function advanceFeature(planner: Planner, name: string, service?: string): Promise<Wait[]> {
+  const { repo, config } = planner.session.shop;
+  for (let last: PlanStep | undefined; ; ) {
+    const world = await readWorld(repo);
+    const feature =
+      featureIn(world.state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
+    const step = decidePlanStep(world.state, feature, service !== undefined);
+    if (step === "done") return [];
+    if (step === "wait") {
+      const waits = waitsOf(world.state).filter(
+        (wait) => wait.feature === name && ["brainstorm", "design-review", "decision", "contract"].includes(wait.kind),
+      );
+      for (const wait of waits) signal(world, wait);
+      return waits;
+    }
+    if (step === last) throw new Error(`The planner's ${step} step left no fact`);
+    last = step;
+    if (programFor(config, "planner")) await byAgent(planner, world, feature, step, service);
+    else byPerson(world, feature, step);
+  }
+}

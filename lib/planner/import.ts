@@ -1,0 +1,107 @@
+// Draft cards from another tool's tasks. A card that was imported once is never written again.
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { globFault, normalGlob } from "../rules/glob-syntax.ts";
+import { groupBy, inOrder, unique } from "../rules/lists.ts";
+import { refuse, refuseAny } from "../rules/refusal.ts";
+import { oneLine, slug } from "../rules/text.ts";
+import { IMPORTED } from "../store/layout.ts";
+import { freeId, type NewCard, problemsOfNew, takenIds, writeCards } from "../store/new-cards.ts";
+import { readText } from "../system/files.ts";
+import type { World } from "../workspace/world.ts";
+import { backlog } from "./importers/backlog.ts";
+import { beads } from "./importers/beads.ts";
+import { specKit } from "./importers/spec-kit.ts";
+import type { Task } from "./importers/task.ts";
+import { taskMaster } from "./importers/task-master.ts";
+
+export const IMPORTERS = { beads, backlog, taskmaster: taskMaster, speckit: specKit };
+export type Tool = keyof typeof IMPORTERS;
+export const TOOLS = Object.keys(IMPORTERS) as Tool[];
+
+export interface Imported {
+  cards: NewCard[];
+  left_out: { source: string; why: string }[];
+}
+
+export const placeOf = (root: string, tool: Tool): string | undefined =>
+  IMPORTERS[tool].places.map((place) => join(root, place)).find((path) => existsSync(path));
+
+export function readTasks(root: string, tool: Tool, given?: string): Task[] {
+  const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
+  const path = given ?? placeOf(root, tool);
+  if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
+  const tasks = read(path);
+  // Two open tasks with one id are told apart by their titles.
+  const twins = groupBy(
+    tasks.filter(({ leftOut }) => !leftOut),
+    ({ key }) => key,
+  );
+  const sourceOf = (task: Task) =>
+    `${tool}:${task.key}${(twins.get(task.key)?.indexOf(task) ?? 0) > 0 ? `/${slug(task.title)}` : ""}`;
+  return tasks.map((task) => ({
+    ...task,
+    key: oneLine(sourceOf(task)),
+    needs: task.needs.map((need) => `${tool}:${need}`),
+  }));
+}
+
+export function planImport({ repo, state }: World, tasks: readonly Task[]): Imported {
+  const known = new Set(readText(join(repo.root, IMPORTED))?.split(/\r?\n/));
+  const ids = new Map(state.facts.plan.cards.flatMap(({ source, id }) => (source ? [[source, id] as const] : [])));
+  const taken = takenIds(state);
+  const left_out: Imported["left_out"] = [];
+  const fresh = new Map<string, Task>();
+  for (const task of tasks) {
+    const why = task.leftOut ?? (ids.has(task.key) || known.has(task.key) ? "imported before" : undefined);
+    if (why) left_out.push({ source: task.key, why });
+    else {
+      const id = freeId(task.title, taken);
+      taken.add(id);
+      ids.set(task.key, id);
+      fresh.set(task.key, task);
+    }
+  }
+  const all = new Set(tasks.map(({ key }) => key));
+  const rank = new Map(
+    inOrder(fresh.keys(), (key) => fresh.get(key)?.needs ?? []).order.map((key, index) => [key, index]),
+  );
+  const cards = [...fresh.values()].map(
+    ({ key, title, goal, notes, acceptance, allow = [], priority, needs }): NewCard => {
+      const leave = (what: string, why: string) => {
+        left_out.push({ source: `${key}'s ${what}`, why });
+        return [];
+      };
+      const needed = unique(needs).flatMap((need) => {
+        if (!all.has(need)) return leave(`need of ${need}`, "there is no such task");
+        return (rank.get(need) ?? 0) >= (rank.get(key) ?? 0)
+          ? leave(`need of ${need}`, "it would close a cycle")
+          : (ids.get(need) ?? []);
+      });
+      const paths = allow
+        .filter(Boolean)
+        .flatMap((path) =>
+          globFault(normalGlob(path)) ? leave(`path ${path}`, "it is no path of the repository") : path,
+        );
+      return {
+        id: ids.get(key) ?? "",
+        title: oneLine(title),
+        draft: true,
+        goal,
+        needs: needed,
+        priority,
+        acceptance,
+        allow: paths,
+        notes,
+        source: key,
+      };
+    },
+  );
+  refuseAny(problemsOfNew(state, cards));
+  return { cards, left_out };
+}
+
+export function applyImport(root: string, { cards }: Imported): void {
+  writeCards(root, cards);
+  if (cards.length > 0) appendFileSync(join(root, IMPORTED), cards.map(({ source }) => `${source}\n`).join(""));
+}

@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import { parseDocument } from "yaml";
+import { slug } from "../../rules/text.ts";
+import { isLitter } from "../../store/layout.ts";
+import { splitFrontMatter } from "../../store/parse.ts";
+import { lineAt } from "../../store/yaml-document.ts";
+import { namesIn } from "../../system/files.ts";
+import {
+  asList,
+  asObject,
+  asText,
+  type Importer,
+  itemsIn,
+  paragraphs,
+  priorityOf,
+  readSource,
+  type Task,
+  unreadable,
+} from "./task.ts";
+
+function readYaml(file: string, text: string): Record<string, unknown> {
+  // Real files hold `assignee: @name`, which is not YAML. People are not imported, so their lines can go.
+  const valid = text.replace(/^(assignee|reporter):.*(\n[ \t]*-.*)*/gm, (lines) => lines.replace(/[^\n]/g, ""));
+  const document = parseDocument(valid, { schema: "failsafe", prettyErrors: false });
+  const [error] = document.errors;
+  if (error) throw unreadable(file, lineAt(valid, error.pos[0]), `${error.message}.`);
+  return asObject(document.toJS());
+}
+
+/** `BACK-007.2`, `task-7.2` and `7.2` are one task: a need can carry an older prefix. */
+const keyOf = (id: unknown) =>
+  /\d+(\.\d+)*$/.exec(asText(id))?.[0].split(".").map(Number).join(".") ?? asText(id).toLowerCase();
+
+function sectionOf(body: string, heading: string): string {
+  const sections = body.replace(/<!--[\s\S]*?-->/g, "").split(/^## +/m);
+  return (
+    sections
+      .find((section) => section.toLowerCase().startsWith(heading))
+      ?.replace(/^.*/, "")
+      .trim() ?? ""
+  );
+}
+
+function readTask(file: string, isFinished: (status: string) => boolean): Task {
+  const { matter, body } = splitFrontMatter(readSource(file));
+  const fields = readYaml(file, matter);
+  const [key, title] = [keyOf(fields.id), asText(fields.title)];
+  if (!key || !title)
+    return { key: slug(file.split("/").at(-1) ?? ""), title, needs: [], leftOut: "a page without an id and a title" };
+  return {
+    key,
+    title,
+    goal: sectionOf(body, "description"),
+    notes: paragraphs(sectionOf(body, "implementation plan"), sectionOf(body, "implementation notes")),
+    acceptance: itemsIn(sectionOf(body, "acceptance criteria")),
+    allow: asList(fields.modified_files).map(asText),
+    priority: priorityOf(fields.priority),
+    needs: asList(fields.dependencies).map(keyOf).filter(Boolean),
+    leftOut: isFinished(asText(fields.status).toLowerCase()) ? "finished" : undefined,
+  };
+}
+
+export const backlog: Importer = {
+  places: ["backlog", ".backlog"],
+  read(root) {
+    const config = namesIn(root).includes("config.yml")
+      ? readYaml(join(root, "config.yml"), readSource(join(root, "config.yml")))
+      : {};
+    const last = asText(asList(config.statuses).at(-1)).toLowerCase();
+    const tasksIn = (folder: string, isFinished: (status: string) => boolean) =>
+      namesIn(join(root, folder))
+        .filter((name) => name.endsWith(".md") && !isLitter(name))
+        .sort()
+        .map((name) => readTask(join(root, folder, name), isFinished));
+    return [
+      ...tasksIn("tasks", (status) => status === "done" || (last !== "" && status === last)),
+      ...tasksIn("completed", () => true),
+    ];
+  },
+};

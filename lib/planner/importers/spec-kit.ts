@@ -1,0 +1,52 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { unique } from "../../rules/lists.ts";
+import { namesIn } from "../../system/files.ts";
+import { type Importer, readSource, type Task } from "./task.ts";
+
+const TASK = /^\s*[-*] +\[([ xX])\] +(\**T\d+.*)$/gm;
+const PATH = /(?<=^|[\s`("])(?:[\w.@-]+\/)+[\w.@*-]*|(?<=`)[\w-]+\.[a-z]\w{0,4}(?=`)/g;
+
+const labelled = (phase: string, label: string) =>
+  new RegExp(`^\\s*\\*\\*${label}:?\\*\\*:? *(.+)$`, "mi").exec(phase)?.[1]?.trim();
+
+/** A phase is a card. Its checkpoint has no automatic test, so it stays a note: as a checkpoint it would stop every run. */
+function phasesIn(file: string): Task[] {
+  const tasks: Task[] = [];
+  for (const phase of readSource(file)
+    .replace(/^ *```[\s\S]*?^ *```|<!--[\s\S]*?-->/gm, "")
+    .split(/^## +/m)) {
+    const [, number, title = ""] = /^Phase +([\w.]+)\s*[:–-]?\s*(.*)/i.exec(phase) ?? [];
+    const lines = [...phase.matchAll(TASK)];
+    if (!number || lines.length === 0) continue;
+    const open = lines.filter(([, box]) => box === " ").map(([, , text = ""]) => text);
+    const paths = open
+      .flatMap((text) => text.match(PATH) ?? [])
+      .map((path) => path.replace(/\.+$/, ""))
+      .filter((path) => /\.\w+$|\/$/.test(path));
+    const checkpoint = labelled(phase, "Checkpoint");
+    const before = tasks.findLast(({ leftOut }) => !leftOut);
+    tasks.push({
+      key: `${basename(dirname(file))}/${number}`,
+      title: title.replace(/\(Priority: P\d\).*/i, "").trim() || `Phase ${number}`,
+      goal: labelled(phase, "Goal") ?? labelled(phase, "Purpose"),
+      notes: [...open.map((text) => `- ${text}`), ...(checkpoint ? [`Checkpoint: ${checkpoint}`] : [])].join("\n"),
+      acceptance: [labelled(phase, "Independent Test") ?? []].flat(),
+      allow: unique(paths),
+      priority: Number(/\(Priority: P(\d)\)/i.exec(title)?.[1]) || undefined,
+      needs: before ? [before.key] : [],
+      leftOut: open.length === 0 ? "finished" : undefined,
+    });
+  }
+  return tasks;
+}
+
+export const specKit: Importer = {
+  places: ["specs"],
+  read(path) {
+    const files = path.endsWith(".md")
+      ? [path]
+      : ["", ...namesIn(path).sort()].map((name) => join(path, name, "tasks.md"));
+    return files.filter((file) => existsSync(file)).flatMap(phasesIn);
+  },
+};

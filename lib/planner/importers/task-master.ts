@@ -1,0 +1,55 @@
+import {
+  asList,
+  asObject,
+  asText,
+  type Importer,
+  paragraphs,
+  parseJson,
+  priorityOf,
+  readSource,
+  type Task,
+  unreadable,
+} from "./task.ts";
+
+const LEFT_OUT = new Map([
+  ["done", "finished"],
+  ["completed", "finished"],
+  ["cancelled", "cancelled"],
+]);
+
+/** A subtask is a step of its task's one commit, so the open ones become notes. */
+function taskOf(tag: string, task: Record<string, unknown>): Task {
+  const keyOf = (id: unknown) => `${tag}/${asText(id).split(".")[0]}`;
+  const steps = asList(task.subtasks)
+    .map(asObject)
+    .filter(({ status }) => !LEFT_OUT.has(asText(status)));
+  // In a subtask, a bare number is a sibling, and only a dotted id can name another task.
+  const lifted = steps.flatMap(({ dependencies }) => asList(dependencies)).filter((id) => asText(id).includes("."));
+  return {
+    key: keyOf(task.id),
+    title: asText(task.title),
+    goal: asText(task.description),
+    notes: paragraphs(
+      task.details,
+      steps
+        .map(({ title, description }) => `- ${[title, description].map(asText).filter(Boolean).join(": ")}`)
+        .join("\n"),
+    ),
+    acceptance: [asText(task.testStrategy)].filter(Boolean),
+    priority: priorityOf(task.priority),
+    needs: [...asList(task.dependencies), ...lifted].map(keyOf).filter((key) => key !== keyOf(task.id)),
+    leftOut: LEFT_OUT.get(asText(task.status)) ?? (asText(task.title) ? undefined : "without a title"),
+  };
+}
+
+export const taskMaster: Importer = {
+  places: [".taskmaster/tasks/tasks.json"],
+  read(file) {
+    const document = parseJson(file, readSource(file));
+    const tags = Object.entries(Array.isArray(document.tasks) ? { master: document } : document).filter(([, held]) =>
+      Array.isArray(asObject(held).tasks),
+    );
+    if (tags.length === 0) throw unreadable(file, 1, "It holds no list of tasks.");
+    return tags.flatMap(([tag, held]) => asList(asObject(held).tasks).map((task) => taskOf(tag, asObject(task))));
+  },
+};

@@ -1,0 +1,73 @@
+// What every importer gives: tasks in forge's terms.
+import { readFileSync, statSync } from "node:fs";
+import { LIMITS } from "../../rules/limits.ts";
+import { messageOf, Refusal } from "../../rules/refusal.ts";
+import { decode, lineAt } from "../../store/yaml-document.ts";
+
+export interface Task {
+  /** Unique within its tool, and the same at the next import. */
+  key: string;
+  title: string;
+  goal?: string;
+  notes?: string;
+  acceptance?: string[];
+  allow?: string[];
+  priority?: number;
+  /** The keys of the tasks that block it. */
+  needs: string[];
+  /** Why it is not imported. */
+  leftOut?: string;
+}
+
+export interface Importer {
+  /** Where the tool keeps its tasks, from the repository's root. */
+  places: string[];
+  /** What to do if none of them exists. */
+  otherwise?: string;
+  read(path: string): Task[];
+}
+
+export const unreadable = (file: string, line: number, problem: string) =>
+  new Refusal({ file, line, problem, cure: "Correct the file, or export it again. Nothing was imported." });
+
+export function readSource(file: string): string {
+  if (statSync(file).size > LIMITS.importBytes)
+    throw unreadable(file, 1, `It is larger than ${LIMITS.importBytes / 2 ** 20} MiB.`);
+  try {
+    return decode(readFileSync(file));
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.problems.map((problem) => ({ ...problem, file }))) : error;
+  }
+}
+
+export function parseJson(file: string, text: string, firstLine = 1): Record<string, unknown> {
+  try {
+    return asObject(JSON.parse(text));
+  } catch (error) {
+    const at = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
+    throw unreadable(file, firstLine + lineAt(text, at) - 1, `This is not JSON: ${messageOf(error)}`);
+  }
+}
+
+export const asObject = (value: unknown): Record<string, unknown> =>
+  typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+export const asText = (value: unknown): string =>
+  typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+export const asList = (value: unknown): unknown[] => [value ?? []].flat();
+
+export const paragraphs = (...texts: unknown[]): string => texts.map(asText).filter(Boolean).join("\n\n");
+
+/** The items of a Markdown list, without bullets, boxes and numbers. Prose is one item. */
+export const itemsIn = (text: string): string[] =>
+  text
+    .split(/^[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\][ \t]*)?(?:#\d+[ \t]+)?/m)
+    .map((item) => item.replace(/\s+/g, " ").trim())
+    .filter(Boolean);
+
+const PRIORITIES = ["critical", "high", "medium", "low"];
+
+export function priorityOf(value: unknown): number | undefined {
+  const word = asText(value).toLowerCase();
+  const rank = /^p?\d$/.test(word) ? Number(word.at(-1)) : PRIORITIES.indexOf(word);
+  return rank >= 0 ? rank : undefined;
+}
