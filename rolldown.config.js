@@ -6,6 +6,7 @@ const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.
 export default {
   input: { forge: "lib/cli/main.ts" },
   platform: "node",
+  checks: { emptyImportMeta: false },
   transform: { define: { FORGE_VERSION: JSON.stringify(version), FORGE_BUILD: JSON.stringify(randomUUID()) } },
   // CommonJS, because Node's ES module loader alone costs a good part of a guard call.
   output: {

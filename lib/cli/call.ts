@@ -1,0 +1,70 @@
+// From arguments to an exit code. The one place that renders a refusal.
+import { parseArgs } from "citty";
+import { suggest } from "../rules/nearest.ts";
+import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
+import { EXIT } from "../rules/sets.ts";
+import { version } from "../system/build.ts";
+import { codeOf, isDiskFull } from "../system/files.ts";
+import { GitError } from "../system/git.ts";
+import { checkCall } from "./command.ts";
+import { COMMAND_NAMES, loadCommand } from "./commands.ts";
+import { print, printJson, problemText, say } from "./output.ts";
+
+const INTERRUPTED = 130;
+const isHelp = (word: string | undefined) => word === "--help" || word === "-h";
+
+async function dispatch([name, ...rest]: string[]): Promise<unknown> {
+  if (name === "-C") {
+    process.chdir(rest[0] ?? refuse("-C needs a folder.", "forge -C <folder> <command>"));
+    return dispatch(rest.slice(1));
+  }
+  if (name === "--version" || name === "-v") return print(version());
+  if (name === "help" && rest[0]) return dispatch([rest[0], "--help"]);
+  if (name === undefined || name === "help" || isHelp(name)) return print(await (await import("./help.ts")).overview());
+  const command =
+    (await loadCommand(name)) ??
+    refuse(`There is no command "${name}".`, suggest(name, COMMAND_NAMES, "See: forge --help"));
+  if (rest.slice(0, rest.includes("--") ? rest.indexOf("--") : undefined).some(isHelp))
+    return print(await (await import("./help.ts")).usage(name, command));
+  const all = checkCall(name, command, rest);
+  return command.run(parseArgs(rest, command.args), all);
+}
+
+/** Trouble with the machine is an expected answer too. Anything else is a fault in forge. */
+function asRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (isDiskFull(error))
+    return new Refusal({
+      problem: `The disk is full (${messageOf(error)}).`,
+      cure: "Nothing is lost. Free some space, and run the command again.",
+    });
+  const expected =
+    error instanceof GitError ||
+    ["EACCES", "EPERM", "EROFS", "EISDIR", "ENOTDIR", "EADDRINUSE", "ELOOP"].includes(codeOf(error) ?? "") ||
+    /, chdir /.test(messageOf(error));
+  return expected
+    ? new Refusal({ problem: messageOf(error), cure: "Put that right, and run the command again." })
+    : undefined;
+}
+
+export async function call(argv: string[]): Promise<number> {
+  // A reader that has gone away, such as `head` or a closed terminal, must not end a run.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  try {
+    const code = await dispatch(argv);
+    return typeof code === "number" ? code : EXIT.fine;
+  } catch (error) {
+    if (error instanceof Error && error.name === "AbortError") {
+      say("Interrupted.");
+      return INTERRUPTED;
+    }
+    const refusal = asRefusal(error);
+    if (!refusal) {
+      say(`This is a fault in forge ${version()}. Please report it.\n${error instanceof Error ? error.stack : error}`);
+      return EXIT.fault;
+    }
+    say(refusal.problems.map(problemText).join("\n"));
+    if (argv.includes("--json")) printJson({ refused: true, problems: refusal.problems });
+    return EXIT.refused;
+  }
+}

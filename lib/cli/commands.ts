@@ -1,0 +1,57 @@
+// Every command, loaded only when it is called.
+import type { Command } from "./command.ts";
+
+type Load = () => Promise<{ default: unknown }>;
+
+export const GROUPS: Record<string, Record<string, Load>> = {
+  "Setting up": {
+    demo: () => import("./commands/demo.ts"),
+    init: () => import("./commands/init.ts"),
+    doctor: () => import("./commands/doctor.ts"),
+    completion: () => import("./commands/completion.ts"),
+  },
+  Planning: {
+    add: () => import("./commands/add.ts"),
+    plan: () => import("./commands/plan.ts"),
+    import: () => import("./commands/import.ts"),
+    check: () => import("./commands/check.ts"),
+  },
+  Looking: {
+    next: () => import("./commands/next.ts"),
+    status: () => import("./commands/status.ts"),
+    show: () => import("./commands/show.ts"),
+    diff: () => import("./commands/diff.ts"),
+    board: () => import("./commands/board.ts"),
+    readiness: () => import("./commands/readiness.ts"),
+  },
+  Working: {
+    run: () => import("./commands/run.ts"),
+    stop: () => import("./commands/stop.ts"),
+    start: () => import("./commands/start.ts"),
+    finish: () => import("./commands/finish.ts"),
+    gate: () => import("./commands/gate.ts"),
+    conduct: () => import("./commands/conduct.ts"),
+    work: () => import("./commands/work.ts"),
+    collect: () => import("./commands/collect.ts"),
+  },
+  "The morning": {
+    queue: () => import("./commands/queue.ts"),
+    report: () => import("./commands/report.ts"),
+    answer: () => import("./commands/answer.ts"),
+    merge: () => import("./commands/merge.ts"),
+    verify: () => import("./commands/verify.ts"),
+    land: () => import("./commands/land.ts"),
+    unlock: () => import("./commands/unlock.ts"),
+  },
+  "Called by hooks": {
+    guard: () => import("./commands/guard.ts"),
+    hook: () => import("./commands/hook.ts"),
+  },
+};
+
+const LOADERS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
+
+export const COMMAND_NAMES = [...LOADERS.keys()];
+
+export const loadCommand = async (name: string): Promise<Command | undefined> =>
+  (await LOADERS.get(name)?.())?.default as Command | undefined;

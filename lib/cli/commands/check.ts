@@ -1,0 +1,20 @@
+import { alertsOf, hintsOf } from "../../rules/hints.ts";
+import { count } from "../../rules/text.ts";
+import { command, json } from "../command.ts";
+import { worldHere } from "../here.ts";
+import { lines, show } from "../output.ts";
+
+export default command({
+  description: "Validate the plan, and give hints",
+  args: { json },
+  async run(args) {
+    const { state } = await worldHere();
+    const hints = [...alertsOf(state), ...hintsOf(state)];
+    show(args.json, { valid: true, cards: state.cards.size, waves: state.waves.length, hints }, () =>
+      lines(
+        `✓ The plan is valid: ${count(state.cards.size, "card")} in ${count(state.waves.length, "wave")}.`,
+        hints.map((hint) => `! ${hint}`),
+      ),
+    );
+  },
+});

@@ -1,0 +1,14 @@
+import { command, json } from "../command.ts";
+import { worldHere } from "../here.ts";
+import { refuseWithoutTeam, runAndReport } from "../run-command.ts";
+
+export default command({
+  description: "Fetch the team's passed cards, stage and verify them, and push staging",
+  args: { json },
+  run: async (args) =>
+    runAndReport(
+      refuseWithoutTeam(await worldHere()),
+      { mode: "autonomy", forTeam: true, duties: { merges: true, works: false, closes: true } },
+      args.json,
+    ),
+});

@@ -1,0 +1,60 @@
+import { waitsOf } from "../../rules/waits.ts";
+import { template } from "../../system/build.ts";
+import { command, oneOf } from "../command.ts";
+import { COMMAND_NAMES, loadCommand } from "../commands.ts";
+import { worldHere } from "../here.ts";
+import { lines, print } from "../output.ts";
+
+const SHELLS = ["bash", "zsh", "fish"];
+
+async function valuesFor(name: string, [first]: readonly string[]): Promise<readonly string[]> {
+  const fixed: Record<string, string[]> = {
+    run: ["auto", "autonomy"],
+    completion: SHELLS,
+    import: ["beads", "backlog", "taskmaster", "speckit"],
+  };
+  if (fixed[name]) return first ? [] : fixed[name];
+  const state = await worldHere().then(
+    (world) => world.state,
+    () => undefined,
+  );
+  if (!state) return [];
+  const cards = (...states: string[]) =>
+    [...state.cards.values()].filter((view) => states.length === 0 || states.includes(view.state)).map(({ id }) => id);
+  const waits = waitsOf(state).filter(({ words }) => words.length > 0);
+  const waves = state.waves.filter((view) => view.state !== "landed").map(({ wave }) => String(wave));
+  const words = waits.find(({ id }) => id === first)?.words ?? ["redo", "unblock", "abandon", "override"];
+  const byCommand: Record<string, readonly string[]> = {
+    ...Object.fromEntries(["start", "gate", "work"].map((one) => [one, cards("ready")])),
+    ...{ show: cards(), diff: cards(), finish: cards("running"), merge: cards("passed"), land: waves, verify: waves },
+    answer: first ? words : [...cards("parked", "passed", "staged"), ...waits.map(({ id }) => id)],
+    conduct: first ? ["auto", "autonomy"] : state.facts.plan.features.map((feature) => feature.name),
+  };
+  return byCommand[name] ?? [];
+}
+
+/** The last word is the one being typed. */
+async function candidates([name = "", ...rest]: readonly string[]): Promise<readonly string[]> {
+  const typed = rest.at(-1);
+  const found = await loadCommand(name);
+  if (typed === undefined || !found) return typed === undefined ? COMMAND_NAMES : [];
+  if (typed.startsWith("-"))
+    return Object.entries(found.args).flatMap(([flag, { type }]) => (type === "positional" ? [] : `--${flag}`));
+  return valuesFor(
+    name,
+    rest.slice(0, -1).filter((word) => !word.startsWith("-")),
+  );
+}
+
+export default command({
+  description: "Print the completion script for bash, zsh or fish",
+  args: {
+    shell: { type: "positional", required: false, description: "bash, zsh or fish" },
+    words: { type: "boolean", description: "For the scripts: list what can follow the words after --" },
+  },
+  rest: true,
+  async run(args) {
+    if (!args.words) return print(template("completion", oneOf(args.shell ?? "", SHELLS, "The shell")).trimEnd());
+    print(lines((await candidates(args._)).filter((word) => word.startsWith(args._.at(-1) ?? ""))));
+  },
+});

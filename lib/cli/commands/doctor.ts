@@ -1,0 +1,26 @@
+import { EXIT } from "../../rules/sets.ts";
+import { examine } from "../../setup/doctor.ts";
+import { openRepo } from "../../system/repo.ts";
+import { command, json } from "../command.ts";
+import { interruption } from "../interrupt.ts";
+import { indent, lines, mark, problemText, show } from "../output.ts";
+
+export default command({
+  description: "Prove the set-up: hooks, agents, guard, commits, worktrees",
+  args: { json },
+  async run(args) {
+    const { findings, warnings } = await examine(await openRepo(process.cwd()), interruption());
+    const ok = findings.every((finding) => finding.ok);
+    const rows = findings.flatMap(({ name, ok: holds, problems }) => [
+      `${mark(holds)} ${name}`,
+      ...problems.map((problem) => indent(problemText(problem).slice(2), 4)),
+    ]);
+    show(args.json, { ok, checks: findings, warnings }, () =>
+      lines(
+        rows,
+        warnings.map((warning) => `! ${warning}`),
+      ),
+    );
+    return ok ? EXIT.fine : EXIT.red;
+  },
+});

@@ -1,0 +1,73 @@
+import { CI_FILES, init, uninit } from "../../setup/init.ts";
+import { openRepo } from "../../system/repo.ts";
+import { refuseInsideRun } from "../../workspace/base.ts";
+import { command, commaSeparated, oneOf } from "../command.ts";
+import { blocks, lines, print, section } from "../output.ts";
+
+const brief = (files: readonly string[]) => [
+  ...new Set(files.map((file) => file.replace(/^(\.forge\/schemas\/).*/, "$1"))),
+];
+
+export default command({
+  description: "Write .forge/ and install the git hooks; safe to repeat",
+  args: {
+    guard: {
+      type: "string",
+      valueHint: "claude,codex",
+      description: "Add the guard to your own agent's project settings",
+    },
+    skills: { type: "boolean", description: "Install the skills for Claude Code" },
+    "agents-md": { type: "boolean", description: "Add a section on forge to AGENTS.md" },
+    ci: {
+      type: "enum",
+      options: Object.keys(CI_FILES),
+      description: "Write the CI job; github-team adds the workflow for many machines",
+    },
+    remove: { type: "boolean", description: "Undo init; cards and records stay" },
+  },
+  async run(args, all) {
+    const repo = await openRepo(process.cwd());
+    refuseInsideRun(repo, "init");
+    if (args.remove) {
+      const { changed, keptPlan } = await uninit(repo);
+      return print(
+        blocks(
+          section("Removed forge from", brief(changed)) || "There was nothing to remove.",
+          keptPlan && ".forge/ holds your plan, and stays.",
+        ),
+      );
+    }
+    const guard = commaSeparated(all("guard")).map((agent) => oneOf(agent, ["claude", "codex"] as const, "--guard"));
+    const ci = args.ci as keyof typeof CI_FILES | undefined;
+    const { changed, found } = await init(repo, {
+      guard,
+      skills: args.skills ?? false,
+      agentsMd: args["agents-md"] ?? false,
+      ci,
+    });
+    const noAgent = found?.agent === "human";
+    print(
+      blocks(
+        section("Wrote", brief(changed)) || "Everything is in place already.",
+        found &&
+          section("Found", [
+            `agent: ${noAgent ? "none, so you are the engineer (forge start, forge finish)" : found.agent}`,
+            `setup: ${found.setup ?? "none"}`,
+            `test:  ${found.test ?? "none; set test in .forge/config.yaml"}`,
+          ]),
+        lines(
+          guard.includes("codex") && "Codex skips a hook until you trust it: start codex here, and accept it.",
+          ci === "gitlab" && "Add to .gitlab-ci.yml: include: [{ local: .gitlab/forge.yml }]",
+          ci === "github-team" && "Add to .forge/config.yaml: team: { remote: origin }",
+        ),
+        section("Next", [
+          'forge add "Your first card"   then fill it in',
+          "forge doctor                  proves the set-up",
+          noAgent
+            ? "forge next                    then forge start <card>"
+            : "forge run autonomy            and in the morning: forge queue",
+        ]),
+      ),
+    );
+  },
+});

@@ -1,0 +1,27 @@
+import { readyCards } from "../../rules/ready.ts";
+import { command, json, wholeNumber } from "../command.ts";
+import { sharedWorldHere } from "../here.ts";
+import { lines, show, table } from "../output.ts";
+
+const SHOWN = 20;
+
+export default command({
+  description: "List the cards that can start, first to start first",
+  args: { limit: { type: "string", description: `How many to list; without --json, ${SHOWN} unless set` }, json },
+  async run(args) {
+    const limit = args.limit === undefined ? (args.json ? undefined : SHOWN) : wholeNumber(args.limit, "--limit");
+    const { state } = await sharedWorldHere();
+    const ready = readyCards(state);
+    const cards = ready.slice(0, limit).map(({ id, card, wave }) => ({ id, title: card.title, wave }));
+    show(args.json, { cards }, () => {
+      if (cards.length === 0)
+        return state.cards.size === 0
+          ? 'There are no cards yet: forge add "<title>"'
+          : "No card can start. See why: forge status, forge queue";
+      return lines(
+        table(cards.map(({ id, wave, title }) => [id, `wave ${wave}`, title])),
+        ready.length > cards.length && `… and ${ready.length - cards.length} more`,
+      );
+    });
+  },
+});

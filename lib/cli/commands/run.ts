@@ -1,0 +1,60 @@
+import { cardIn } from "../../rules/find.ts";
+import { forecast } from "../../rules/forecast.ts";
+import { missingCostControls } from "../../rules/hints.ts";
+import { refuse } from "../../rules/refusal.ts";
+import { waveIn } from "../../wave/verify-wave.ts";
+import { command, json, oneOf, waveNumber } from "../command.ts";
+import { worldHere } from "../here.ts";
+import { lines, show, table, warn } from "../output.ts";
+import { atTerminal } from "../progress.ts";
+import { runAndReport } from "../run-command.ts";
+
+export default command({
+  description: "Work through the plan: asking, or unattended with auto or autonomy",
+  args: {
+    mode: {
+      type: "positional",
+      required: false,
+      description: "auto leaves merging to you; autonomy stages the cards that pass",
+    },
+    "dry-run": { type: "boolean", description: "Print the schedule, and change nothing" },
+    wave: { type: "string", description: "Only this wave" },
+    card: { type: "string", description: "Only this card" },
+    json,
+  },
+  async run(args) {
+    const mode = args.mode === undefined ? "interactive" : oneOf(args.mode, ["auto", "autonomy"], "The mode");
+    const world = await worldHere();
+    const { state } = world;
+    const card = args.card === undefined ? undefined : cardIn(state, args.card);
+    const only = {
+      wave: args.wave === undefined ? (card?.wave ?? undefined) : waveIn(state, waveNumber(args.wave)).wave,
+      card: card?.id,
+    };
+    if (args["dry-run"]) {
+      const { turns, stop, cut } = forecast(state.facts, only);
+      const missing = missingCostControls(state.facts.plan.config);
+      if (missing) warn(missing);
+      const rows = table(turns.map(({ wave, cards }, index) => [`${index + 1}.`, `wave ${wave}`, cards.join(", ")]));
+      return show(args.json, { mode, dry_run: true, schedule: turns, stop, cut }, () =>
+        lines(
+          rows.length > 0
+            ? "If every card passes, they start in this order. Cards on one line run at the same time."
+            : "No card can start.",
+          rows,
+          cut && "… and more",
+          stop && `Then it stops: ${stop.reason}`,
+        ),
+      );
+    }
+    if (mode === "interactive" && !atTerminal())
+      refuse("forge run asks questions, and there is no terminal.", "Run it unattended: forge run auto");
+    if (card && !["ready", "passed", "running"].includes(card.state))
+      refuse(`${card.id} is ${card.state}. ${card.why}`, card.park?.route ?? "See what can start: forge next");
+    return runAndReport(
+      world,
+      { mode, duties: { merges: mode !== "auto", works: true, closes: true, only } },
+      args.json,
+    );
+  },
+});

@@ -1,0 +1,65 @@
+import { type Link, lastAttempt } from "../../rules/chain.ts";
+import type { Receipt } from "../../rules/facts.ts";
+import { cardIn } from "../../rules/find.ts";
+import type { Tally } from "../../rules/generated/formats.ts";
+import { queueOf } from "../../rules/queue.ts";
+import { count, dollars, oneLine } from "../../rules/text.ts";
+import { spoken } from "../../rules/time.ts";
+import { readAll } from "../../store/committed.ts";
+import { cardId, command, json } from "../command.ts";
+import { sharedWorldHere } from "../here.ts";
+import { blocks, lines, mark, section, show } from "../output.ts";
+import { parkedText } from "../views/queue.ts";
+
+function eventOf(link: Link): string {
+  if (link.type === "reverted") return `landed with wave ${link.wave}, and was reverted`;
+  if (link.type === "answer")
+    return `${link.record.by ?? "a person"} answered ${link.record.answer}${link.record.why ? `: ${oneLine(link.record.why)}` : ""}`;
+  return `attempt ${link.record.attempt} ${link.type === "receipt" ? "passed" : `${link.type === "park" ? "parked" : "failed"} (${link.record.cause}): ${link.record.reason}`}`;
+}
+
+const tallyText = ({ usd, calls, unpriced_calls, seconds }: Tally) =>
+  `Used: ${spoken(seconds)}, ${count(calls, "agent call")}, ${dollars(usd)}${unpriced_calls > 0 ? ` and ${count(unpriced_calls, "call")} of unknown cost` : ""}`;
+
+const receiptText = ({ by, files, criteria, checks, decision, override }: Receipt) =>
+  section("Receipt", [
+    `engineer: ${by.engineer}, reviewer: ${by.reviewer}, manager: ${by.manager}`,
+    `files: ${files.join(", ")}`,
+    ...checks.map(({ ok, command: line, flaky }) => `${mark(ok)} ${line}${flaky ? " (flaky)" : ""}`),
+    ...criteria.flatMap(({ id, evidence }) =>
+      evidence.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 160)}`),
+    ),
+    override ? `! Overridden by ${override.by}: ${oneLine(override.why)}` : `decision: ${oneLine(decision.reason)}`,
+  ]);
+
+export default command({
+  description: "Show a card, and why it is in its state",
+  args: { id: cardId, json },
+  async run(args) {
+    const { repo, base, state } = await sharedWorldHere();
+    const { id, card, wave, state: is, why, links, receipt: unlanded } = cardIn(state, args.id);
+    const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
+    const park = queueOf(state).parked.find((one) => one.card === id);
+    const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);
+    const tally = (receipt ?? lastAttempt(links))?.tally;
+    show(args.json, { id, wave, state: is, why, card, history, park: park ?? null, receipt: receipt ?? null }, () =>
+      blocks(
+        lines(`${id}: ${card.title}`, `${is}${wave ? `, wave ${wave}` : ""}. ${why}`, card.file),
+        card.goal,
+        ...Object.entries({
+          Acceptance: card.acceptance,
+          "Must not break": card.must_not_break,
+          Needs: card.needs,
+          Allow: card.allow,
+          Forbid: card.forbid,
+          Verify: card.verify,
+        }).map(([heading, items]) => section(heading, items)),
+        section("Notes", card.notes ? [card.notes] : []),
+        section("History", history),
+        receipt && receiptText(receipt),
+        tally && tallyText(tally),
+        park && parkedText(park),
+      ),
+    );
+  },
+});

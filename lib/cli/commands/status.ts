@@ -1,0 +1,54 @@
+import { alertsOf } from "../../rules/hints.ts";
+import type { CardView } from "../../rules/state.ts";
+import { count, oneLine } from "../../rules/text.ts";
+import { liveRun, staleLock } from "../../workspace/lock.ts";
+import { command, json } from "../command.ts";
+import { sharedWorldHere } from "../here.ts";
+import { blocks, lines, section, show, table } from "../output.ts";
+
+const rows = (views: readonly CardView[]) =>
+  table(
+    views.map(({ id, state, card, why }) => [
+      id,
+      state,
+      ["parked", "blocked", "running"].includes(state) ? `${card.title} (${oneLine(why, 140)})` : card.title,
+    ]),
+  );
+
+export default command({
+  description: "Show the state of every card and wave",
+  args: { all: { type: "boolean", description: "List the cards of landed waves too" }, json },
+  async run(args) {
+    const { repo, state } = await sharedWorldHere();
+    const views = [...state.cards.values()];
+    const stale = staleLock(repo);
+    const alerts = [...alertsOf(state), ...(stale ? [`${stale} Run: forge unlock`] : [])];
+    const document = {
+      cards: [
+        ...views.map(({ id, wave, state: is, why }) => ({ id, wave, state: is, why })),
+        ...state.deleted.map((id) => ({ id, wave: null, state: "abandoned", why: "Its file was deleted." })),
+      ],
+      waves: state.waves.map(({ wave, state: is, checkpoint }) => ({ wave, state: is, checkpoint })),
+      running: liveRun(repo) !== undefined,
+      alerts,
+    };
+    const waves = state.waves.map(({ wave, state: is, cards, checkpoint }) => {
+      const title = oneLine(state.facts.plan.waves.get(wave)?.title ?? "");
+      const heading = `Wave ${wave}${title && `, ${title}`}: ${is}${checkpoint === "none" ? "" : `, checkpoint ${checkpoint}`}`;
+      return () =>
+        is === "landed" && !args.all ? `${heading} (${count(cards.length, "card")})` : section(heading, rows(cards));
+    });
+    show(args.json, document, () =>
+      blocks(
+        lines(
+          document.running && "A run is under way.",
+          alerts.map((alert) => `✗ ${alert}`),
+        ),
+        ...waves.map((text) => text()),
+        section("Drafts without a wave", rows(views.filter(({ wave }) => wave === null))),
+        state.deleted.length > 0 && `Abandoned by deleting the file: ${state.deleted.join(", ")}`,
+        views.length === 0 && 'There are no cards yet: forge add "<title>"',
+      ),
+    );
+  },
+});

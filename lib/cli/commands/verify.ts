@@ -1,0 +1,48 @@
+import { mayPublish, verificationOf } from "../../rules/conditions.ts";
+import { refuse } from "../../rules/refusal.ts";
+import { EXIT } from "../../rules/sets.ts";
+import { openRepo } from "../../system/repo.ts";
+import { readNewWork } from "../../wave/new-work.ts";
+import { verifyRange } from "../../wave/verify-range.ts";
+import { verifyWave } from "../../wave/verify-wave.ts";
+import { planCommit } from "../../workspace/base.ts";
+import { openShop } from "../../workspace/shop.ts";
+import { command, commaSeparated, json, waveNumber } from "../command.ts";
+import { worldHere } from "../here.ts";
+import { interruption } from "../interrupt.ts";
+import { say, show } from "../output.ts";
+import { parseRange } from "../range.ts";
+import { verificationText } from "../views/report.ts";
+
+export default command({
+  description: "Verify a wave, or every wave that a range of commits brings",
+  args: {
+    wave: { type: "positional", required: false, description: "The wave's number" },
+    range: { type: "string", valueHint: "A..B", description: "Judge these commits as pre-push would; for CI" },
+    fresh: { type: "boolean", description: "Reuse no earlier result" },
+    accept: { type: "string", description: "Overridden cards to count as accepted" },
+    json,
+  },
+  async run(args, all) {
+    const options = { say, fresh: args.fresh, abort: interruption() };
+    if (args.range !== undefined && args.wave === undefined) {
+      const repo = await openRepo(process.cwd());
+      const range = await parseRange(repo, args.range);
+      const work = await readNewWork(repo, range);
+      const verification = work ? await verifyRange(repo, range, work, options) : verificationOf([]);
+      show(args.json, verification, () => verificationText(verification) || "These commits bring no card work.");
+      return mayPublish(verification) ? EXIT.fine : EXIT.red;
+    }
+    if (args.wave === undefined || args.range !== undefined)
+      refuse("Name a wave, or give a range.", "forge verify 1, or: forge verify --range origin/main..HEAD");
+    const wave = waveNumber(args.wave);
+    const world = await worldHere();
+    const shop = await openShop(world.repo, world.state.facts.plan.config, options.abort);
+    const { verification } = await verifyWave(shop, world, wave, (await planCommit(world, true)).commit, {
+      ...options,
+      accepted: commaSeparated(all("accept")),
+    });
+    show(args.json, verification, () => verificationText(verification));
+    return verification.green ? EXIT.fine : EXIT.red;
+  },
+});

@@ -1,0 +1,55 @@
+// What the git hooks say.
+import { mayPublish } from "../rules/conditions.ts";
+import { EXIT } from "../rules/sets.ts";
+import { scratchCommit } from "../system/commits.ts";
+import { git } from "../system/git.ts";
+import { commitOf } from "../system/refs.ts";
+import { openRepo, type Repo } from "../system/repo.ts";
+import type { Range } from "../wave/history.ts";
+import { readNewWork } from "../wave/new-work.ts";
+import { guardedRange } from "../wave/push.ts";
+import { interruption } from "./interrupt.ts";
+import { say } from "./output.ts";
+
+/** Returns whether the range may be published, and says why if it may not. */
+async function passes(repo: Repo, range: Range, trusting: boolean): Promise<boolean> {
+  const work = await readNewWork(repo, range);
+  if (!work) return true;
+  const [{ verifyRange }, { verificationText }] = await Promise.all([
+    import("../wave/verify-range.ts"),
+    import("./views/report.ts"),
+  ]);
+  const verification = await verifyRange(repo, range, work, {
+    say: (text) => say(`forge: ${text}`),
+    trusting,
+    abort: interruption(),
+  });
+  if (!mayPublish(verification)) say(verificationText(verification, true));
+  return mayPublish(verification);
+}
+
+export async function judgePush(remote: string, pushes: readonly { ref: string; range: Range }[]): Promise<number> {
+  const repo = await openRepo(process.cwd());
+  for (const { ref, range } of pushes) {
+    const guarded = await guardedRange(repo, remote, ref, range);
+    if (!guarded || (await passes(repo, guarded, false))) continue;
+    say(
+      `forge: the push to ${ref} is refused. See what needs you with forge queue, or push to another branch for review.`,
+    );
+    return EXIT.red;
+  }
+  return EXIT.fine;
+}
+
+/** A squash has no commit yet, so its index is judged. */
+export async function judgeMerge(squashed: boolean): Promise<number> {
+  const repo = await openRepo(process.cwd());
+  const [head, before] = await Promise.all([commitOf(repo, "HEAD"), commitOf(repo, squashed ? "HEAD" : "ORIG_HEAD")]);
+  if (!head || !before) return EXIT.fine;
+  const tip = squashed ? await scratchCommit(repo, await git(repo, ["write-tree"]), [head]) : head;
+  if (await passes(repo, { tip, since: [before] }, true)) return EXIT.fine;
+  say(
+    `forge: this merge brought in work that cannot be published. To back out: git reset --merge ${before.slice(0, 12)}`,
+  );
+  return EXIT.red;
+}

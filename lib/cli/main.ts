@@ -1,0 +1,18 @@
+// The entry. An agent calls the guard before every tool call, so that path loads nothing that it does not need.
+const argv = process.argv.slice(2);
+const guards = argv[0] === "guard" && (argv.length === 1 || (argv.length === 3 && argv[1] === "--policy"));
+
+const exitCode = guards
+  ? import("./guard-call.ts").then(({ guardCall }) => guardCall(argv[2]))
+  : import("./call.ts").then(({ call }) => call(argv));
+
+// Agents take only 2 for a denial, so the guard counts as denying until it has said otherwise.
+process.exitCode = guards ? 2 : 70;
+exitCode.then(
+  (code) => {
+    process.exitCode = code;
+  },
+  (error) => console.error(error),
+);
+
+export {};

@@ -1,0 +1,124 @@
+// Proves the set-up by trying it.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { programFor } from "../agents/roster.ts";
+import { agentProblems, billingWarnings, canaryProblems, commitProblems } from "../dispatch/preflight.ts";
+import { costProblems, rolesOf } from "../dispatch/prepare.ts";
+import { tryBench } from "../dispatch/trial-bench.ts";
+import { type Problem, Refusal } from "../rules/refusal.ts";
+import { oneLine, tail } from "../rules/text.ts";
+import { shell } from "../system/child.ts";
+import { runCommand } from "../system/command.ts";
+import { readText } from "../system/files.ts";
+import { cleanEnvironment, git, tryGit } from "../system/git.ts";
+import type { Repo } from "../system/repo.ts";
+import { staleLock } from "../workspace/lock.ts";
+import { openShop } from "../workspace/shop.ts";
+import { baseCommit, readWorld, type World } from "../workspace/world.ts";
+import type { HOOKS } from "./git-hooks.ts";
+import { GUARD_COMMAND, GUARD_SCRIPT, SETTINGS } from "./own-agent.ts";
+
+export interface Finding {
+  name: string;
+  ok: boolean;
+  problems: Problem[];
+}
+
+const TIMEOUT_MS = 60_000;
+
+/** Has git itself fire the hook, the push as a dry run to an empty repository. With FORGE_CANARY set, forge only notes that it was reached. */
+async function hookProblems(repo: Repo, name: (typeof HOOKS)[number], base: string): Promise<Problem[]> {
+  const folder = mkdtempSync(join(tmpdir(), "forge-doctor-"));
+  try {
+    const FORGE_CANARY = join(folder, "reached");
+    await git({ root: folder }, ["init", "--quiet", "--bare"]);
+    const args =
+      name === "pre-push"
+        ? ["push", "--dry-run", folder, `${base}:refs/heads/canary`]
+        : ["hook", "run", "--ignore-missing", name, "--", "0"];
+    const { ok, error } = await tryGit(repo, args, { hooks: true, env: { FORGE_CANARY }, timeoutMs: TIMEOUT_MS });
+    const heard = readText(FORGE_CANARY);
+    if (heard === undefined)
+      return [
+        {
+          problem: `git's ${name} hook does not reach forge. ${ok ? "" : oneLine(tail(error, 200))}`,
+          cure: "Run forge init. With husky or lefthook, install their hooks in this checkout too.",
+        },
+      ];
+    const stops = name !== "pre-push" || (heard.includes(base) && !ok);
+    return stops
+      ? []
+      : [
+          {
+            problem: "pre-push reaches forge, but forge does not get its refs or cannot stop the push.",
+            cure: "Put forge's block first in the hook.",
+          },
+        ];
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function ownGuardProblems({ root }: Repo): Promise<Problem[]> {
+  const ask = (command: string) =>
+    runCommand(shell(GUARD_COMMAND), {
+      cwd: root,
+      env: { ...cleanEnvironment(), CLAUDE_PROJECT_DIR: root },
+      timeoutMs: TIMEOUT_MS,
+      input: JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: root }),
+    });
+  const [reset, status] = [await ask("git reset --hard"), await ask("git status")];
+  return reset.status === 2 && status.ok
+    ? []
+    : [
+        {
+          problem: `The guard of your own agent does not work. ${oneLine(status.output)}`,
+          cure: "forge init --guard claude,codex",
+        },
+      ];
+}
+
+export async function examine(repo: Repo, abort: AbortSignal): Promise<{ findings: Finding[]; warnings: string[] }> {
+  const findings: Finding[] = [];
+  const warnings: string[] = [];
+  const check = async (name: string, find: () => Problem[] | Promise<Problem[]>) => {
+    const problems = await (async () => find())().catch((error) =>
+      error instanceof Refusal ? error.problems : Promise.reject(error),
+    );
+    findings.push({ name, ok: problems.length === 0, problems });
+  };
+  let read: World | undefined;
+  await check("the plan is valid", async () => {
+    read = await readWorld(repo);
+    return [];
+  });
+  const world = read;
+  if (!world) return { findings, warnings };
+  const { config } = world.state.facts.plan;
+  const roles = rolesOf(world);
+  await check("commits can be made", () => commitProblems({ ...repo, unattended: true }, baseCommit(world)));
+  await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(world)));
+  await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(world)));
+  if (roles.some((role) => programFor(config, role))) {
+    await check("the agents start", () => agentProblems(repo, config, roles));
+    await check("the budget is finite", () => costProblems(world, roles));
+  }
+  await check("the guard denies its canary", () => canaryProblems(repo));
+  if (Object.values(SETTINGS).some((file) => readText(join(repo.root, file))?.includes(GUARD_SCRIPT)))
+    await check("your own agent's guard denies its canary", () => ownGuardProblems(repo));
+  await check("a worktree can be set up", async () => {
+    const tried = await tryBench(
+      await openShop(repo, config, abort),
+      baseCommit(world),
+      world.state.facts.plan.cards.flatMap(({ verify }) => verify),
+      true,
+    );
+    warnings.push(...tried.warnings);
+    return tried.problems;
+  });
+  await check("no lock is stale", () =>
+    [staleLock(repo) ?? []].flat().map((problem) => ({ problem, cure: "forge unlock" })),
+  );
+  return { findings, warnings: [...warnings, ...billingWarnings(config, roles)] };
+}

@@ -1,0 +1,86 @@
+// forge init, and its reverse.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { schemas } from "../rules/generated/compiled.js";
+import { CONFIG, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
+import { template, version } from "../system/build.ts";
+import { namesIn } from "../system/files.ts";
+import type { Repo } from "../system/repo.ts";
+import { detect, type Found } from "./detect.ts";
+import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
+import { planHooks } from "./git-hooks.ts";
+import { agentsSection, guardEdits, type OwnAgent, skillEdits } from "./own-agent.ts";
+
+export const CI_FILES = {
+  github: { ".github/workflows/forge.yml": "github.yml" },
+  "github-team": { ".github/workflows/forge.yml": "github.yml", ".github/workflows/forge-team.yml": "github-team.yml" },
+  gitlab: { ".gitlab/forge.yml": "gitlab.yml" },
+};
+
+export interface InitOptions {
+  guard: OwnAgent[];
+  skills: boolean;
+  agentsMd: boolean;
+  ci?: keyof typeof CI_FILES;
+}
+
+const filled = (text: string, values: Record<string, string>) =>
+  text.replace(/@([a-z]+)@/g, (typed, name) => values[name] ?? typed);
+
+function configText({ setup, test, agent }: Found): string {
+  return filled(template("config.yaml"), {
+    agent,
+    setup: setup ? `setup: ${setup}` : "# setup: npm ci",
+    test: test ? `test: ${test}` : "# test: npm test",
+  });
+}
+
+/** The schemas are copied so that an editor finds them wherever forge is installed, and offline. */
+function planEdits(root: string, found: Found): Edit[] {
+  const edited = ["config", "card", "wave", "defaults", "answer", "decision", "feature"] as const;
+  const config = [CONFIG.replace("yaml", "yml")].find((path) => existsSync(join(root, path))) ?? CONFIG;
+  return [
+    starterFile(join(root, config), configText(found)),
+    starterFile(join(root, ".forge/.gitattributes"), template("gitattributes")),
+    ...edited.map((name) =>
+      ownFile(join(root, `.forge/schemas/${name}.json`), `${JSON.stringify(schemas[name], null, 2)}\n`),
+    ),
+  ];
+}
+
+const ciEdits = (root: string, files: Record<string, string>) =>
+  Object.entries(files).map(([path, name]) =>
+    starterFile(join(root, path), filled(template("ci", name), { version: version() })),
+  );
+
+export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOptions) {
+  const { root } = repo;
+  const found = detect(root);
+  const hooks = await planHooks(repo);
+  const extras = [
+    ...guardEdits(root, guard),
+    ...(skills ? skillEdits(root) : []),
+    ...(agentsMd ? [agentsSection(root)] : []),
+    ...(ci ? ciEdits(root, CI_FILES[ci]) : []),
+  ];
+  const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
+  return { changed, found: changed.includes(CONFIG) ? found : undefined };
+}
+
+/** A plan that people have written stays, with its config. */
+export async function uninit(repo: Repo) {
+  const { root } = repo;
+  const hooks = await planHooks(repo);
+  const hasPlan = [...Object.keys({ ...PLAN_FOLDERS, ...RECORD_FOLDERS }), "features"].some(
+    (folder) => namesIn(join(root, ".forge", folder)).length > 0,
+  );
+  const extras = [
+    ...guardEdits(root, ["claude", "codex"]),
+    ...skillEdits(root),
+    agentsSection(root),
+    ...ciEdits(root, { ...CI_FILES["github-team"], ...CI_FILES.gitlab }),
+  ];
+  const changed = removeEdits(repo, [...hooks.edits, ...extras, ...(hasPlan ? [] : planEdits(root, detect(root)))]);
+  hooks.moveBack();
+  return { changed, keptPlan: existsSync(join(root, ".forge")) };
+}

@@ -1,0 +1,82 @@
+# One machine for each ready card, and one that stages and verifies their work. It needs `team` in .forge/config.yaml.
+# Each start does the cards that are ready then, so put it on a schedule to get through a whole plan.
+name: forge team
+
+on:
+  workflow_dispatch:
+  # schedule:
+  #   - cron: "17 0-5 * * *"
+
+permissions:
+  contents: write
+
+concurrency: forge-team
+
+env:
+  # Anything that npm can install: a version, a git URL or a tarball.
+  FORGE_PACKAGE: forge-harness@@version@
+  AGENT_PACKAGE: "@anthropic-ai/claude-code"
+  GIT_AUTHOR_NAME: forge
+  GIT_AUTHOR_EMAIL: forge@users.noreply.github.com
+  GIT_COMMITTER_NAME: forge
+  GIT_COMMITTER_EMAIL: forge@users.noreply.github.com
+
+jobs:
+  next:
+    runs-on: ubuntu-latest
+    outputs:
+      cards: ${{ steps.next.outputs.cards }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm install --global "$FORGE_PACKAGE"
+      # The budget holds for each worker, so this limit is what bounds the whole.
+      - id: next
+        run: |
+          forge next --json --limit 16 > "$RUNNER_TEMP/next.json"
+          echo "cards=$(jq -c '[.cards[].id]' "$RUNNER_TEMP/next.json")" >> "$GITHUB_OUTPUT"
+
+  work:
+    needs: next
+    if: needs.next.outputs.cards != '[]'
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        card: ${{ fromJSON(needs.next.outputs.cards) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      # Exit code 1 is a parked card, which the queue reports.
+      - run: forge work "$CARD" || [ $? -eq 1 ]
+        env:
+          CARD: ${{ matrix.card }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+
+  collect:
+    needs: work
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      - run: forge collect
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+      - name: Show the queue
+        if: ${{ !cancelled() }}
+        run: forge queue --markdown >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,33 @@
+# Make "verify" a required check. It is the pre-push hook again, where --no-verify cannot skip it.
+name: forge
+
+on:
+  pull_request:
+  merge_group:
+
+permissions:
+  contents: read
+
+env:
+  # Anything that npm can install: a version, a git URL or a tarball.
+  FORGE_PACKAGE: forge-harness@@version@
+
+jobs:
+  verify:
+    runs-on: ubuntu-latest
+    env:
+      RANGE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}..HEAD
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      # Install here whatever else your setup and test commands need.
+      - run: npm install --global "$FORGE_PACKAGE"
+      - name: Show the queue
+        run: forge queue --markdown --range "$RANGE" >> "$GITHUB_STEP_SUMMARY"
+      - name: Verify the waves
+        run: forge verify --range "$RANGE"

@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=schemas/config.json
+version: 1
+
+# Roles: engineer, reviewer, manager, auditor, planner. Each may name its own agent and model.
+agents:
+  default: { use: @agent@ } # claude | codex | command | plain | human
+
+# Runs in each new worktree.
+@setup@
+# Runs on a whole wave before it lands or is pushed.
+@test@
+# Ignored files that a worktree needs.
+# copy: [.env]
+
+parallel: 4
+
+# A run starts no more cards once one of these is spent. A card parks at card_usd.
+budget:
+  run_usd: 50
+  card_usd: 10
+  run_calls: 500
+  run_time: 8h
