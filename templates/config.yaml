@@ -3,12 +3,12 @@ version: 1
 
 # Roles: engineer, reviewer, manager, auditor, planner. Each may name its own agent and model.
 agents:
-  default: { use: @agent@ } # claude | codex | command | plain | human
+  default: { use: __agent__ } # claude | codex | command | plain | human
 
 # Runs in each new worktree.
-@setup@
+setup: __setup__
 # Runs on a whole wave before it lands or is pushed.
-@test@
+test: __test__
 # Ignored files that a worktree needs.
 # copy: [.env]
 

@@ -47,9 +47,7 @@ function asRefusal(error: unknown): Refusal | undefined {
     : undefined;
 }
 
-export async function call(argv: string[]): Promise<number> {
-  // A reader that has gone away, such as `head` or a closed terminal, must not end a run.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+async function exitCodeOf(argv: string[]): Promise<number> {
   try {
     const code = await dispatch(argv);
     return typeof code === "number" ? code : EXIT.fine;
@@ -67,4 +65,13 @@ export async function call(argv: string[]): Promise<number> {
     if (argv.includes("--json")) printJson({ refused: true, problems: refusal.problems });
     return EXIT.refused;
   }
+}
+
+/** Exits as soon as all is written. Left to itself, Node would first tidy a heap that nobody needs any more. */
+export async function call(argv: string[]): Promise<never> {
+  // A reader that has gone away, such as `head` or a closed terminal, must not end a run.
+  const streams = [process.stdout, process.stderr].map((stream) => stream.on("error", () => {}));
+  const code = await exitCodeOf(argv);
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  process.exit(code);
 }

@@ -1,7 +1,7 @@
 // All that forge prints goes through here, so no text of a person or an agent can steer a terminal.
 import { styleText } from "node:util";
 import type { Problem } from "../rules/refusal.ts";
-import { plain } from "../rules/text.ts";
+import { jsonWithout, plain } from "../rules/text.ts";
 
 const COLOURS = { "✓": "green", "✗": "red", "!": "yellow" } as const;
 
@@ -23,8 +23,7 @@ export const warn = (text: string): void => say(`! ${text}`);
 
 /** JSON leaves some control characters as they are. */
 export function printJson(value: unknown): void {
-  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  process.stdout.write(`${JSON.stringify(value).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`);
+  process.stdout.write(`${jsonWithout(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, value)}\n`);
 }
 
 /** One document for `--json`, or else the text. */

@@ -176,10 +176,12 @@ async function verifyAndLand(session: Session, world: World, view: WaveView): Pr
 export async function closeWave(session: Session, start: World, wave: number, mayCall: boolean): Promise<boolean> {
   const reread = () => rereadWorld(start.repo, session.plan);
   const { checkpoint, goals = [] } = session.plan.waves.get(wave) ?? {};
+  const { tip, conflicts } = await replayOnBase(start, candidateOf(start.state, wave));
+  if (conflicts[0]) {
+    await recordRejection(session, start, rejectedBy(conflicts[0]));
+    return false;
+  }
   if (checkpoint || goals.length > 0) {
-    const { tip, conflicts } = await replayOnBase(start, candidateOf(start.state, wave));
-    if (conflicts[0]) await recordRejection(session, start, rejectedBy(conflicts[0]));
-    if (conflicts[0]) return false;
     await audit(session, start, waveIn(start.state, wave), tip, mayCall);
     await askAboutWave(session, await reread(), wave);
   }

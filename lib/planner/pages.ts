@@ -6,8 +6,7 @@ import { contractVersions, featureFolder } from "../rules/waits.ts";
 import { splitFrontMatter } from "../store/parse.ts";
 import { readText, writeWhole } from "../system/files.ts";
 
-export const pagePath = (root: string, feature: string, page: string): string =>
-  join(root, featureFolder(feature), page);
+const pagePath = (root: string, feature: string, page: string): string => join(root, featureFolder(feature), page);
 
 export const readPage = (root: string, feature: string, page: string): string | undefined =>
   readText(pagePath(root, feature, page))

@@ -15,6 +15,8 @@ export interface Graph {
   needsOf(card: Card): readonly string[];
 }
 
+const NO_CARDS: readonly Card[] = [];
+
 export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph {
   const cards = new Map<string, Card>();
   let lastWave = landedWaves.reduce((most, wave) => Math.max(most, wave), 0);
@@ -36,9 +38,11 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
       ? card.needs
       : card.needs.flatMap((id) => (cards.get(id)?.kind === "red" ? [id, ...partners(id)] : [id]));
   const { order, cycles } = inOrder(plan.cards, (card) =>
-    needsOf(card)
-      .map((id) => cards.get(id))
-      .filter((need) => need !== undefined),
+    card.needs.length === 0
+      ? NO_CARDS
+      : needsOf(card)
+          .map((id) => cards.get(id))
+          .filter((need) => need !== undefined),
   );
   return { cards, order, cycles, partners, needsOf, waveOf: (card) => card.wave ?? (card.draft ? null : lastWave + 1) };
 }

@@ -26,8 +26,10 @@ export function inOrder<Item>(roots: Iterable<Item>, restsOn: (item: Item) => re
   const finished = new Map<Item, boolean>();
   const path: { item: Item; below: readonly Item[]; next: number }[] = [];
   const enter = (item: Item) => {
-    finished.set(item, false);
-    path.push({ item, below: restsOn(item), next: 0 });
+    const below = restsOn(item);
+    finished.set(item, below.length === 0);
+    if (below.length === 0) order.push(item);
+    else path.push({ item, below, next: 0 });
   };
   for (const root of roots) {
     if (!finished.has(root)) enter(root);

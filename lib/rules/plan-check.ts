@@ -107,8 +107,10 @@ function answerProblems({ facts, cards, graph }: State, broken: ReadonlySet<stri
 /** `broken` holds the ids of cards whose files could not be read, so that one fault is not reported twice. */
 export function planProblems(state: State, broken: ReadonlySet<string> = new Set()): Problem[] {
   const problems: Problem[] = [];
-  for (const { card, state: is } of state.cards.values())
-    if (is !== "done") problems.push(...cardProblems(state, card, broken));
+  for (const { card, state: is } of state.cards.values()) {
+    if (is !== "done" && (card.needs.length > 0 || card.kind !== "change"))
+      problems.push(...cardProblems(state, card, broken));
+  }
   for (const cycle of state.graph.cycles) {
     const ids = [...cycle, ...cycle.slice(0, 1)].map(({ id }) => id);
     problems.push({

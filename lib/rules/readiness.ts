@@ -1,6 +1,6 @@
 // How far a repository has earned autonomy. It is computed from its records, and never set.
 import type { Receipt, Records } from "./facts.ts";
-import type { Round, RunFile, Tally } from "./generated/formats.ts";
+import type { Round, Tally } from "./generated/formats.ts";
 import { groupBy, sum } from "./lists.ts";
 import { byText } from "./text.ts";
 
@@ -10,7 +10,7 @@ const WINDOW_CARDS = 30;
 const NO_TOUCH = 0.9;
 
 /** The demo's scripted agent has this as its model. Its cards earn nothing. */
-export const DEMO_AGENT = "scripted-demo";
+const DEMO_AGENT = "scripted-demo";
 
 export interface Requirement {
   level: number;
@@ -112,7 +112,7 @@ const tallied = (keys: readonly string[]) =>
 const mean = (values: readonly number[]) =>
   values.length > 0 ? Number((sum(values) / values.length).toFixed(4)) : null;
 
-export function readinessOf(records: Records, receipts: readonly Receipt[], runs: readonly RunFile[]) {
+export function readinessOf(records: Records, receipts: readonly Receipt[]) {
   const closed = closedCards(records, receipts);
   const rounds = [...receipts, ...records.parks, ...records.retries].flatMap((record) => record.rounds);
   const idle = Object.entries(CHECKS)
@@ -160,7 +160,6 @@ export function readinessOf(records: Records, receipts: readonly Receipt[], runs
     usd_per_card: mean(priced.map(({ usd }) => usd)),
     cards_of_unknown_cost: tallies.length - priced.length,
     seconds_per_card: mean(tallies.map(({ seconds }) => seconds)),
-    runs: runs.length,
   };
 }
 

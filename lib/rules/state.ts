@@ -73,7 +73,8 @@ function standingsOf(facts: Facts, graph: Graph, links: Map<string, Link[]>): Ma
     if (!facts.records.landed.has(card.id))
       standings.set(card.id, standingOf(card, links.get(card.id) ?? NO_LINKS, facts.plan.defaults));
   }
-  for (const [id, { is }] of standings) {
+  for (const id of links.keys()) {
+    const is = standings.get(id)?.is;
     if (is !== "abandoned") continue;
     for (const partner of graph.partners(id)) {
       if (standings.get(partner)?.is !== "abandoned")
@@ -103,6 +104,9 @@ export function deriveState(facts: Facts): State {
   const unsigned = new Set(records.unsigned.filter(({ solo }) => !solo).map(({ card }) => card));
   const cards = new Map<string, CardView>();
 
+  const isUnmet = (need: string) => !records.landed.has(need) && !hasPassed(cards.get(need));
+  const isOutOfReach = (need: string) => isUnmet(need) && !cards.get(need)?.live;
+
   function viewOf(card: Card, wave: number | null, barrier: string | undefined): CardView {
     const { id } = card;
     const view: CardView = {
@@ -113,10 +117,15 @@ export function deriveState(facts: Facts): State {
       why: "Its receipt is in base.",
       links: links.get(id) ?? NO_LINKS,
       live: false,
+      heldBy: undefined,
     };
-    const is = (state: CardState, why: string, more?: Partial<CardView>) => Object.assign(view, { state, why }, more);
     const standing = standings.get(id);
     if (!standing || records.landed.has(id)) return view;
+    const is = (state: CardState, why: string, more?: Partial<CardView>) => {
+      view.state = state;
+      view.why = why;
+      return Object.assign(view, more);
+    };
     if (standing.is === "abandoned") return is("abandoned", standing.why);
     if (card.draft) return is("draft", "It is marked as a draft.");
     const worker = facts.workers.get(id);
@@ -131,8 +140,8 @@ export function deriveState(facts: Facts): State {
         return is("staged", `It is in forge/wave-${wave}.`, { receipt });
       else return is("passed", "It passed, and waits for its merge.", { receipt });
     }
-    const unmet = graph.needsOf(card).filter((need) => !records.landed.has(need) && !hasPassed(cards.get(need)));
-    const need = unmet.find((other) => !cards.get(other)?.live) ?? unmet[0];
+    const needs = graph.needsOf(card);
+    const need = needs.find(isOutOfReach) ?? needs.find(isUnmet);
     if (need !== undefined) {
       const other = cards.get(need);
       const why = `It needs ${need}, which is ${other?.state ?? (graph.cards.has(need) ? "a draft" : "deleted")}.`;

@@ -18,6 +18,13 @@ export function oneLine(text: string, max = 300): string {
   return line.length > max ? `${line.slice(0, max - 1)}…` : line;
 }
 
+/** JSON in which the given characters are escaped too. */
+export const jsonWithout = (characters: RegExp, value: unknown): string =>
+  JSON.stringify(value).replace(
+    characters,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
 export const tail = (text: string, max: number): string => (text.length > max ? `…${text.slice(-max)}` : text);
 
 export const shellQuote = (word: string): string =>

@@ -1,7 +1,7 @@
 // Changes to files that are not forge's, each with its way back.
 import { realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { namesIn, readJson, readText, unlessMissing, writeWhole } from "../system/files.ts";
+import { isInside, namesIn, readJson, readText, unlessMissing, writeWhole } from "../system/files.ts";
 import { localPath, type Repo } from "../system/repo.ts";
 
 export interface Edit {
@@ -103,7 +103,7 @@ export function removeEdits(repo: Repo, edits: readonly Edit[]): string[] {
     else rmSync(file);
     for (
       let folder = dirname(file);
-      folder.startsWith(`${repo.root}/`) && !folder.startsWith(repo.common) && namesIn(folder).length === 0;
+      folder.startsWith(`${repo.root}/`) && !isInside(repo.common, folder) && namesIn(folder).length === 0;
       folder = dirname(folder)
     )
       rmdirSync(folder);

@@ -17,7 +17,7 @@ const SHEBANG = "#!/bin/sh\n";
 const MARKERS: [string, string] = ["# >>> forge (written by forge init)", "# <<< forge"];
 const ASIDE = ".before-forge";
 
-export const hookBody = (name: string): string =>
+const hookBody = (name: string): string =>
   ["locate.sh", name].map((file) => readFileSync(packaged("hooks", file), "utf8").replace(SHEBANG, "")).join("");
 
 export const hookScript = (name: string): string => SHEBANG + hookBody(name);

@@ -24,15 +24,11 @@ export interface InitOptions {
   ci?: keyof typeof CI_FILES;
 }
 
-const filled = (text: string, values: Record<string, string>) =>
-  text.replace(/@([a-z]+)@/g, (typed, name) => values[name] ?? typed);
-
-function configText({ setup, test, agent }: Found): string {
-  return filled(template("config.yaml"), {
-    agent,
-    setup: setup ? `setup: ${setup}` : "# setup: npm ci",
-    test: test ? `test: ${test}` : "# test: npm test",
-  });
+/** A line whose value is not known becomes a comment. */
+function filled(text: string, values: Record<string, string | undefined>): string {
+  return text.replace(/^(.*)__(\w+)__/gm, (_, before, name) =>
+    values[name] ? `${before}${values[name]}` : `# ${before}<a command>`,
+  );
 }
 
 /** The schemas are copied so that an editor finds them wherever forge is installed, and offline. */
@@ -40,7 +36,7 @@ function planEdits(root: string, found: Found): Edit[] {
   const edited = ["config", "card", "wave", "defaults", "answer", "decision", "feature"] as const;
   const config = [CONFIG.replace("yaml", "yml")].find((path) => existsSync(join(root, path))) ?? CONFIG;
   return [
-    starterFile(join(root, config), configText(found)),
+    starterFile(join(root, config), filled(template("config.yaml"), { ...found })),
     starterFile(join(root, ".forge/.gitattributes"), template("gitattributes")),
     ...edited.map((name) =>
       ownFile(join(root, `.forge/schemas/${name}.json`), `${JSON.stringify(schemas[name], null, 2)}\n`),

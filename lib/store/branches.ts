@@ -56,7 +56,7 @@ export const stagingTips = (refs: Refs, remote: string): Map<number, string> =>
   );
 
 /** The receipts that `tip` holds and `base` does not. */
-export async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<string[]> {
+async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<string[]> {
   const cache = objectCache(repo, "summary");
   const read = async () =>
     (await changesBetween(repo, base, tip, [".forge/receipts"])).flatMap(({ status, oid }) =>

@@ -1,10 +1,12 @@
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { jsonWithout } from "../rules/text.ts";
 import { buildId } from "../system/build.ts";
-import { readJson, writeWhole } from "../system/files.ts";
+import { writeWhole } from "../system/files.ts";
 import { localPath, type Repo } from "../system/repo.ts";
 
 /** Values that follow from their keys alone. A cache that is missing, damaged or from another build is empty. */
-export class Cache {
+class Cache {
   readonly #file: string;
   readonly #values: Map<string, unknown>;
   readonly #used = new Set<string>();
@@ -40,7 +42,7 @@ export class Cache {
 
 export function readCache<Value>(file: string): Value | undefined {
   try {
-    const stored = readJson<{ build: string; value: Value }>(file);
+    const stored: { build: string; value: Value } = JSON.parse(readFileSync(file, "latin1"));
     return stored?.build === buildId() ? stored.value : undefined;
   } catch {
     return undefined;
@@ -49,7 +51,8 @@ export function readCache<Value>(file: string): Value | undefined {
 
 export function writeCache(file: string, value: unknown): void {
   try {
-    writeWhole(file, JSON.stringify({ build: buildId(), value }));
+    // As pure ASCII, which is read back several times faster than UTF-8.
+    writeWhole(file, jsonWithout(/[\u0080-\uffff]/g, { build: buildId(), value }));
   } catch {
     // A read-only repository or a full disk only makes the next call slower.
   }

@@ -7,7 +7,7 @@ import { listFiles, parseChanges, RAW, readObjects } from "../system/objects.ts"
 import { isAncestor } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";
 import { objectCache } from "./cache.ts";
-import { type Entry, isRecord, type Kind, type Located, locate } from "./layout.ts";
+import { type Entry, folderOf, isRecord, type Kind, type Located, locate } from "./layout.ts";
 import { assemblePlan, type ReadPlan } from "./plan.ts";
 
 type File = readonly [path: string, oid: string];
@@ -95,7 +95,14 @@ export function recordsIn(files: readonly ReadFile[]) {
   };
 }
 
+/** `landed` holds only the receipts that the landings do not name as they are, and an empty id for a reverted one. */
 type Stored = Omit<Records, "landed"> & { landed: [string, string][] };
+
+function signedReceipts({ landings }: Pick<Records, "landings">): Map<string, string> {
+  const signed = new Map<string, string>();
+  for (const { receipts } of landings) for (const entry of receipts) signed.set(entry.card, entry.receipt);
+  return signed;
+}
 
 async function readStored(repo: Repo, commit: string): Promise<Stored> {
   const [files, erased] = await Promise.all([listFiles(repo, commit, [".forge"]), erasedFiles(repo, commit)]);
@@ -127,9 +134,20 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
   const unsigned = valuesOf(unknown, "receipt").filter(
     ({ card, follows }) => !signedCards.has(card) || follows.some((id) => signedIds.has(id)),
   );
+  // A landed card's parks and retries decide nothing any more. Those who want its history ask `readAll`.
+  const settled = new Set(landed.map(([card]) => card));
+  for (const { card } of unsigned) settled.delete(card);
+  const [parks, retries] = [
+    records.parks.filter(({ card }) => !settled.has(card)),
+    records.retries.filter(({ card }) => !settled.has(card)),
+  ];
+  const [signed, held] = [signedReceipts(records), new Map(landed)];
+  const reverted = [...signed.keys()].filter((card) => !held.has(card)).map((card): [string, string] => [card, ""]);
   return {
     ...records,
-    landed,
+    parks,
+    retries,
+    landed: [...landed.filter(([card, oid]) => signed.get(card) !== oid), ...reverted],
     unsigned,
     markers: present.flatMap(([, { kind, id }]) => (kind === "marker" ? [id] : [])),
   };
@@ -141,7 +159,11 @@ export async function readCommittedRecords(repo: Repo, commit: string | undefine
   const last = lastRead.get(repo);
   if (last && last.commit === commit) return last.records;
   const stored = commit ? await summary(repo, commit) : { ...recordsIn([]), landed: [], unsigned: [], markers: [] };
-  const records = { ...stored, landed: new Map(stored.landed) };
+  const records = { ...stored, landed: signedReceipts(stored) };
+  for (const [card, oid] of stored.landed) {
+    if (oid) records.landed.set(card, oid);
+    else records.landed.delete(card);
+  }
   lastRead.set(repo, { commit, records });
   return records;
 }
@@ -151,14 +173,14 @@ async function summary(repo: Repo, commit: string): Promise<Stored> {
   return cache.get<Stored>(commit) ?? cache.set(commit, await readStored(repo, commit));
 }
 
-/** Every receipt, or every run report, in a commit. */
-export async function readAll<Name extends "receipt" | "run">(
+/** Every record of one kind in a commit. */
+export async function readAll<Name extends "receipt" | "run" | "parked" | "retry">(
   repo: Repo,
   commit: string | undefined,
   kind: Name,
   ids?: readonly string[],
 ) {
-  const files = commit ? await listFiles(repo, commit, [`.forge/${kind}s`]) : [];
+  const files = commit ? await listFiles(repo, commit, [folderOf(kind)]) : [];
   const wanted = ids && new Set(ids);
   return valuesOf(
     await readFiles(repo, files, (located) => located.kind === kind && (wanted?.has(located.id) ?? true)),

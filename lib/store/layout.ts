@@ -44,6 +44,8 @@ export const isRecord = (kind: Kind): kind is RecordKind => RECORD_KINDS.has(kin
 
 const FOLDERS = new Map<string, Kind>(Object.entries({ ...PLAN_FOLDERS, ...RECORD_FOLDERS }));
 
+export const folderOf = (kind: Kind): string => `.forge/${[...FOLDERS].find(([, held]) => held === kind)?.[0]}`;
+
 /** Hidden files, and what editors, merge tools and sync clients leave beside a file. */
 export const isLitter = (name: string): boolean =>
   /^[.#]|^~\$|[~#]$|\.(bak|orig|rej|tmp|old|save|sw[a-p])$|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.|^(thumbs\.db|desktop\.ini)$/i.test(

@@ -26,7 +26,9 @@ export function assemblePlan(files: Iterable<readonly [path: string, entry: Entr
   const broken = new Set<string>();
   const features = new Map<string, Feature>();
   const seen = new Map<string, Map<string | number, string>>();
-  for (const [path, { kind, id, value, problems: own }] of files) {
+  for (const file of files) {
+    const path = file[0];
+    const { kind, id, value, problems: own } = file[1];
     const paths = seen.get(kind) ?? new Map<string | number, string>();
     const name = kind === "wave" ? Number(id) : id;
     const twin = kind === "page" || kind === "stray" ? undefined : paths.get(name);

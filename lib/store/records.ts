@@ -1,12 +1,12 @@
 // Writing records. Each is a new file with a name of its own, so clones merge without conflict.
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import type { Formats } from "../rules/generated/formats.ts";
 import { refuse } from "../rules/refusal.ts";
 import { writeWhole } from "../system/files.ts";
 import type { Repo } from "../system/repo.ts";
-import { PLAN_FOLDERS, RECORD_FOLDERS } from "./layout.ts";
+import { folderOf } from "./layout.ts";
 import { outboxOf } from "./outbox.ts";
 import { schemaProblems } from "./schema-problems.ts";
 
@@ -41,7 +41,8 @@ export function addRecord<Name extends Outboxed>(
   value: Formats[Name],
   id = `${subject}-${randomCode()}`,
 ): string {
-  const [folder = ""] = Object.entries({ ...PLAN_FOLDERS, ...RECORD_FOLDERS }).find(([, held]) => held === kind) ?? [];
-  writeWhole(join(outboxOf(repo, baseOf(repo)), folder, `${id}.yaml`), toYaml(kind, value), { durable: true });
+  writeWhole(join(outboxOf(repo, baseOf(repo)), basename(folderOf(kind)), `${id}.yaml`), toYaml(kind, value), {
+    durable: true,
+  });
   return id;
 }

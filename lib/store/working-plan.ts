@@ -1,12 +1,11 @@
 // The plan as it stands in the checkout, so that a hand edit shows at once.
-import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
-import { basename } from "node:path";
+import { closeSync, lstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { LIMITS } from "../rules/limits.ts";
-import { unlessMissing } from "../system/files.ts";
-import { localPath, type Repo } from "../system/repo.ts";
-import { readCache, writeCache } from "./cache.ts";
-import { type Entry, locate, PLAN_FOLDERS } from "./layout.ts";
+import { namesIn } from "../system/files.ts";
+import type { Repo } from "../system/repo.ts";
+import { isLitter, locate, PLAN_FOLDERS } from "./layout.ts";
 import { assemblePlan, type ReadPlan } from "./plan.ts";
+import { type Row, readRows, type Stamp, writeRows } from "./plan-cache.ts";
 
 /**
  * A file changed this recently could change again without its times showing it: some file systems count in steps of
@@ -14,22 +13,17 @@ import { assemblePlan, type ReadPlan } from "./plan.ts";
  */
 const SETTLING_MS = 2500;
 
-type Row = [
-  path: string,
-  entry: Entry,
-  inode: number,
-  size: number,
-  changedMs: number,
-  modifiedMs: number,
-  unsettled?: string,
-];
+const FOLDERS = new Set([...Object.keys(PLAN_FOLDERS), "features"].map((name) => `.forge/${name}`));
+const MAY_BE_GONE = { throwIfNoEntry: false };
 
-function pathsIn(root: string, folder: string, deep: boolean): string[] {
-  const found = unlessMissing(() => readdirSync(`${root}/${folder}`, { withFileTypes: true })) ?? [];
-  return found.flatMap((item) =>
-    !item.isDirectory() ? `${folder}/${item.name}` : deep ? pathsIn(root, `${folder}/${item.name}`, true) : [],
-  );
-}
+/** No program can set ctime, and every change moves it. The rest covers file systems on which it means something else. */
+const stampOf = ({ ctimeMs, mtimeMs, ino, size }: Stats): Stamp => [ctimeMs, mtimeMs - ctimeMs, ino, size];
+
+const isAsStamped = (stats: Stats, stamp: Row[2]) =>
+  stamp[0] === stats.ctimeMs &&
+  stamp[1] === stats.mtimeMs - stats.ctimeMs &&
+  stamp[2] === stats.ino &&
+  stamp[3] === stats.size;
 
 /** Reads one byte past the limit, which is enough to refuse the file. */
 function contentOf(file: string, stats: Stats): Buffer {
@@ -43,39 +37,51 @@ function contentOf(file: string, stats: Stats): Buffer {
   }
 }
 
+/** Returns the rows that the cache has right, with the other files in their places. */
+function scan(
+  root: string,
+  folder: string,
+  cached: Map<string, Row>,
+  found: (Row | { path: string; stats: Stats })[] = [],
+) {
+  for (const name of namesIn(`${root}/${folder}`)) {
+    const path = `${folder}/${name}`;
+    const old = cached.get(path);
+    const stats = old || !isLitter(name) ? statSync(`${root}/${path}`, MAY_BE_GONE) : undefined;
+    if (!stats) continue;
+    if (old && isAsStamped(stats, old[2])) found.push(old);
+    else if (!stats.isDirectory()) found.push({ path, stats });
+    else if (FOLDERS.has(path) || (folder !== ".forge" && !lstatSync(`${root}/${path}`).isSymbolicLink()))
+      scan(root, path, cached, found);
+  }
+  return found;
+}
+
 export async function readWorkingPlan(repo: Repo): Promise<ReadPlan> {
-  const cacheFile = localPath(repo, "cache", `plan-${basename(repo.gitDir)}.json`);
-  const cached = new Map<string, Row>();
-  for (const row of readCache<Row[]>(cacheFile) ?? []) cached.set(row[0], row);
+  const cached = readRows(repo);
   const settledBefore = Date.now() - SETTLING_MS;
-  const folders = [...Object.keys(PLAN_FOLDERS), "features"].map((name) => pathsIn(repo.root, `.forge/${name}`, true));
   const rows: Row[] = [];
   let parser: typeof import("./parse.ts") | undefined;
   let changed = false;
 
-  for (const path of pathsIn(repo.root, ".forge", false).concat(...folders)) {
-    const old = cached.get(path);
-    const located = old?.[1] ?? locate(path);
-    const file = `${repo.root}/${path}`;
-    const stats = located && statSync(file, { throwIfNoEntry: false });
-    if (!stats) continue;
-    const { ino, size, ctimeMs, mtimeMs } = stats;
-    if (old && old[6] === undefined && old[2] === ino && old[3] === size && old[4] === ctimeMs && old[5] === mtimeMs) {
-      rows.push(old);
+  for (const found of scan(repo.root, ".forge", cached)) {
+    if (!("path" in found)) {
+      rows.push(found);
       continue;
     }
-    const bytes = contentOf(file, stats);
+    const { path, stats } = found;
+    const located = locate(path);
+    if (!located) continue;
+    const bytes = contentOf(`${repo.root}/${path}`, stats);
     const content = bytes.toString("latin1");
-    const same = old?.[6] === content;
+    const old = cached.get(path);
+    const same = old?.[2] === content;
     if (!same) parser ??= await import("./parse.ts");
-    const entry = same ? old[1] : parser?.parseEntry(path, { kind: located.kind, id: located.id }, bytes);
-    const settled = ctimeMs < settledBefore;
-    if (entry)
-      rows.push(
-        settled ? [path, entry, ino, size, ctimeMs, mtimeMs] : [path, entry, ino, size, ctimeMs, mtimeMs, content],
-      );
+    const entry = same ? old[1] : parser?.parseEntry(path, located, bytes);
+    const settled = stats.ctimeMs < settledBefore;
+    if (entry) rows.push([path, entry, settled ? stampOf(stats) : content]);
     changed ||= settled || !same;
   }
-  if (rows.length > 0 && (changed || rows.length !== cached.size)) writeCache(cacheFile, rows);
+  if (rows.length > 0 && (changed || rows.length !== cached.size)) writeRows(repo, rows);
   return assemblePlan(rows);
 }

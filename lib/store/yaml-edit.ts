@@ -35,7 +35,7 @@ export function withField(text: string, key: string, value: Value | undefined): 
   const head = text.slice(0, before.range[0]);
   const indent = / *$/.exec(head)?.[0] ?? "";
   // A comment stays with the key below it.
-  const at = pairs[1] ? head.replace(/(^[ \t]*(#.*)?\r?\n)* *$(?![\s\S])/m, "").length : head.length - indent.length;
+  const at = pairs[1] ? head.replace(/(?<=\n)([ \t]*(#.*)?\r?\n)* *$/, "").length : head.length - indent.length;
   return `${text.slice(0, at)}${indent}${line}${newline}${text.slice(at)}`;
 }
 

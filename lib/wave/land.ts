@@ -13,9 +13,9 @@ import { branchRef, setRefs } from "../system/refs.ts";
 import { codeTree, editTree } from "../system/trees.ts";
 import { clearPending, leavePublishBranch, type PlanCommit, pendingEdits, planNote } from "../workspace/base.ts";
 import type { Shop } from "../workspace/shop.ts";
-import { baseCommit, rereadWorld, type World } from "../workspace/world.ts";
+import { baseCommit, type World } from "../workspace/world.ts";
 import { waveOfReceipt } from "./cases.ts";
-import { restage } from "./restage.ts";
+import { settle } from "./restage.ts";
 import type { VerifyOptions } from "./verify.ts";
 import { landingStack, verifyWave, waveIn } from "./verify-wave.ts";
 
@@ -87,6 +87,6 @@ export async function landWave(
   );
   if (plan.paths.length > 0) signOff.say(planNote(plan));
   signOff.say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length, "card")}.`);
-  await restage(await rereadWorld(repo, state.facts.plan), signOff.say);
+  await settle(world, "record what came in during a landing", signOff.say);
   return verification;
 }

@@ -7,7 +7,7 @@ import { readAll, valuesOf } from "../store/committed.ts";
 import { parsePending } from "../store/outbox.ts";
 import { timestamp } from "../system/clock.ts";
 import { readLedger, runJournalFile } from "./journal.ts";
-import type { World } from "./world.ts";
+import { joinRecords, type World } from "./world.ts";
 
 /** Oldest first. */
 export async function readRuns({ repo, base, pending }: World): Promise<RunFile[]> {
@@ -26,6 +26,12 @@ export function readUnfinishedRun({ repo, state }: World): RunFile | undefined {
 
 export async function readReadiness(world: World): Promise<Readiness> {
   const { plan, records } = world.state.facts;
-  const answers = [...new Map([...records.answers, ...plan.answers].map((answer) => [answer.id, answer])).values()];
-  return readinessOf({ ...records, answers }, await readAll(world.repo, world.base, "receipt"), await readRuns(world));
+
+  const { repo, base } = world;
+  const [receipts, parks, retries] = await Promise.all([
+    readAll(repo, base, "receipt"),
+    readAll(repo, base, "parked"),
+    readAll(repo, base, "retry"),
+  ]);
+  return readinessOf(joinRecords(records, { ...records, answers: plan.answers, parks, retries }), receipts);
 }

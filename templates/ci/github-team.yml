@@ -14,7 +14,7 @@ concurrency: forge-team
 
 env:
   # Anything that npm can install: a version, a git URL or a tarball.
-  FORGE_PACKAGE: forge-harness@@version@
+  FORGE_PACKAGE: forge-harness@__version__
   AGENT_PACKAGE: "@anthropic-ai/claude-code"
   GIT_AUTHOR_NAME: forge
   GIT_AUTHOR_EMAIL: forge@users.noreply.github.com

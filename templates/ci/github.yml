@@ -10,7 +10,7 @@ permissions:
 
 env:
   # Anything that npm can install: a version, a git URL or a tarball.
-  FORGE_PACKAGE: forge-harness@@version@
+  FORGE_PACKAGE: forge-harness@__version__
 
 jobs:
   verify:

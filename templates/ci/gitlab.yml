@@ -8,7 +8,7 @@ forge:
   variables:
     GIT_DEPTH: "0"
     # Anything that npm can install: a version, a git URL or a tarball.
-    FORGE_PACKAGE: forge-harness@@version@
+    FORGE_PACKAGE: forge-harness@__version__
   script:
     - npm install --global "$FORGE_PACKAGE"
     - forge queue --markdown --range "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD" > forge-queue.md
