@@ -1,0 +1,143 @@
+// A scripted model on loopback, in the wire formats of the three agent programs.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+
+const strings = (value) => (typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(strings));
+const sse = (events) =>
+  events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join("");
+
+/** A move is one of: { shell }, { write, text }, { ask }, { say }, { output }, { status, error, headers }. */
+const DIALECTS = {
+  "/v1/messages": {
+    results: ({ messages }) =>
+      messages.flatMap(({ content }) => [content].flat()).filter(({ type }) => type === "tool_result"),
+    answer(move, id, { model }) {
+      const [name, input] =
+        (move.shell && ["Bash", { command: move.shell }]) ||
+        (move.write && ["Write", { file_path: move.write, content: move.text }]) ||
+        (move.ask && ["AskUserQuestion", { questions: [{ question: move.ask }] }]) ||
+        (move.output && ["StructuredOutput", move.output]) ||
+        [];
+      const [content_block, delta] = name
+        ? [
+            { type: "tool_use", id: `toolu_${id}`, name, input: {} },
+            { type: "input_json_delta", partial_json: JSON.stringify(input) },
+          ]
+        : [
+            { type: "text", text: "" },
+            { type: "text_delta", text: move.say },
+          ];
+      return [
+        {
+          type: "message_start",
+          message: {
+            id: `msg_${id}`,
+            type: "message",
+            role: "assistant",
+            model,
+            content: [],
+            usage: { input_tokens: 1000, output_tokens: 1 },
+          },
+        },
+        { type: "content_block_start", index: 0, content_block },
+        { type: "content_block_delta", index: 0, delta },
+        { type: "content_block_stop", index: 0 },
+        {
+          type: "message_delta",
+          delta: { stop_reason: name ? "tool_use" : "end_turn" },
+          usage: { output_tokens: 100 },
+        },
+        { type: "message_stop" },
+      ];
+    },
+  },
+  "/v1/responses": {
+    results: ({ input }) => input.filter(({ type }) => type?.endsWith("call_output")),
+    answer(move, id, { tools = [] }) {
+      const call_id = `call_${id}`;
+      const patch = `*** Begin Patch\n*** Add File: ${move.write}\n+${move.text?.trimEnd()}\n*** End Patch`;
+      const [name, input] =
+        (move.shell && ["exec_command", { cmd: move.shell }]) ||
+        (move.write && ["apply_patch", patch]) ||
+        (move.ask && ["request_user_input_async", { questions: [{ title: move.ask }] }]) ||
+        [];
+      // Most models get no direct tools, and call them from JavaScript.
+      const coded = !move.ask && !tools.some((tool) => tool.name === "exec_command");
+      const item =
+        (!name && {
+          type: "message",
+          role: "assistant",
+          content: [{ type: "output_text", text: move.say ?? JSON.stringify(move.output) }],
+        }) ||
+        (coded && {
+          type: "custom_tool_call",
+          call_id,
+          name: "exec",
+          input: `text(JSON.stringify(await tools.${name}(${JSON.stringify(input)})))`,
+        }) ||
+        (move.write
+          ? { type: "custom_tool_call", call_id, name, input }
+          : { type: "function_call", call_id, name, arguments: JSON.stringify(input) });
+      const usage = {
+        input_tokens: 1000,
+        input_tokens_details: { cached_tokens: 400 },
+        output_tokens: 100,
+        total_tokens: 1100,
+      };
+      return [
+        { type: "response.created", response: { id } },
+        { type: "response.output_item.done", item },
+        { type: "response.completed", response: { id, usage } },
+      ];
+    },
+  },
+  "/v1beta/models": {
+    results: ({ contents }) => contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse),
+    answer(move) {
+      const functionCall =
+        (move.shell && { name: "run_shell_command", args: { command: move.shell } }) ||
+        (move.write && { name: "write_file", args: { file_path: move.write, content: move.text } });
+      const content = { role: "model", parts: [functionCall ? { functionCall } : { text: move.say ?? "Done." }] };
+      return [
+        {
+          candidates: [{ content, finishReason: "STOP" }],
+          usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 },
+        },
+      ];
+    },
+  },
+};
+
+/** `script` gives the moves of one conversation from its role, card and prompt. The last move repeats. */
+export async function modelServer(script) {
+  const turns = [];
+  const server = createServer(async (request, response) => {
+    const [path, dialect] = Object.entries(DIALECTS).find(([start]) => request.url.startsWith(start)) ?? [];
+    if (!dialect || request.method !== "POST") return response.writeHead(404).end();
+    const body = await json(request);
+    const prompt = strings(body).find((text) => text.includes("# You are the ")) ?? strings(body).join("\n");
+    const results = dialect.results(body).map((result) => strings(result).join(" "));
+    const turn = {
+      path,
+      model: body.model,
+      prompt,
+      results,
+      role: /# You are the (\w+)/.exec(prompt)?.[1],
+      card: /# The card: (\S+)/.exec(prompt)?.[1],
+      atMs: Date.now(),
+    };
+    turns.push(turn);
+    const moves = script(turn);
+    const move = moves[results.length] ?? moves.at(-1);
+    if (move.status)
+      return response
+        .writeHead(move.status, { "content-type": "application/json", ...move.headers })
+        .end(JSON.stringify({ type: "error", error: move.error }));
+    response
+      .writeHead(200, { "content-type": "text/event-stream" })
+      .end(sse(dialect.answer(move, `r${turns.length}`, body)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { url: `http://127.0.0.1:${server.address().port}`, turns, close: () => server.close().closeAllConnections() };
+}

@@ -1,0 +1,21 @@
+const project = (name, include, exclude = []) => ({
+  extends: true,
+  test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
+});
+
+export default {
+  define: { FORGE_VERSION: '"0.0.0"', FORGE_BUILD: '"test"' },
+  test: {
+    testTimeout: 120_000,
+    hookTimeout: 300_000,
+    // The tests mostly wait for child processes.
+    maxWorkers: "150%",
+    isolate: false,
+    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+    projects: [
+      project("main", ["test/**/*.test.js"], ["test/agents/**", "test/outside/**"]),
+      project("agents", ["test/agents/*.test.js"]),
+      project("outside", ["test/outside/*.test.js"]),
+    ],
+  },
+};
