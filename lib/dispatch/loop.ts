@@ -3,14 +3,12 @@ import pLimit from "p-limit";
 import { budgetSpent } from "../rules/breaker.ts";
 import { closingKey, decideSteps, type RunView, type Step } from "../rules/schedule.ts";
 import { listed } from "../rules/text.ts";
-import { stageCard } from "../wave/stage.ts";
+import type { Checker } from "../wave/run-checks.ts";
 import { waveIn } from "../wave/verify-wave.ts";
-import type { Bench } from "../workspace/bench.ts";
-import { withVariables } from "../workspace/shop.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import { withClaim } from "./claim.ts";
 import { closeWave } from "./close.ts";
-import { recordRejection } from "./failure.ts";
+import { mergeCard } from "./merge.ts";
 import { undoForeignMoves } from "./ref-watch.ts";
 import { choose, type Session } from "./session.ts";
 import { clearBench, workCard } from "./work.ts";
@@ -21,21 +19,22 @@ export type Duties = Pick<RunView, "merges" | "works" | "closes" | "only"> & { s
 export class Loop {
   readonly #session: Session;
   readonly #duties: Duties;
+  readonly #checker: Checker;
   readonly #fail: (error: unknown) => void;
   readonly #jobs = new Map<string, { slot: number; done: Promise<void> }>();
   readonly #skipped = new Set<string>();
   readonly #closed = new Set<string>();
-  /** The worktrees of passed cards, which serve again for their staging. */
-  readonly #benches = new Map<string, Bench>();
-  readonly #chores = new Set<Promise<void>>();
+  /** Removing a passed card's worktree holds up no other card. */
+  readonly #removals: Promise<void>[] = [];
   readonly #stagingTurn = pLimit(1);
   #world: World;
 
   /** `fail` is told of an error that no card can be blamed for, and has to abort the session. */
-  constructor(session: Session, world: World, duties: Duties, fail: (error: unknown) => void) {
+  constructor(session: Session, world: World, duties: Duties, checker: Checker, fail: (error: unknown) => void) {
     this.#session = session;
     this.#world = world;
     this.#duties = { ...duties };
+    this.#checker = checker;
     this.#fail = fail;
   }
 
@@ -49,56 +48,30 @@ export class Loop {
     this.#world = await rereadWorld(before.repo, this.#session.plan);
     const undone = await undoForeignMoves(before, this.#world);
     if (undone.length === 0) return this.#world;
-    this.#session.journal.add({
-      type: "warning",
-      text: `Something other than forge moved ${listed(undone)}. forge put that back.`,
-    });
+    this.#session.journal.add({ type: "warning", text: `Something other than forge moved ${listed(undone)}. forge put that back.` });
     this.#world = await rereadWorld(before.repo, this.#session.plan);
     return this.#world;
   }
 
-  /** Removing a worktree holds up no other card. */
-  #discardBench(card: string): void {
-    const bench = this.#benches.get(card);
-    if (!bench) return;
-    this.#benches.delete(card);
-    const chore = clearBench(this.#session, bench, true).catch(this.#fail);
-    this.#chores.add(chore);
-    void chore.then(() => this.#chores.delete(chore));
-  }
-
   async #work(card: string, slot: number, world: World): Promise<void> {
-    this.#discardBench(card);
     const claimed = await withClaim(this.#session, world, card, async (now) => {
       if (this.#duties.single) this.#duties.only = { card };
       const bench = await workCard(this.#session, now, card, slot);
-      if (bench) this.#benches.set(card, bench);
+      if (bench) this.#removals.push(clearBench(this.#session, bench, true).catch(this.#fail));
     });
     if (!claimed) this.#skipped.add(card);
-    if (!this.#duties.merges) this.#discardBench(card);
   }
 
   async #stage(card: string, slot: number): Promise<void> {
     const session = this.#session;
-    const merges = await choose(
-      session,
-      `${card} passed. Read it with: forge diff ${card}`,
-      ["Merge it into staging", true],
-      ["Leave it unmerged", false],
-    );
-    if (!merges) this.#skipped.add(card);
-    else {
-      await this.#stagingTurn(async () => {
-        const world = await rereadWorld(session.shop.repo, session.plan);
-        if (world.state.cards.get(card)?.state !== "passed") return;
-        session.journal.add({ type: "step", card, text: "staging" });
-        const shop = withVariables(session.shop, { FORGE_CARD: card, FORGE_SLOT: String(slot) });
-        const rejected = await stageCard(shop, world, card, session.say, this.#benches.get(card));
-        if (rejected) await recordRejection(session, world, rejected);
-        else session.journal.add({ type: "ended", card, outcome: "staged", note: "" });
-      });
+    if (!(await choose(session, `${card} passed. Read it with: forge diff ${card}`, ["Merge it into staging", true], ["Leave it unmerged", false]))) {
+      this.#skipped.add(card);
+      return;
     }
-    this.#discardBench(card);
+    await this.#stagingTurn(async () => {
+      const world = await rereadWorld(session.shop.repo, session.plan);
+      if (world.state.cards.get(card)?.state === "passed") await mergeCard(session, world, card, this.#checker, slot);
+    });
   }
 
   #start({ kind, card }: Step & { card: string }, world: World): void {
@@ -113,11 +86,11 @@ export class Loop {
   async #take(step: Step, world: World): Promise<boolean> {
     if (step.kind === "stop") this.#session.journal.add({ type: "stop", stop: step.stop });
     else if (step.kind !== "close") this.#start(step, world);
-    else if (await closeWave(this.#session, world, step.wave, !this.#spent()))
-      this.#closed.add(closingKey(waveIn(world.state, step.wave)));
+    else if (await closeWave(this.#session, world, step.wave, !this.#spent())) this.#closed.add(closingKey(waveIn(world.state, step.wave)));
     return step.kind === "stop" || step.kind === "close";
   }
 
+  /** Returns whether there is more to do. */
   async #turn(): Promise<boolean> {
     const { journal, plan, shop, leaving } = this.#session;
     // A job that ends while the facts are being read still counts as active: the reading may have missed its result.
@@ -125,14 +98,7 @@ export class Loop {
     const world = await this.#read();
     if (shop.abort?.aborted) return false;
     const halted = journal.ledger.stop !== null || leaving();
-    const run = {
-      ...this.#duties,
-      active: new Set(jobs.map(([card]) => card)),
-      skipped: this.#skipped,
-      closed: this.#closed,
-      halted,
-      spent: this.#spent(),
-    };
+    const run = { ...this.#duties, active: new Set(jobs.map(([card]) => card)), skipped: this.#skipped, closed: this.#closed, halted, spent: this.#spent() };
     const steps = decideSteps(world.state, { ...run, parallel: this.#duties.single ? 1 : plan.config.parallel });
     for (const step of steps) if (await this.#take(step, world)) return true;
     const pending = [...jobs.map(([, job]) => job), ...this.#jobs.values()];
@@ -142,11 +108,13 @@ export class Loop {
 
   async run(): Promise<void> {
     // Agents that outlived a crash are taken over first, so that nothing overlapping starts beside them.
-    for (const [card, { kind }] of this.#world.state.facts.workers)
-      if (kind === "stray") this.#start({ kind: "work", card }, this.#world);
-    for (let more = true; more; ) more = await this.#turn().catch((error) => this.#fail(error) ?? false);
+    for (const [card, { kind }] of this.#world.state.facts.workers) if (kind === "stray") this.#start({ kind: "work", card }, this.#world);
+    try {
+      while (await this.#turn());
+    } catch (error) {
+      this.#fail(error);
+    }
     await Promise.all([...this.#jobs.values()].map(({ done }) => done));
-    for (const card of [...this.#benches.keys()]) this.#discardBench(card);
-    await Promise.all(this.#chores);
+    await Promise.all(this.#removals);
   }
 }

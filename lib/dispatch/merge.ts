@@ -1,10 +1,11 @@
-// A person moves passed cards into staging.
+// Moving passed cards into staging.
 
 import { cardIn } from "../rules/find.ts";
 import { refuse } from "../rules/refusal.ts";
 import { isWhole, unmergedUnder } from "../rules/stack.ts";
 import type { State } from "../rules/state.ts";
 import { listed } from "../rules/text.ts";
+import type { Checker } from "../wave/run-checks.ts";
 import { stageCard } from "../wave/stage.ts";
 import { withVariables } from "../workspace/shop.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
@@ -33,8 +34,18 @@ export function checkMergeable(state: State, ids: readonly string[]): void {
   }
 }
 
+/** Returns whether it went in. If it did not, that is recorded as its failure. */
+export async function mergeCard(session: Session, world: World, card: string, checker: Checker, slot = 0): Promise<boolean> {
+  const { journal, shop, say } = session;
+  journal.add({ type: "step", card, text: "staging" });
+  const rejected = await stageCard(withVariables(shop, { FORGE_CARD: card, FORGE_SLOT: String(slot) }), world, card, checker, say);
+  if (rejected) await recordRejection(session, world, rejected);
+  else journal.add({ type: "ended", card, outcome: "staged", note: "" });
+  return !rejected;
+}
+
 /** Merges those of the cards that are passed, each after what it was built on. Returns whether all went in. */
-export async function mergeCards(session: Session, start: World, ids: readonly string[]): Promise<boolean> {
+export async function mergeCards(session: Session, start: World, ids: readonly string[], checker: Checker): Promise<boolean> {
   const left = new Set(ids);
   let clean = true;
   for (let world = start; ; world = await rereadWorld(start.repo, session.plan)) {
@@ -45,9 +56,6 @@ export async function mergeCards(session: Session, start: World, ids: readonly s
     });
     if (card === undefined) return clean;
     left.delete(card);
-    const rejected = await stageCard(withVariables(session.shop, { FORGE_CARD: card }), world, card, session.say);
-    if (rejected) await recordRejection(session, world, rejected);
-    else session.journal.add({ type: "ended", card, outcome: "staged", note: "" });
-    clean &&= !rejected;
+    if (!(await mergeCard(session, world, card, checker))) clean = false;
   }
 }

@@ -4,7 +4,7 @@ import { citedPath, criteriaOf, judgeReview, type ReviewResult, type Sources } f
 import type { Check, ReviewerOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { shellQuote } from "../rules/text.ts";
-import { readObjects } from "../system/objects.ts";
+import { readObjects } from "../system/cat-file.ts";
 import type { Attempt } from "./attempt.ts";
 import { reviewerBrief } from "./briefs.ts";
 import { consult } from "./consult.ts";

@@ -10,6 +10,7 @@ import { saveCaches } from "../store/cache.ts";
 import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
 
+import { Checker } from "../wave/run-checks.ts";
 import { settle } from "../wave/restage.ts";
 import { changedPlanFiles, refuseInsideRun, type Say, withWriteLock } from "../workspace/base.ts";
 import { liveChild, readBenches } from "../workspace/bench.ts";
@@ -132,10 +133,11 @@ export async function runPlan(
 
     const faults: unknown[] = [];
     const overtime = watchTime(session, () => own.abort());
-    await new Loop(session, world, order.duties, (error) => {
+    const fail = (error: unknown) => {
       if (!abort.aborted || error !== abort.reason) faults.push(error);
       own.abort();
-    }).run();
+    };
+    await Checker.with(session.shop, (checker) => new Loop(session, world, order.duties, checker, fail).run());
     clearInterval(overtime);
     // The journal stays, so the next run goes on as after a crash.
     if (faults.length > 0) throw faults[0];

@@ -121,7 +121,7 @@ async function attemptCard(attempt: Attempt, world: World): Promise<boolean> {
   return true;
 }
 
-/** If the card passes, returns its bench, which the caller may use for staging and has to remove. */
+/** If the card passes, returns its bench, for the caller to remove at leisure. */
 export async function workCard(session: Session, start: World, id: string, slot: number): Promise<Bench | undefined> {
   const world = withoutWorker(start, id);
   const view = world.state.cards.get(id);

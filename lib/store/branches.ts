@@ -1,7 +1,8 @@
 // What forge's branches say: which cards have passed, and which of them are in staging.
 import type { Passed } from "../rules/facts.ts";
 import type { ReceiptFile } from "../rules/generated/formats.ts";
-import { changesBetween, parseCommit, readObjects } from "../system/objects.ts";
+import { readObjects } from "../system/cat-file.ts";
+import { changesBetween, parseCommit } from "../system/objects.ts";
 import type { Refs } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";
 import { objectCache } from "./cache.ts";
@@ -63,6 +64,11 @@ async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<st
       status === "D" ? [] : [oid],
     );
   return cache.get<string[]>(`${base}..${tip}`) ?? cache.set(`${base}..${tip}`, await read());
+}
+
+/** Saves the next reader a look at a tip that forge has just made. */
+export function noteReceiptsBeyond(repo: Repo, base: string, tip: string, receipts: readonly string[]): void {
+  objectCache(repo, "summary").set(`${base}..${tip}`, receipts);
 }
 
 export async function readStaged(

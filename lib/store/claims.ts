@@ -2,7 +2,8 @@
 import type { Worker } from "../rules/facts.ts";
 import { oneLine } from "../rules/text.ts";
 import { spoken, toMs } from "../rules/time.ts";
-import { parseCommit, readObjects } from "../system/objects.ts";
+import { readObjects } from "../system/cat-file.ts";
+import { parseCommit } from "../system/objects.ts";
 import type { Refs } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";
 

@@ -1,5 +1,6 @@
 import { GitError, git, gitConfig, tryGit } from "./git.ts";
-import { parseCommit, readObjects } from "./objects.ts";
+import { readObjects } from "./cat-file.ts";
+import { parseCommit } from "./objects.ts";
 import type { Repo } from "./repo.ts";
 import { writeObject } from "./trees.ts";
 

@@ -1,5 +1,5 @@
 // The one place that starts git.
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 
 /** Hooks inherit these, and they would point any git that a child starts at the user's repository. */
 const REPOSITORY_VARIABLES =
@@ -40,7 +40,7 @@ export interface GitResult {
 
 export class GitError extends Error {}
 
-export function tryGit(place: Place, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+export function startGit(place: Place, args: readonly string[], options: GitOptions): ChildProcess {
   const quiet = options.hooks
     ? []
     : ["-c", "core.hooksPath=/dev/null", "-c", "core.quotePath=false", "--literal-pathspecs"];
@@ -54,13 +54,20 @@ export function tryGit(place: Place, args: readonly string[], options: GitOption
     ...(place.pinned && { GIT_DIR: place.pinned, GIT_WORK_TREE: place.root }),
     ...options.env,
   };
-  return new Promise((resolve, reject) => {
     const child = spawn("git", [...quiet, ...args], {
       cwd: place.root,
       env,
       detached,
       stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     });
+  // A git that exits before it has read its input says why on stderr.
+  child.stdin?.on("error", () => {});
+  return child;
+}
+
+export function tryGit(place: Place, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  return new Promise((resolve, reject) => {
+    const child = startGit(place, args, options);
     const chunks: Buffer[] = [];
     let size = 0;
     let error = "";
@@ -93,8 +100,7 @@ export function tryGit(place: Place, args: readonly string[], options: GitOption
     child.stderr?.on("data", (chunk) => {
       error += chunk;
     });
-    // A git that exits before it has read its input says why on stderr.
-    child.stdin?.on("error", () => {}).end(options.input);
+    child.stdin?.end(options.input);
     child
       .on("error", (cause) => reject(new GitError(`git could not be started in ${place.root}: ${cause.message}`)))
       .on("close", finish);

@@ -1,28 +1,6 @@
 // Reading git's objects.
+import type { GitObject } from "./cat-file.ts";
 import { gitBytes, gitList, type Place } from "./git.ts";
-
-export interface GitObject {
-  oid: string;
-  type: string;
-  bytes: Buffer;
-}
-
-/** Any number of objects, such as `<commit>:<path>`, from one git process. */
-export async function readObjects(place: Place, names: readonly string[]): Promise<(GitObject | undefined)[]> {
-  if (names.length === 0) return [];
-  const input = names.map((name) => `${name.replace(/[\r\n\0]/g, "?")}\n`).join("");
-  const output = await gitBytes(place, ["cat-file", "--batch"], { input });
-  let at = 0;
-  return names.map(() => {
-    const end = output.indexOf(10, at);
-    const [, oid, type, size] = /^([0-9a-f]{40}) (\w+) (\d+)$/.exec(output.toString("latin1", at, end)) ?? [];
-    at = end + 1;
-    if (!oid || !type) return undefined;
-    const bytes = output.subarray(at, at + Number(size));
-    at += bytes.length + 1;
-    return { oid, type, bytes };
-  });
-}
 
 export function parseCommit({ bytes }: GitObject) {
   const text = bytes.toString();

@@ -2,7 +2,8 @@
 import fs from "node:fs";
 import { groupBy } from "../rules/lists.ts";
 import { writeWhole } from "./files.ts";
-import { type Change, readObjects } from "./objects.ts";
+import { readObjects } from "./cat-file.ts";
+import { type Change } from "./objects.ts";
 import type { Repo } from "./repo.ts";
 
 /** isomorphic-git writes straight to the object's final name, where a kill or a full disk would leave half of it. */

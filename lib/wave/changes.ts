@@ -2,7 +2,8 @@
 import { lastAttempt } from "../rules/chain.ts";
 import type { CardView } from "../rules/state.ts";
 import { receiptPath } from "../store/layout.ts";
-import { codePatch, parseCommit, readObjects } from "../system/objects.ts";
+import { readObjects } from "../system/cat-file.ts";
+import { codePatch, parseCommit } from "../system/objects.ts";
 import type { Repo } from "../system/repo.ts";
 import type { World } from "../workspace/world.ts";
 import { readLog } from "./history.ts";

@@ -1,6 +1,6 @@
 // Staging and candidates are base plus card commits, replayed in order.
 import type { Passed } from "../rules/facts.ts";
-import { stagingTips } from "../store/branches.ts";
+import { noteReceiptsBeyond, stagingTips } from "../store/branches.ts";
 import { objectCache } from "../store/cache.ts";
 import { builtRef } from "../store/layout.ts";
 import { cherryPick } from "../system/commits.ts";
@@ -19,7 +19,7 @@ export interface Replayed {
   conflicts: Conflict[];
 }
 
-export async function replay(repo: Repo, onto: string, stack: readonly Passed[]): Promise<Replayed> {
+async function replay(repo: Repo, onto: string, stack: readonly Passed[]): Promise<Replayed> {
   const replayed: Replayed = { tip: onto, conflicts: [] };
   const missing = new Set<string>();
   for (const receipt of stack) {
@@ -41,11 +41,7 @@ async function standsOn(repo: Repo, tip: string, cards: number, base: string): P
 }
 
 /** Goes on from a staging branch where one already is a part of the result. */
-export async function replayOnBase(
-  world: World,
-  stack: readonly Passed[],
-  base = baseCommit(world),
-): Promise<Replayed> {
+async function replayFromStaging(world: World, stack: readonly Passed[], base: string): Promise<Replayed> {
   const { repo, refs, state } = world;
   const wanted = new Set(stack.map(({ id }) => id));
   for (const [wave, tip] of [...stagingTips(refs, remoteOf(state.facts.plan))].sort(([a], [b]) => b - a)) {
@@ -59,4 +55,13 @@ export async function replayOnBase(
       );
   }
   return replay(repo, base, stack);
+}
+
+export async function replayOnBase(world: World, stack: readonly Passed[], base = baseCommit(world)): Promise<Replayed> {
+  const replayed = await replayFromStaging(world, stack, base);
+  if (replayed.conflicts.length === 0) {
+    objectCache(world.repo, "summary").set(`${replayed.tip}~${stack.length}`, base);
+    noteReceiptsBeyond(world.repo, base, replayed.tip, stack.map(({ id }) => id));
+  }
+  return replayed;
 }

@@ -7,12 +7,12 @@ import { stagingOf, unitOf } from "../rules/stack.ts";
 import { listed, oneLine, tail } from "../rules/text.ts";
 import { changesBetween, codeChanges } from "../system/objects.ts";
 import type { Say } from "../workspace/base.ts";
-import type { Bench } from "../workspace/bench.ts";
+
 import { setStaging } from "../workspace/branches.ts";
 import type { Shop } from "../workspace/shop.ts";
 import type { World } from "../workspace/world.ts";
-import { type Conflict, replay, replayOnBase } from "./replay.ts";
-import { runChecks } from "./run-checks.ts";
+import { type Conflict, replayOnBase } from "./replay.ts";
+import type { Checker } from "./run-checks.ts";
 
 export interface Rejected {
   receipt: Passed;
@@ -28,26 +28,19 @@ export const rejectedBy = ({ receipt, paths }: Conflict): Rejected => ({
   },
 });
 
-/** `bench` is the card's own, if that still stands. Staging stays as it was unless all passes. */
-export async function stageCard(
-  shop: Shop,
-  world: World,
-  id: string,
-  say: Say,
-  bench?: Bench,
-): Promise<Rejected | undefined> {
+/** Staging stays as it was unless all passes. */
+export async function stageCard(shop: Shop, world: World, id: string, checker: Checker, say: Say): Promise<Rejected | undefined> {
   const { repo, state } = world;
   const wave = state.cards.get(id)?.wave ?? 0;
   const unit = unitOf(state, id);
   const last = unit.at(-1);
   if (!last) throw new Error(`${id} has no receipt to stage`);
-  const below = await replayOnBase(world, stagingOf(state, wave));
-  const { tip, conflicts } = below.conflicts.length > 0 ? below : await replay(repo, below.tip, unit);
+  const { tip, conflicts } = await replayOnBase(world, unique([...stagingOf(state, wave), ...unit]));
   if (conflicts[0]) return rejectedBy(conflicts[0]);
 
   const differs = codeChanges(await changesBetween(repo, last.commit, tip)).length > 0;
   const commands = unique([differs ? verifyCommandsOf(unit) : [], shop.config.smoke ?? []].flat());
-  const failed = (await runChecks(shop, tip, commands, bench && { bench, differs })).find(({ ok }) => !ok);
+  const failed = (await checker.run(shop, tip, commands)).find(({ ok }) => !ok);
   if (failed) {
     const reason = `On staging, ${failed.command} fails: ${oneLine(tail(failed.output, 250))}`;
     return {

@@ -87,7 +87,7 @@ export async function showTree(repo: Repo, bench: Bench, tree: string): Promise<
   await git(placeOf(repo, bench), ["read-tree", "--reset", "-u", tree]);
 }
 
-/** The same with HEAD too, for a bench whose card is through. */
+/** The same with HEAD too, for a bench that only runs checks. */
 export async function showCommit(repo: Repo, bench: Bench, commit: string): Promise<void> {
   await showTree(repo, bench, commit);
   await git(placeOf(repo, bench), ["update-ref", "--no-deref", "HEAD", commit]);

@@ -4,6 +4,7 @@ import { openSession } from "../../dispatch/session.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { waitsOf } from "../../rules/waits.ts";
+import { Checker } from "../../wave/run-checks.ts";
 import { settle } from "../../wave/restage.ts";
 import { command } from "../command.ts";
 import { lines, print } from "../output.ts";
@@ -26,11 +27,8 @@ export default command({
         : args._;
       const { clean, world } = await withProgress(async (host, say) => {
         const planned = await commitPlanWithWaves(start, say);
-        const merged = await mergeCards(
-          await openSession(planned.repo, planned.state.facts.plan, "auto", host),
-          planned,
-          ids,
-        );
+        const session = await openSession(planned.repo, planned.state.facts.plan, "auto", host);
+        const merged = await Checker.with(session.shop, (checker) => mergeCards(session, planned, ids, checker));
         return { clean: merged, world: await settle(planned, "record a failed merge", say) };
       });
       const landable = waitsOf(world.state).filter(({ kind }) => kind === "sign-off");
