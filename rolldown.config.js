@@ -1,11 +1,28 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+
+/** The bundle holds other people's code, so their licences ship beside it. */
+const licences = {
+  name: "licences",
+  generateBundle(_, chunks) {
+    const modules = Object.values(chunks).flatMap((chunk) => chunk.moduleIds ?? []);
+    const folders = new Set(modules.flatMap((id) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []));
+    const texts = [...folders].sort().map((folder) => {
+      const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+      const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one));
+      return `# ${name} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+    });
+    this.emitFile({ type: "asset", fileName: "LICENSES.txt", source: texts.join("\n\n") });
+  },
+};
 
 export default {
   input: { forge: "lib/cli/main.ts" },
   platform: "node",
+  plugins: [licences],
   checks: { emptyImportMeta: false },
   transform: { define: { FORGE_VERSION: JSON.stringify(version), FORGE_BUILD: JSON.stringify(randomUUID()) } },
   // CommonJS, because Node's ES module loader alone costs a good part of a guard call.

@@ -4,8 +4,8 @@ import type { Defaults } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { ROLES, type Role } from "../rules/sets.ts";
 import { template } from "../system/build.ts";
-import type { Place } from "../system/git.ts";
 import { readObjects } from "../system/cat-file.ts";
+import type { Place } from "../system/git.ts";
 import type { Task } from "./adapter.ts";
 
 /** Headings and their text. One without text is left out. */

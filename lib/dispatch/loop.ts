@@ -48,7 +48,10 @@ export class Loop {
     this.#world = await rereadWorld(before.repo, this.#session.plan);
     const undone = await undoForeignMoves(before, this.#world);
     if (undone.length === 0) return this.#world;
-    this.#session.journal.add({ type: "warning", text: `Something other than forge moved ${listed(undone)}. forge put that back.` });
+    this.#session.journal.add({
+      type: "warning",
+      text: `Something other than forge moved ${listed(undone)}. forge put that back.`,
+    });
     this.#world = await rereadWorld(before.repo, this.#session.plan);
     return this.#world;
   }
@@ -64,7 +67,14 @@ export class Loop {
 
   async #stage(card: string, slot: number): Promise<void> {
     const session = this.#session;
-    if (!(await choose(session, `${card} passed. Read it with: forge diff ${card}`, ["Merge it into staging", true], ["Leave it unmerged", false]))) {
+    if (
+      !(await choose(
+        session,
+        `${card} passed. Read it with: forge diff ${card}`,
+        ["Merge it into staging", true],
+        ["Leave it unmerged", false],
+      ))
+    ) {
       this.#skipped.add(card);
       return;
     }
@@ -86,7 +96,8 @@ export class Loop {
   async #take(step: Step, world: World): Promise<boolean> {
     if (step.kind === "stop") this.#session.journal.add({ type: "stop", stop: step.stop });
     else if (step.kind !== "close") this.#start(step, world);
-    else if (await closeWave(this.#session, world, step.wave, !this.#spent())) this.#closed.add(closingKey(waveIn(world.state, step.wave)));
+    else if (await closeWave(this.#session, world, step.wave, !this.#spent()))
+      this.#closed.add(closingKey(waveIn(world.state, step.wave)));
     return step.kind === "stop" || step.kind === "close";
   }
 
@@ -98,7 +109,14 @@ export class Loop {
     const world = await this.#read();
     if (shop.abort?.aborted) return false;
     const halted = journal.ledger.stop !== null || leaving();
-    const run = { ...this.#duties, active: new Set(jobs.map(([card]) => card)), skipped: this.#skipped, closed: this.#closed, halted, spent: this.#spent() };
+    const run = {
+      ...this.#duties,
+      active: new Set(jobs.map(([card]) => card)),
+      skipped: this.#skipped,
+      closed: this.#closed,
+      halted,
+      spent: this.#spent(),
+    };
     const steps = decideSteps(world.state, { ...run, parallel: this.#duties.single ? 1 : plan.config.parallel });
     for (const step of steps) if (await this.#take(step, world)) return true;
     const pending = [...jobs.map(([, job]) => job), ...this.#jobs.values()];
@@ -108,7 +126,8 @@ export class Loop {
 
   async run(): Promise<void> {
     // Agents that outlived a crash are taken over first, so that nothing overlapping starts beside them.
-    for (const [card, { kind }] of this.#world.state.facts.workers) if (kind === "stray") this.#start({ kind: "work", card }, this.#world);
+    for (const [card, { kind }] of this.#world.state.facts.workers)
+      if (kind === "stray") this.#start({ kind: "work", card }, this.#world);
     try {
       while (await this.#turn());
     } catch (error) {

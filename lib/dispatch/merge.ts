@@ -35,17 +35,34 @@ export function checkMergeable(state: State, ids: readonly string[]): void {
 }
 
 /** Returns whether it went in. If it did not, that is recorded as its failure. */
-export async function mergeCard(session: Session, world: World, card: string, checker: Checker, slot = 0): Promise<boolean> {
+export async function mergeCard(
+  session: Session,
+  world: World,
+  card: string,
+  checker: Checker,
+  slot = 0,
+): Promise<boolean> {
   const { journal, shop, say } = session;
   journal.add({ type: "step", card, text: "staging" });
-  const rejected = await stageCard(withVariables(shop, { FORGE_CARD: card, FORGE_SLOT: String(slot) }), world, card, checker, say);
+  const rejected = await stageCard(
+    withVariables(shop, { FORGE_CARD: card, FORGE_SLOT: String(slot) }),
+    world,
+    card,
+    checker,
+    say,
+  );
   if (rejected) await recordRejection(session, world, rejected);
   else journal.add({ type: "ended", card, outcome: "staged", note: "" });
   return !rejected;
 }
 
 /** Merges those of the cards that are passed, each after what it was built on. Returns whether all went in. */
-export async function mergeCards(session: Session, start: World, ids: readonly string[], checker: Checker): Promise<boolean> {
+export async function mergeCards(
+  session: Session,
+  start: World,
+  ids: readonly string[],
+  checker: Checker,
+): Promise<boolean> {
   const left = new Set(ids);
   let clean = true;
   for (let world = start; ; world = await rereadWorld(start.repo, session.plan)) {

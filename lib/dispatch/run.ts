@@ -9,9 +9,8 @@ import { toMs } from "../rules/time.ts";
 import { saveCaches } from "../store/cache.ts";
 import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
-
-import { Checker } from "../wave/run-checks.ts";
 import { settle } from "../wave/restage.ts";
+import { Checker } from "../wave/run-checks.ts";
 import { changedPlanFiles, refuseInsideRun, type Say, withWriteLock } from "../workspace/base.ts";
 import { liveChild, readBenches } from "../workspace/bench.ts";
 import { logFolder } from "../workspace/journal.ts";

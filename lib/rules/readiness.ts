@@ -38,9 +38,17 @@ function closedCards(records: Records, receipts: readonly Receipt[]): Closed[] {
     const receipt = replaced.has(id) ? undefined : byCard.get(card);
     const { engineer = "human", reviewer, manager } = receipt?.by ?? {};
     const skipped =
-      receipt !== undefined && (receipt.override !== undefined || reviewer === "human" || manager === "human");
+      receipt?.override !== undefined ||
+      [reviewer, manager].some((name) => name === "human" || name?.endsWith(DEMO_AGENT));
     const byAgent = engineer !== "human" && !engineer.endsWith(DEMO_AGENT);
-    return { at, byAgent, touched: touched.has(card) || !byAgent, reverted: !receipt, skipped, tally: receipt?.tally };
+    return {
+      at,
+      byAgent,
+      touched: touched.has(card) || receipt?.by.engineer === "human",
+      reverted: !receipt,
+      skipped,
+      tally: receipt?.tally,
+    };
   });
   const parks = groupBy(records.parks, ({ card }) => card);
   const abandons = new Map(

@@ -4,7 +4,7 @@ import type { Facts, Feature, WaitRecord } from "./facts.ts";
 import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
 import { hasPassed, type State, type WaveView } from "./state.ts";
-import { count } from "./text.ts";
+import { count, oneLine, tail } from "./text.ts";
 
 export interface Wait {
   id: string;
@@ -128,7 +128,8 @@ function waveWaits(state: State, view: WaveView, earlierUnlanded: boolean): Wait
   }
   const { run, manual } = state.facts.plan.waves.get(wave)?.checkpoint ?? {};
   if (ended && (checkpoint === "waiting" || checkpoint === "failed")) {
-    const reason = `${checkpoint === "failed" ? `The checkpoint of wave ${wave} failed` : `Check wave ${wave}`}: ${manual ?? run}`;
+    const output = auditsOf(state.facts, wave, receipts).findLast((audit) => audit.checkpoint)?.checkpoint?.output;
+    const reason = `${checkpoint === "failed" ? `The checkpoint of wave ${wave} failed` : `Check wave ${wave}`}: ${run ?? manual}${output ? ` (${oneLine(tail(output, 200))})` : ""}`;
     const follows = [...receipts, ...answersTo(state.facts, id).map((answer) => answer.id)];
     waits.push({
       id,

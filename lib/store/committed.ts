@@ -2,8 +2,8 @@
 import type { Records } from "../rules/facts.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
-import { gitList } from "../system/git.ts";
 import { readObjects } from "../system/cat-file.ts";
+import { gitList } from "../system/git.ts";
 import { listFiles, parseChanges, RAW } from "../system/objects.ts";
 import { isAncestor } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";

@@ -54,7 +54,9 @@ class Reader {
       const length = end + 1 + (size ? Number(size) + 1 : 0);
       this.#lacking = length - rest.length;
       if (this.#lacking > 0) break;
-      this.#waiting.shift()?.resolve(oid && type ? { oid, type, bytes: rest.subarray(end + 1, length - 1) } : undefined);
+      this.#waiting
+        .shift()
+        ?.resolve(oid && type ? { oid, type, bytes: rest.subarray(end + 1, length - 1) } : undefined);
       rest = rest.subarray(length);
     }
     this.#chunks = [rest];
@@ -64,7 +66,9 @@ class Reader {
   read(names: readonly string[]): Promise<(GitObject | undefined)[]> {
     this.#hold("ref");
     this.#child.stdin?.write(names.map((name) => `${name.replace(/[\r\n\0]/g, "?")}\n`).join(""));
-    return Promise.all(names.map(() => new Promise<GitObject | undefined>((resolve, reject) => this.#waiting.push({ resolve, reject }))));
+    return Promise.all(
+      names.map(() => new Promise<GitObject | undefined>((resolve, reject) => this.#waiting.push({ resolve, reject }))),
+    );
   }
 }
 

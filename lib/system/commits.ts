@@ -1,5 +1,5 @@
-import { GitError, git, gitConfig, tryGit } from "./git.ts";
 import { readObjects } from "./cat-file.ts";
+import { GitError, git, gitConfig, tryGit } from "./git.ts";
 import { parseCommit } from "./objects.ts";
 import type { Repo } from "./repo.ts";
 import { writeObject } from "./trees.ts";

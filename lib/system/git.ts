@@ -54,12 +54,12 @@ export function startGit(place: Place, args: readonly string[], options: GitOpti
     ...(place.pinned && { GIT_DIR: place.pinned, GIT_WORK_TREE: place.root }),
     ...options.env,
   };
-    const child = spawn("git", [...quiet, ...args], {
-      cwd: place.root,
-      env,
-      detached,
-      stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    });
+  const child = spawn("git", [...quiet, ...args], {
+    cwd: place.root,
+    env,
+    detached,
+    stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+  });
   // A git that exits before it has read its input says why on stderr.
   child.stdin?.on("error", () => {});
   return child;

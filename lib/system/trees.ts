@@ -1,9 +1,9 @@
 // Writing blobs and trees in process. isomorphic-git is trusted with loose objects only; git does all reading.
 import fs from "node:fs";
 import { groupBy } from "../rules/lists.ts";
-import { writeWhole } from "./files.ts";
 import { readObjects } from "./cat-file.ts";
-import { type Change } from "./objects.ts";
+import { writeWhole } from "./files.ts";
+import type { Change } from "./objects.ts";
 import type { Repo } from "./repo.ts";
 
 /** isomorphic-git writes straight to the object's final name, where a kill or a full disk would leave half of it. */

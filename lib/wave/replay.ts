@@ -57,11 +57,20 @@ async function replayFromStaging(world: World, stack: readonly Passed[], base: s
   return replay(repo, base, stack);
 }
 
-export async function replayOnBase(world: World, stack: readonly Passed[], base = baseCommit(world)): Promise<Replayed> {
+export async function replayOnBase(
+  world: World,
+  stack: readonly Passed[],
+  base = baseCommit(world),
+): Promise<Replayed> {
   const replayed = await replayFromStaging(world, stack, base);
   if (replayed.conflicts.length === 0) {
     objectCache(world.repo, "summary").set(`${replayed.tip}~${stack.length}`, base);
-    noteReceiptsBeyond(world.repo, base, replayed.tip, stack.map(({ id }) => id));
+    noteReceiptsBeyond(
+      world.repo,
+      base,
+      replayed.tip,
+      stack.map(({ id }) => id),
+    );
   }
   return replayed;
 }

@@ -23,7 +23,12 @@ export class Checker {
     return this.#bench;
   }
 
-  async run(shop: Shop, commit: string, commands: readonly string[], onCheck?: (check: Check) => void): Promise<Check[]> {
+  async run(
+    shop: Shop,
+    commit: string,
+    commands: readonly string[],
+    onCheck?: (check: Check) => void,
+  ): Promise<Check[]> {
     if (commands.length === 0) return [];
     const bench = await this.#benchAt(shop, commit);
     const failedSetup = await setUp(shop, bench);
@@ -50,11 +55,20 @@ export class Checker {
 }
 
 /** In a new worktree. A pass is remembered for the code tree, at once, because connections drop during long hooks. A failure never is. */
-export async function checkTree(shop: Shop, commit: string, commands: readonly string[], fresh = false): Promise<Check[]> {
+export async function checkTree(
+  shop: Shop,
+  commit: string,
+  commands: readonly string[],
+  fresh = false,
+): Promise<Check[]> {
   const tree = await codeTree(shop.repo, commit);
-  const memo = (command: string) => localPath(shop.repo, "cache", "passed", digest([tree, shop.config.setup, command], 40));
+  const memo = (command: string) =>
+    localPath(shop.repo, "cache", "passed", digest([tree, shop.config.setup, command], 40));
   const due = commands.filter((command) => fresh || !existsSync(memo(command)));
-  const note = ({ command, ok }: Check) => (ok ? writeWhole(memo(command), "") : rmSync(memo(command), { force: true }));
-  const reused = commands.filter((command) => !due.includes(command)).map((command) => ({ command, ok: true, flaky: false, output: "" }));
+  const note = ({ command, ok }: Check) =>
+    ok ? writeWhole(memo(command), "") : rmSync(memo(command), { force: true });
+  const reused = commands
+    .filter((command) => !due.includes(command))
+    .map((command) => ({ command, ok: true, flaky: false, output: "" }));
   return [...reused, ...(await Checker.with(shop, (checker) => checker.run(shop, commit, due, note)))];
 }

@@ -29,7 +29,13 @@ export const rejectedBy = ({ receipt, paths }: Conflict): Rejected => ({
 });
 
 /** Staging stays as it was unless all passes. */
-export async function stageCard(shop: Shop, world: World, id: string, checker: Checker, say: Say): Promise<Rejected | undefined> {
+export async function stageCard(
+  shop: Shop,
+  world: World,
+  id: string,
+  checker: Checker,
+  say: Say,
+): Promise<Rejected | undefined> {
   const { repo, state } = world;
   const wave = state.cards.get(id)?.wave ?? 0;
   const unit = unitOf(state, id);

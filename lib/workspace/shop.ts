@@ -74,7 +74,8 @@ export async function runAt(
     abort: shop.abort,
     onStart: (child) => noteBench(shop.repo, bench, { child }),
   });
-  return { ...result, output: shop.redact(result.output) };
+  // The worktree's path is this machine's, and would make the same failure look different on each card.
+  return { ...result, output: shop.redact(result.output).replaceAll(bench.root, ".") };
 }
 
 export const asCheck = (command: string, { ok, output }: CommandResult, flaky = false): Check => ({

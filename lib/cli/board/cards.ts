@@ -27,7 +27,7 @@ function cardOf({ landed, diffs, steps }: Board, { id, card, state, why, links, 
   return html`<details id="card-${id}"><summary>${pill(state)} <b>${id}</b> <span>${card.title}</span> <em>${steps.get(id)}</em></summary>
 <p>${why} ${card.goal}</p>
 <h4>Acceptance${receipt && ", with the reviewer's evidence"}</h4><ul>${criteria}</ul>
-${rounds.length > 0 && html`<h4>Rounds</h4><ul>${rounds.map(({ attempt, round, outcome, detail }) => html`<li><b>${attempt}.${round} ${outcome}</b> <span class="lines">${detail}</span></li>`)}</ul>`}
+${rounds.length > 0 && html`<h4>Rounds</h4><ul>${rounds.map(({ attempt, round, outcome, detail }) => html`<li><b>${attempt}.${round} ${outcome}</b> ${detail.includes("\n") ? html`<pre class="output">${detail}</pre>` : detail}</li>`)}</ul>`}
 ${diff && html`<h4>Diff</h4>${diffOf(diff)}`}</details>`;
 }
 
