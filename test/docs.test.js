@@ -1,0 +1,79 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import { locate } from "../lib/store/layout.ts";
+import { parseEntry } from "../lib/store/parse.ts";
+import { PACKAGE, test } from "./support/project.js";
+import { reference } from "./support/reference.js";
+
+const read = (path) => readFileSync(join(PACKAGE, path), "utf8");
+const filesIn = (folder, pattern) =>
+  readdirSync(join(PACKAGE, folder), { recursive: true })
+    .filter((file) => pattern.test(file) && !file.includes("node_modules"))
+    .map((file) => join(folder, file));
+
+test("the reference is what the commands and schemas say", async () => {
+  await expect(await reference()).toMatchFileSnapshot("../docs/reference.md");
+});
+
+test("every rule names a test that exists", () => {
+  const tests = filesIn("test", /\.test\.js$/)
+    .map(read)
+    .join("\n");
+  const rules = read("docs/rules.md")
+    .split("\n")
+    .filter((line) => /^\| (?!Rule \|)/.test(line));
+  const titleOf = (rule) => /\| `([^|]+)` \|$/.exec(rule)?.[1];
+
+  expect(rules.length).toBeGreaterThan(40);
+  expect(rules.filter((rule) => !tests.includes(`${JSON.stringify(titleOf(rule))},`))).toEqual([]);
+});
+
+test("every link in the docs leads somewhere", () => {
+  const anchorsOf = (path) =>
+    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = ["README.md", ...filesIn("docs", /\.md$/)].flatMap((page) =>
+    [...read(page).matchAll(/\]\(([^)#]+)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      const target = join(dirname(page), file);
+      return existsSync(join(PACKAGE, target)) && (!anchor || anchorsOf(target).includes(anchor))
+        ? []
+        : `${page}: ${link}`;
+    }),
+  );
+
+  expect(broken).toEqual([]);
+});
+
+test("the README's commands take a card to the remote", async ({ project }) => {
+  await project.paste(`set -e\n${/```sh\n([\s\S]*?)```/.exec(read("README.md"))[1]}`);
+
+  expect(await project.clone("fresh").states()).toEqual({ "greet-the-user": "done" });
+});
+
+test("the demo prints what the README shows, and its night can be finished", async ({ project }) => {
+  const { stdout } = await project.sh("forge demo 2>&1", { env: { TMPDIR: project.folder } });
+  const steady = (text) => text.replace(/Run \S+|\d+s,/g, "");
+  const [, shown] = /demo's output:\n\n```text\n([\s\S]*?)```/.exec(read("README.md"));
+  expect(steady(stdout).split("\n")).toEqual(expect.arrayContaining(steady(shown).split("\n")));
+
+  await project.paste(
+    `${/^cd .*/m.exec(stdout)[0]} && forge answer feed unblock && forge answer archive unblock && forge run autonomy && forge land 3 && git push`,
+  );
+});
+
+test("records of every released format still open", () => {
+  const samples = filesIn("test/stored", /\.yaml$/).map((file) => {
+    const path = file.replace(/^test\/stored\/v\d+/, ".forge");
+    return parseEntry(path, locate(path), Buffer.from(read(file)));
+  });
+
+  expect(samples.flatMap(({ problems = [] }) => problems)).toEqual([]);
+  expect(new Set(samples.map(({ kind }) => kind))).toEqual(
+    new Set(["receipt", "parked", "retry", "landing", "audit", "wait", "run", "answer"]),
+  );
+});

@@ -1,0 +1,87 @@
+// docs/reference.md, made from the commands and the schemas.
+import { GROUPS, loadCommand } from "../../lib/cli/commands.ts";
+import { schemas } from "../../lib/rules/generated/compiled.js";
+
+const cell = (text = "") => text.replaceAll("|", "\\|").replace(/(?<!`[^`\s]*)<(\w+)>/g, "`<$1>`");
+const table = (head, rows) =>
+  rows.length === 0 ? [] : [[head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n")];
+
+async function commandPage(name) {
+  const { description, args, rest } = await loadCommand(name);
+  const entries = Object.entries(args);
+  const places = entries
+    .filter(([, { type }]) => type === "positional")
+    .map(([key, { required }]) => (required ? ` <${key}>` : ` [${key}]`));
+  const rows = entries.map(([key, { type, valueHint = "…", options, description: about }]) => {
+    const typed =
+      type === "positional" ? key : type === "boolean" ? `--${key}` : `--${key} ${options?.join("\\|") ?? valueHint}`;
+    return [`\`${typed}\``, cell(about)];
+  });
+  return [
+    `### \`forge ${name}${places.join("")}${rest ? "…" : ""}\``,
+    `${cell(description)}.`,
+    ...table(["Argument", "Meaning"], rows),
+  ];
+}
+
+function keysOf({ properties = {}, required = [] }, prefix = "") {
+  return Object.entries(properties).flatMap(([key, schema]) => {
+    if (prefix === "agents." && key !== "default") return [];
+    const inner = schema.items?.properties
+      ? keysOf(schema.items, `${prefix}${key}[].`)
+      : keysOf(schema, `${prefix}${key}.`);
+    const kind =
+      schema.enum?.join(", ") ??
+      (schema.items ? "list" : schema.properties ? "" : (schema.type ?? String(schema.const)));
+    const usual = required.includes(key)
+      ? "required"
+      : "default" in schema && !schema.properties
+        ? `\`${JSON.stringify(schema.default)}\``
+        : "";
+    return [[`\`${prefix}${key}\``, kind, usual, cell(schema.description)], ...inner];
+  });
+}
+
+const BY_HAND = {
+  config: "config.yaml",
+  card: "cards/<id>.yaml",
+  wave: "waves/<n>.yaml",
+  defaults: "defaults.yaml",
+  answer: "answers/<name>.yaml",
+  decision: "decisions/<id>.yaml",
+  feature: "features/<name>/feature.yaml",
+  review: "features/<name>/design.md",
+};
+const BY_FORGE = ["receipt", "parked", "retry", "landing", "audit", "wait", "run", "gate-report"];
+
+export async function reference() {
+  const commands = [];
+  for (const group of Object.values(GROUPS))
+    for (const name of Object.keys(group)) commands.push(...(await commandPage(name)));
+  const about = (name) => schemas[name].description.replace(/^\.forge\S+ (.)/, (_, first) => first.toUpperCase());
+  const files = Object.entries(BY_HAND).flatMap(([name, file]) => [
+    `### \`${file}\``,
+    about(name),
+    ...table(["Key", "Type", "Default", "Meaning"], keysOf(schemas[name])),
+  ]);
+  const records = table(
+    ["Schema", "File"],
+    BY_FORGE.map((name) => [
+      `[${name}](../schemas/${name}.json)`,
+      schemas[name].description.replace(/^(\.forge\S+):/, "`$1`:"),
+    ]),
+  );
+  const parts = [
+    "# Reference",
+    "This page is generated from the commands and the schemas.",
+    "## Commands",
+    "`forge -C <folder> <command>` runs as if started in that folder. With `--json`, stdout holds one document and nothing else; a refusal is `{ refused, problems }`.",
+    "Exit codes: **0** fine; **1** a red verdict, or a run that parked a card or found a wave red; **2** refused; **3** a run stopped, which outranks 1; **70** a fault in forge; **130** a command other than a run was interrupted.",
+    ...commands,
+    "## Files",
+    ...files,
+    "### What forge writes",
+    ...records,
+  ];
+  return `${parts.join("\n\n")}\n`;
+}
