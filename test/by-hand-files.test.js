@@ -21,6 +21,8 @@ test.for([
     5,
     "delete the marker lines",
   ],
+  ["a pasted code fence", `\`\`\`yaml\n${CARD}\`\`\`\n`, 1, "backticks"],
+  ["a no-break space", `${CARD}wave:\u00a01\n`, 5, "Type that space again"],
   ["an unquoted glob", `${CARD}forbid:\n  - *.ts\n`, 6, '"*.ts"'],
   ["a misspelt key", CARD.replace("acceptance", "acceptence"), 2, "Did you mean acceptance?"],
   ["a word for a number", `${CARD}wave: two\n`, 5, "whole number"],

@@ -56,7 +56,7 @@ test("the README's commands take a card to the remote", async ({ project }) => {
 });
 
 test("the demo prints what the README shows, and its night can be finished", async ({ project }) => {
-  const { stdout } = await project.sh("forge demo 2>&1", { env: { TMPDIR: project.folder } });
+  const { stdout } = await project.sh("forge demo 2>&1");
   const steady = (text) => text.replace(/Run \S+|\d+s,/g, "");
   const [, shown] = /demo's output:\n\n```text\n([\s\S]*?)```/.exec(read("README.md"));
   expect(steady(stdout).split("\n")).toEqual(expect.arrayContaining(steady(shown).split("\n")));

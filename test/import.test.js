@@ -50,6 +50,7 @@ test("Beads: needs and priorities are kept, and what is left out is said", async
       finished: beads:bd-3
       deleted: beads:bd-4
       a memory, not a task: beads:memory-5
+      it is not a need: beads:bd-1.2's parent-child link to bd-5
       it would close a cycle: beads:bd-1.2's need of beads:bd-1
       there is no such task: beads:bd-1.2's need of beads:bd-9
 

@@ -1,5 +1,5 @@
 // One call of an agent. Its input and output are files, so the agent can outlive forge, and a later run can read what it said.
-import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardNote, RunPolicy } from "../guard/policy.ts";
 import { LIMITS } from "../rules/limits.ts";
@@ -33,6 +33,7 @@ export function startCall(
   const { folder, agent, request } = call;
   const { root, scratch } = policy;
   const adapter = adapterOf(agent);
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
   const hook = adapter.program ? guardCommand(folder, policy, adapter.needsAllow ?? false) : "";
   const { argv, input, env } = adapter.launch({ ...call, root, scratch, hook });
   writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task }));

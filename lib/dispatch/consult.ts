@@ -17,7 +17,7 @@ import { pause, timestamp } from "../system/clock.ts";
 import { type Bench, type CallNote, noteBench, type Progress } from "../workspace/bench.ts";
 import { logFolder } from "../workspace/journal.ts";
 import type { Shop } from "../workspace/shop.ts";
-import { scratchOf } from "../workspace/worktrees.ts";
+
 import { noteLimit, waitOutLimit } from "./pause.ts";
 import { committerAt, undoAgentMoves } from "./ref-watch.ts";
 import { Ended, Halted, type Session } from "./session.ts";
@@ -106,7 +106,7 @@ async function launch(
     subject,
     `${request.attempt}.${request.round}-${task}-${randomCode(2)}`,
   );
-  const policy = { root: bench.root, scratch: scratchOf(bench), undo: [], deny: shop.config.deny, ...writes };
+  const policy = { root: bench.root, scratch: bench.scratch, undo: [], deny: shop.config.deny, ...writes };
   const env = { ...shop.confined, ...shop.variables, GIT_COMMITTER_NAME: committerAt(bench) };
   return startCall({ agent, request, folder, usdLeft }, policy, {
     env,

@@ -12,7 +12,7 @@ import type { World } from "../workspace/world.ts";
 import { backlog } from "./importers/backlog.ts";
 import { beads } from "./importers/beads.ts";
 import { specKit } from "./importers/spec-kit.ts";
-import type { Task } from "./importers/task.ts";
+import { priorityOf, type Task } from "./importers/task.ts";
 import { taskMaster } from "./importers/task-master.ts";
 
 export const IMPORTERS = { beads, backlog, taskmaster: taskMaster, speckit: specKit };
@@ -67,11 +67,14 @@ export function planImport({ repo, state }: World, tasks: readonly Task[]): Impo
     inOrder(fresh.keys(), (key) => fresh.get(key)?.needs ?? []).order.map((key, index) => [key, index]),
   );
   const cards = [...fresh.values()].map(
-    ({ key, title, goal, notes, acceptance, allow = [], priority, needs }): NewCard => {
+    ({ key, title, goal, notes, acceptance, allow = [], priority: urgency = "", needs, links = [] }): NewCard => {
       const leave = (what: string, why: string) => {
         left_out.push({ source: `${key}'s ${what}`, why });
         return [];
       };
+      const priority = priorityOf(urgency);
+      if (urgency && priority === undefined) leave(`priority ${urgency}`, "it is no known priority");
+      for (const link of links) leave(link, "it is not a need");
       const needed = unique(needs).flatMap((need) => {
         if (!all.has(need)) return leave(`need of ${need}`, "there is no such task");
         return (rank.get(need) ?? 0) >= (rank.get(key) ?? 0)

@@ -35,15 +35,26 @@ function explain(error: YAMLError, text: string): Problem {
   };
 }
 
+/** What a merge or a paste leaves behind, and the parser would blame on something else. */
+const LEAVINGS = [
+  [
+    /^(<{7}|>{7}|={7}$)/m,
+    "The file holds merge conflict markers.",
+    "Keep one side of the conflict, and delete the marker lines.",
+  ],
+  [/^```/m, "The file holds a Markdown code fence.", "Delete the lines of backticks."],
+  [
+    /^([\w-]+:|-)?\u00a0|^ +(-|\w+:)\u00a0/m,
+    "This line has a no-break space where YAML needs an ordinary one.",
+    "Type that space again.",
+  ],
+] as const;
+
 /** With the `failsafe` schema every scalar stays the text that was typed. */
 export function parseYaml(text: string, schema: "failsafe" | "core"): Document.Parsed {
-  const marker = /^(<{7}|>{7}|={7}$)/m.exec(text);
-  if (marker) {
-    throw new Refusal({
-      line: lineAt(text, marker.index),
-      problem: "The file holds merge conflict markers.",
-      cure: "Keep one side of the conflict, and delete the marker lines.",
-    });
+  for (const [pattern, problem, cure] of LEAVINGS) {
+    const at = text.search(pattern);
+    if (at >= 0) throw new Refusal({ line: lineAt(text, at), problem, cure });
   }
   const parser = new Parser();
   const tokens: CST.Token[] = [];

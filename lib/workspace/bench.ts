@@ -37,6 +37,8 @@ export interface Progress {
 export interface Bench {
   name: string;
   root: string;
+  /** Its agents' TMPDIR. It is not beside the worktree, because tools put sockets there, whose paths must be short. */
+  scratch: string;
   /** Absent for a bench that only runs checks. */
   card?: string;
   /** The commit that its work is measured from. */

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
@@ -35,13 +35,17 @@ export function worktreeHome(repo: Repo): string {
   return realpathSync(folder);
 }
 
-/** A folder for temporary files, which goes with the bench. */
-export const scratchOf = ({ root }: Pick<Bench, "root">): string => `${root}.tmp`;
-
 /** Notes a bench, and makes no worktree yet. */
 export function newBench(repo: Repo, fields: Pick<Bench, "card" | "start"> & Partial<Bench>): Bench {
   const name = `${fields.card ?? "_check"}-${randomCode(3)}`;
-  return noteBench(repo, { name, root: join(worktreeHome(repo), name), holder: identify(process.pid), ...fields });
+  const scratch = join(realpathSync(tmpdir()), `forge-${randomCode(6)}`);
+  return noteBench(repo, {
+    name,
+    scratch,
+    root: join(worktreeHome(repo), name),
+    holder: identify(process.pid),
+    ...fields,
+  });
 }
 
 export async function addWorktree(repo: Repo, bench: Bench): Promise<void> {
@@ -52,7 +56,6 @@ export async function addWorktree(repo: Repo, bench: Bench): Promise<void> {
   await git(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", bench.start]);
   if (existsSync(join(bench.root, ".gitmodules")))
     await oneAtATime(() => git({ ...place, pinned: undefined }, ["submodule", "update", "--init", "--recursive"]));
-  mkdirSync(scratchOf(bench), { recursive: true });
 }
 
 /** The untracked files of the checkout that a `copy` entry names. */
@@ -103,7 +106,7 @@ export async function removeBench(repo: Repo, bench: Bench, unchanged = false): 
   noteBench(repo, bench, { ready: false, progress: undefined });
   const registered =
     readText(join(bench.root, ".git")) !== undefined || existsSync(join(repo.common, "worktrees", bench.name));
-  await removeFolders(bench.root, scratchOf(bench));
+  await removeFolders(bench.root, bench.scratch);
   if (registered) await oneAtATime(() => tryGit(repo, ["worktree", "remove", "--force", "--force", bench.root]));
   await Promise.all([
     rm(benchFile(repo, bench.name, "left"), { force: true }),

@@ -42,7 +42,6 @@ test.for(
   expect(install.status, install.text).toBe(0);
   project.remove("../bin/forge");
   repo.env.PATH += `:${prefix}/bin:${repo.root}/node_modules/.bin`;
-  repo.env.TMPDIR = project.folder;
 
   const started = Date.now();
   expect((await repo.paste("forge demo")).text).toMatch(/7 staged, 2 parked[\s\S]*Landed wave 1[\s\S]*Wave 3 is red/);
@@ -59,7 +58,7 @@ test.for(
 test("the README's first commands work in a clean clone", async ({ project }) => {
   const [command] = /^npm ci && npm start/m.exec(readFileSync(join(PACKAGE, "README.md"), "utf8"));
   const { status, text } = await project.sh(`git clone -q ${folder}/source ../clone && cd ../clone && ${command}`, {
-    env: { ...npmEnvironment(project), TMPDIR: project.folder },
+    env: npmEnvironment(project),
   });
 
   expect([status, text]).toEqual([0, expect.stringContaining("The hook refused it")]);

@@ -47,6 +47,7 @@ export class Project {
       FORGE_HOME: join(folder, "forge"),
       GIT_CONFIG_NOSYSTEM: "1",
       TEST_FOLDER: folder,
+      TMPDIR: folder,
       LANG: "C.UTF-8",
     };
   }

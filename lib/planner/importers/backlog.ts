@@ -12,7 +12,6 @@ import {
   type Importer,
   itemsIn,
   paragraphs,
-  priorityOf,
   readSource,
   type Task,
   unreadable,
@@ -54,7 +53,7 @@ function readTask(file: string, isFinished: (status: string) => boolean): Task {
     notes: paragraphs(sectionOf(body, "implementation plan"), sectionOf(body, "implementation notes")),
     acceptance: itemsIn(sectionOf(body, "acceptance criteria")),
     allow: asList(fields.modified_files).map(asText),
-    priority: priorityOf(fields.priority),
+    priority: asText(fields.priority),
     needs: asList(fields.dependencies).map(keyOf).filter(Boolean),
     leftOut: isFinished(asText(fields.status).toLowerCase()) ? "finished" : undefined,
   };

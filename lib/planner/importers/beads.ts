@@ -6,7 +6,6 @@ import {
   itemsIn,
   paragraphs,
   parseJson,
-  priorityOf,
   readSource,
   type Task,
   unreadable,
@@ -32,10 +31,11 @@ export const beads: Importer = {
         const leftOut = LEFT_OUT.get(asText(row.status));
         if (!key || (!title && !leftOut)) throw unreadable(file, index + 1, "This row has no id or no title.");
         // Only `blocks` is a need: `parent-child` is hierarchy.
-        const blockers = asList(row.dependencies)
+        const all = asList(row.dependencies)
           .map(asObject)
-          .filter(({ type, issue_id = key }) => type === "blocks" && issue_id === key);
-        const needs = blockers.map(({ depends_on_id }) => asText(depends_on_id));
+          .map(({ type, depends_on_id }) => ({ type: asText(type).toLowerCase(), to: asText(depends_on_id) }));
+        const needs = all.flatMap(({ type, to }) => (type === "blocks" ? to : []));
+        const links = all.flatMap(({ type, to }) => (type === "blocks" ? [] : `${type} link to ${to}`));
         const acceptance = itemsIn(asText(row.acceptance_criteria));
         return [
           {
@@ -44,8 +44,9 @@ export const beads: Importer = {
             goal: asText(row.description),
             notes: paragraphs(row.design, row.notes),
             acceptance,
-            priority: priorityOf(row.priority),
+            priority: asText(row.priority),
             needs,
+            links,
             leftOut,
           },
         ];

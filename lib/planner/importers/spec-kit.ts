@@ -19,7 +19,7 @@ function phasesIn(file: string): Task[] {
     const [, number, title = ""] = /^Phase +([\w.]+)\s*[:–-]?\s*(.*)/i.exec(phase) ?? [];
     const lines = [...phase.matchAll(TASK)];
     if (!number || lines.length === 0) continue;
-    const open = lines.filter(([, box]) => box === " ").map(([, , text = ""]) => text);
+    const open = lines.filter(([, box]) => box === " ").map(([, , text = ""]) => text.trim());
     const paths = open
       .flatMap((text) => text.match(PATH) ?? [])
       .map((path) => path.replace(/\.+$/, ""))
@@ -33,7 +33,7 @@ function phasesIn(file: string): Task[] {
       notes: [...open.map((text) => `- ${text}`), ...(checkpoint ? [`Checkpoint: ${checkpoint}`] : [])].join("\n"),
       acceptance: [labelled(phase, "Independent Test") ?? []].flat(),
       allow: unique(paths),
-      priority: Number(/\(Priority: P(\d)\)/i.exec(title)?.[1]) || undefined,
+      priority: /\(Priority: (P\d)\)/i.exec(title)?.[1],
       needs: before ? [before.key] : [],
       leftOut: open.length === 0 ? "finished" : undefined,
     });

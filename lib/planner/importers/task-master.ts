@@ -5,7 +5,6 @@ import {
   type Importer,
   paragraphs,
   parseJson,
-  priorityOf,
   readSource,
   type Task,
   unreadable,
@@ -36,7 +35,7 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
         .join("\n"),
     ),
     acceptance: [asText(task.testStrategy)].filter(Boolean),
-    priority: priorityOf(task.priority),
+    priority: asText(task.priority),
     needs: [...asList(task.dependencies), ...lifted].map(keyOf).filter((key) => key !== keyOf(task.id)),
     leftOut: LEFT_OUT.get(asText(task.status)) ?? (asText(task.title) ? undefined : "without a title"),
   };

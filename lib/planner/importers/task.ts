@@ -12,9 +12,12 @@ export interface Task {
   notes?: string;
   acceptance?: string[];
   allow?: string[];
-  priority?: number;
+  /** As its tool writes it: a digit, or a word such as `high`. */
+  priority?: string;
   /** The keys of the tasks that block it. */
   needs: string[];
+  /** Its links to other tasks that are not needs. */
+  links?: string[];
   /** Why it is not imported. */
   leftOut?: string;
 }
@@ -66,8 +69,8 @@ export const itemsIn = (text: string): string[] =>
 
 const PRIORITIES = ["critical", "high", "medium", "low"];
 
-export function priorityOf(value: unknown): number | undefined {
-  const word = asText(value).toLowerCase();
+export function priorityOf(typed: string): number | undefined {
+  const word = typed.toLowerCase();
   const rank = /^p?\d$/.test(word) ? Number(word.at(-1)) : PRIORITIES.indexOf(word);
   return rank >= 0 ? rank : undefined;
 }
