@@ -17,7 +17,7 @@ import { changesBetween } from "../system/objects.ts";
 import { replayOnBase } from "../wave/replay.ts";
 import { liveChild, readBenches } from "../workspace/bench.ts";
 import { setCardBranch } from "../workspace/branches.ts";
-import { handOver } from "../workspace/team.ts";
+import { handOver } from "../workspace/claims.ts";
 import { removeBench } from "../workspace/worktrees.ts";
 import type { World } from "../workspace/world.ts";
 import { type Answered, addAnswer, type Reply } from "./answer-record.ts";

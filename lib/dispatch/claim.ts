@@ -1,7 +1,8 @@
 // With a team, a card is worked only under a claim.
 import { messageOf } from "../rules/refusal.ts";
 import { toMs } from "../rules/time.ts";
-import { handOver, isLandedUpstream, renewClaim, syncTeam, takeClaim } from "../workspace/team.ts";
+import { handOver, renewClaim, takeClaim } from "../workspace/claims.ts";
+import { isLandedUpstream, syncTeam } from "../workspace/team.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import type { Session } from "./session.ts";
 import { withoutWorker } from "./work.ts";

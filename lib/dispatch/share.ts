@@ -6,7 +6,8 @@ import { branchRef } from "../system/refs.ts";
 import { localPath } from "../system/repo.ts";
 import type { Say } from "../workspace/base.ts";
 import { readBenches } from "../workspace/bench.ts";
-import { handOver, pushRefs, recordsRefspec, spentRefspecs, syncTeam } from "../workspace/team.ts";
+import { handOver } from "../workspace/claims.ts";
+import { pushRefs, recordsRefspec, spentRefspecs, syncTeam } from "../workspace/team.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 
 /** Also hands over any card that a crash or a lost connection left claimed by this clone. */

@@ -1,8 +1,8 @@
 // Consulting the planner, and keeping a record of what it cost.
 import type { Request, Task } from "../agents/adapter.ts";
 import type { Sections } from "../agents/prompt.ts";
-import { atDesk } from "../dispatch/close.ts";
 import { consult } from "../dispatch/consult.ts";
+import { atDesk } from "../dispatch/desk.ts";
 import { preflight, refuseForgeBranch } from "../dispatch/prepare.ts";
 import { Ended, Halted, type Host, openSession, type Session } from "../dispatch/session.ts";
 import type { Formats } from "../rules/generated/formats.ts";

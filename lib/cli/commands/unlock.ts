@@ -1,7 +1,7 @@
 import { openRepo } from "../../system/repo.ts";
 import { refuseInsideRun } from "../../workspace/base.ts";
+import { breakClaim } from "../../workspace/claims.ts";
 import { breakRunLock } from "../../workspace/lock.ts";
-import { breakClaim } from "../../workspace/team.ts";
 import { remoteOf } from "../../workspace/world.ts";
 import { command } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";

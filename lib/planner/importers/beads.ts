@@ -4,17 +4,13 @@ import {
   asText,
   type Importer,
   itemsIn,
+  leftOutFor,
   paragraphs,
   parseJson,
   readSource,
   type Task,
   unreadable,
 } from "./task.ts";
-
-const LEFT_OUT = new Map([
-  ["closed", "finished"],
-  ["tombstone", "deleted"],
-]);
 
 export const beads: Importer = {
   places: [".beads/issues.jsonl"],
@@ -28,7 +24,7 @@ export const beads: Importer = {
         if (row._type === "memory")
           return [{ key: `memory-${index}`, title: "", needs: [], leftOut: "a memory, not a task" }];
         const [key, title] = [asText(row.id), asText(row.title)];
-        const leftOut = LEFT_OUT.get(asText(row.status));
+        const leftOut = leftOutFor(row.status);
         if (!key || (!title && !leftOut)) throw unreadable(file, index + 1, "This row has no id or no title.");
         // Only `blocks` is a need: `parent-child` is hierarchy.
         const all = asList(row.dependencies)

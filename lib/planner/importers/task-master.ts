@@ -3,6 +3,7 @@ import {
   asObject,
   asText,
   type Importer,
+  leftOutFor,
   paragraphs,
   parseJson,
   readSource,
@@ -10,18 +11,12 @@ import {
   unreadable,
 } from "./task.ts";
 
-const LEFT_OUT = new Map([
-  ["done", "finished"],
-  ["completed", "finished"],
-  ["cancelled", "cancelled"],
-]);
-
 /** A subtask is a step of its task's one commit, so the open ones become notes. */
 function taskOf(tag: string, task: Record<string, unknown>): Task {
   const keyOf = (id: unknown) => `${tag}/${asText(id).split(".")[0]}`;
   const steps = asList(task.subtasks)
     .map(asObject)
-    .filter(({ status }) => !LEFT_OUT.has(asText(status)));
+    .filter(({ status }) => !leftOutFor(status));
   // In a subtask, a bare number is a sibling, and only a dotted id can name another task.
   const lifted = steps.flatMap(({ dependencies }) => asList(dependencies)).filter((id) => asText(id).includes("."));
   return {
@@ -37,7 +32,7 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
     acceptance: [asText(task.testStrategy)].filter(Boolean),
     priority: asText(task.priority),
     needs: [...asList(task.dependencies), ...lifted].map(keyOf).filter((key) => key !== keyOf(task.id)),
-    leftOut: LEFT_OUT.get(asText(task.status)) ?? (asText(task.title) ? undefined : "without a title"),
+    leftOut: leftOutFor(task.status) ?? (asText(task.title) ? undefined : "without a title"),
   };
 }
 

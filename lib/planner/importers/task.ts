@@ -74,3 +74,12 @@ export function priorityOf(typed: string): number | undefined {
   const rank = /^p?\d$/.test(word) ? Number(word.at(-1)) : PRIORITIES.indexOf(word);
   return rank >= 0 ? rank : undefined;
 }
+
+const CLOSED: Record<string, string[]> = {
+  finished: ["done", "completed", "closed"],
+  cancelled: ["cancelled"],
+  deleted: ["tombstone"],
+};
+
+export const leftOutFor = (status: unknown): string | undefined =>
+  Object.keys(CLOSED).find((why) => CLOSED[why]?.includes(asText(status).toLowerCase()));

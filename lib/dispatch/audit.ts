@@ -1,0 +1,74 @@
+// A wave's checkpoint and goals, judged on its candidate.
+
+import { bullets } from "../agents/prompt.ts";
+import { programFor } from "../agents/roster.ts";
+import { auditsOf, waveId } from "../rules/checkpoint.ts";
+import type { AuditFile } from "../rules/generated/formats.ts";
+import type { WaveView } from "../rules/state.ts";
+import { plain, tail } from "../rules/text.ts";
+import { addRecord } from "../store/records.ts";
+import { timestamp } from "../system/clock.ts";
+import { checkTree } from "../wave/run-checks.ts";
+import type { World } from "../workspace/world.ts";
+import { consult } from "./consult.ts";
+import { atDesk } from "./desk.ts";
+import { Ended, Halted, type Session } from "./session.ts";
+
+async function auditGoals(
+  session: Session,
+  { wave, cards }: WaveView,
+  goals: readonly string[],
+  commit: string,
+): Promise<AuditFile["goals"]> {
+  const criteria = goals.map((text, index) => ({ id: `G${index + 1}`, text }));
+  const material = {
+    [`The goals of wave ${wave}`]: bullets(criteria.map(({ id, text }) => `${id}: ${text}`)),
+    "Its cards": bullets(cards.map(({ id, card, state }) => `${id} (${state}): ${card.title}`)),
+  };
+  try {
+    const consultation = {
+      role: "auditor",
+      task: "auditor",
+      purpose: "audit",
+      material,
+      fields: { criteria, context: { wave } },
+    } as const;
+    const output = await atDesk(session, commit, waveId(wave), (desk) => consult(desk, consultation));
+    return criteria.map(({ id, text }) => {
+      const { met = false, reason = "The auditor did not judge it." } =
+        output.goals.find((verdict) => verdict.id === id) ?? {};
+      return { goal: text, met, reason };
+    });
+  } catch (error) {
+    if (!(error instanceof Ended || error instanceof Halted)) throw error;
+    session.journal.add({ type: "warning", text: `The goals of wave ${wave} were not audited. ${error.message}` });
+    return [];
+  }
+}
+
+export async function audit(
+  session: Session,
+  world: World,
+  view: WaveView,
+  commit: string,
+  mayCall: boolean,
+): Promise<void> {
+  const { wave, receipts } = view;
+  const { checkpoint: { run } = {}, goals: wanted = [] } = session.plan.waves.get(wave) ?? {};
+  const due = run && view.checkpoint !== "passed" ? [run] : [];
+  if (due.length > 0) session.say(`Checkpoint of wave ${wave}: ${run}`);
+  const [check] = await checkTree(session.shop, commit, due);
+  const audited = auditsOf(world.state.facts, wave, receipts).some(({ goals }) => goals.length > 0);
+  const audits =
+    wanted.length > 0 && receipts.length > 0 && !audited && mayCall && programFor(session.plan.config, "auditor");
+  const goals = audits ? await auditGoals(session, view, wanted, commit) : [];
+  const checkpoint = check && run ? { ...check, command: run, output: tail(plain(check.output), 4000) } : undefined;
+  if (checkpoint || goals.length > 0)
+    addRecord(world.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, checkpoint, goals });
+  for (const { goal, reason } of goals.filter(({ met }) => !met)) {
+    session.journal.add({
+      type: "warning",
+      text: `Wave ${wave} misses a goal (untriaged: the code or the requirement is wrong): ${goal}. ${reason}`,
+    });
+  }
+}
