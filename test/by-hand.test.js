@@ -58,7 +58,12 @@ test("finish --here takes work that was committed without forge start", async ({
 test("the gate commits nothing, and its printed commands give a commit that can be pushed", async ({ project }) => {
   project.cards({ a: { title: "It's $(touch pwned) `here`", allow: ["src"] }, unfinished: {} });
   project.agent({
-    a: { engineer: ({ work, write, sh }) => work() ?? write("src/[id] x.txt", "x\n") ?? void sh("rm src/base.txt") },
+    a: {
+      engineer: ({ work, write, sh }) =>
+        work() ??
+        write("src/[id] x.txt", "x\n") ??
+        void sh("rm src/base.txt; mkdir src/base.txt; echo x > src/base.txt/x"),
+    },
   });
   project.write("staged.txt", "mine");
   project.git("add staged.txt");
@@ -97,4 +102,30 @@ test("a failed gate leaves the tree with a recovery brief, and --recheck judges 
   expect(validators["gate-report"](report)).toBe(true);
   for (const claim of Object.keys(report.safety))
     expect(validators["gate-report"]({ ...report, safety: { ...report.safety, [claim]: true } })).toBe(false);
+});
+
+test("a failing setup and a failed login are refusals that leave the card ready", async ({ project }) => {
+  project.cards({ a: {} });
+  project.agent({ a: { engineer: ({ raw }) => raw('{"error":"login"}') } });
+  expect(await project.refused("gate", "a")).toContain("login");
+  project.config({ setup: "echo offline; false" });
+  expect(await project.refused("start", "a")).toContain("offline");
+
+  expect([await project.states(), project.git("worktree list").split("\n").length]).toEqual([{ a: "ready" }, 1]);
+});
+
+test("a gate's commit that is not the one that passed is refused, and a reverted one stays out", async ({
+  project,
+}) => {
+  project.cards({ a: {} });
+  const { commands } = await project.json("gate", "a");
+  await project.night({});
+  expect(project.calls("engineer")).toHaveLength(1);
+
+  await project.paste((await project.json("gate", "a", "--recheck")).commands.join(" && echo tweak >> src/a.txt && "));
+  const [, cure] = /undo its commit with (.*)/.exec((await project.sh("git push")).stderr);
+  const { stdout } = await project.paste(cure.replace(", and run", " &&"));
+  await project.paste(`${stdout.split("paste:")[1]}\ngit push && git revert --no-edit HEAD && git push`);
+
+  expect([commands.length, (await project.parked()).a.cause]).toEqual([2, "reverted"]);
 });

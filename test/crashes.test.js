@@ -64,6 +64,7 @@ test("an agent that outlives a crash is taken over, in the mode that is given no
   await project.flagged("working");
   first.child.kill("SIGKILL");
   await first;
+  expect((await project.ok("queue")).stdout).toContain("Run forge unlock");
   await project.ok("unlock");
   expect(await project.states()).toEqual({ a: "running" });
 

@@ -182,7 +182,7 @@ test.for([
   [
     "a linked hook",
     (repo) => {
-      repo.write(".git/hooks/real", '#!/bin/sh\ncat > "$HOME/theirs"', 0o755);
+      repo.write(".git/hooks/real", '#!/bin/sh\n[ "$(basename "$0")" = pre-push ] && cat > "$HOME/theirs"', 0o755);
       symlinkSync("real", repo.path(".git/hooks/pre-push"));
     },
   ],
@@ -248,4 +248,19 @@ test("doctor proves the set-up, and notices hooks that do not fire", async ({ pr
 
   project.git("config core.hooksPath elsewhere");
   expect((await project.exits(1, "doctor")).stdout).toContain("git's pre-push hook does not reach forge");
+});
+
+test("a wave that a rebase broke stays refused behind a card committed by hand, and passes once it is reverted", async ({
+  project,
+}) => {
+  await project.landed({ a: { verify: ["test ! -f theirs"] }, b: {} });
+  const other = project.clone("other");
+  other.commit({ theirs: "" });
+  other.git("push -q");
+  project.cards({ solo: { wave: 2 } });
+  await project.paste("git pull -q --rebase && forge start solo --here && echo x > src/solo.txt && forge finish solo");
+  expect(await expectRefused(project, "git push")).toContain("test ! -f theirs failed");
+
+  project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/a.txt")}`);
+  await project.paste("git push");
 });

@@ -237,3 +237,13 @@ test("with pull_requests, a night's branch is squash-merged, and a teammate's cl
     { card: "b", state: "ready" },
   ]);
 });
+
+test("a remembered pass does not skip a command that a later one builds on", async ({ project }) => {
+  await project.night({ a: { verify: ["touch built", 'test -f built && test ! -f "$HOME/down"'] } });
+  project.commit({ other: "" });
+  project.flag("down");
+  await project.exits(1, "verify", "1");
+  project.remove("../down");
+
+  await project.ok("land", "1");
+});

@@ -137,8 +137,10 @@ test("the project's pre-commit hook runs, and what it reformats is what is judge
 });
 
 test("a card that breaks staging fails as its own, and staging stays as it was", async ({ project }) => {
-  project.config({ smoke: "test ! -f src/bad.txt" });
-  await project.night({ good: {}, bad: {}, later: { needs: ["bad"], wave: 2 } }, 1);
+  project.config({ smoke: "test ! -f src/bad.txt", parallel: 1 });
+  project.agent({ bad: { engineer: ({ write, sh }) => write("src/bad.txt", sh("ls src")) } });
+  await project.night({ good: { priority: 0 }, bad: {}, later: { needs: ["bad"], wave: 2 } }, 1);
+  expect(project.git("show forge/card/bad:src/bad.txt")).toContain("good.txt");
 
   expect(project.files("forge/wave-1")).toEqual(["src/base.txt", "src/good.txt"]);
   expect((await project.parked()).bad).toMatchObject({
@@ -321,4 +323,12 @@ test("an interactive run asks at the branch points, with the recommended option 
   expect(text).toMatch(/… a: round 1: engineer \(\d+s\)/);
   expect(await project.states()).toEqual({ a: "done" });
   expect((await project.json("report")).prompts).toBe(4);
+});
+
+test("a red card with two green ones is staged only when all three have passed", async ({ project }) => {
+  project.agent({ second: { engineer: () => ({ status: "blocked" }) } });
+  const green = { kind: "green", needs: ["red"] };
+  await project.night({ red: { kind: "red", verify: ["false"] }, first: green, second: green }, 1);
+
+  expect(await project.states()).toEqual({ red: "passed", first: "passed", second: "parked" });
 });

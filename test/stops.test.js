@@ -71,6 +71,7 @@ test("a parked card and a red wave are not stops", async ({ project }) => {
 
   expect(run.stop).toBeNull();
   expect(run.warnings.join()).toContain("Wave 1 is red");
+  expect((await project.waiting())[0].reason).toContain("RED at its end");
   expect(await project.states()).toEqual({ a: "staged", b: "parked", c: "staged" });
 });
 
@@ -243,4 +244,11 @@ test("a lock that names a live process with another start time is stale, and not
   await project.ok("run", "auto");
   expect(isRunning(bystander.child.pid)).toBe(true);
   bystander.child.kill();
+});
+
+test("cards that pass and then fail alike in staging trip the breaker", async ({ project }) => {
+  project.config({ breaker: {}, parallel: 1, smoke: "echo broken on base; false" });
+
+  expect((await project.night({ a: {}, b: {}, c: {} }, 3)).stop.reason).toContain("integration");
+  expect(project.calls("engineer", "c")).toEqual([]);
 });

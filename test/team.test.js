@@ -59,3 +59,40 @@ test("a card that has landed elsewhere is not done again by a clone that is behi
   expect((await behind.ok("work")).stderr).toContain("Pull to see it");
   expect(project.calls("engineer")).toHaveLength(1);
 });
+
+test("an override reaches the team with its branch, and the collector never lands", async ({ project }) => {
+  share(project, { a: { verify: ["false"] }, b: { wave: 2 } }, { review: { rounds: 1 }, auto_merge: true });
+  await project.exits(1, "work", "a");
+  await project.terminal(["answer", "a", "override", "--why", "The check is wrong"]);
+  const other = project.clone("other");
+  expect(await other.states()).toEqual({ a: "passed", b: "ready" });
+
+  await other.paste("forge answer a abandon && git push && forge work && forge collect");
+  expect([await other.states(), other.git("ls-remote origin")]).toEqual([
+    { a: "abandoned", b: "staged" },
+    expect.stringContaining("forge/wave-2"),
+  ]);
+});
+
+test("a remote that goes away trips the breaker, and running cards finish", async ({ project }) => {
+  share(project, { a: {}, b: {} }, { parallel: 1 });
+  project.agent({ a: { engineer: ({ work, sh }) => work() ?? void sh('mv "$HOME/project.git" "$HOME/away.git"') } });
+
+  expect((await project.night({}, 3, "auto")).stop.reason).toContain("Recovery keeps failing");
+  await project.paste("mv ../away.git ../project.git && forge collect");
+  expect(await project.clone("other").states()).toEqual({ a: "staged", b: "ready" });
+});
+
+test("a machine whose claim was released keeps its outcome to itself", async ({ project }) => {
+  share(project, { a: {} });
+  project.agent({
+    a: {
+      engineer: ({ work, sh }) =>
+        work() ?? (sh('git -C "$HOME/project.git" update-ref -d refs/forge/claims/a') || { status: "blocked" }),
+    },
+  });
+  const { stderr } = await project.forge("work", "a");
+
+  expect(stderr).toContain("Its work is kept under refs/forge/saved/a");
+  expect(await project.clone("other").states()).toEqual({ a: "ready" });
+});

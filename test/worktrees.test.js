@@ -307,3 +307,75 @@ test("before the first commit, planning works and a run says what is missing", a
   expect(await new Project(project.folder, "sha256").refused("init")).toContain("SHA-256");
   expect(await new Project(project.folder, "bin").refused("next")).toContain("git init");
 });
+
+test("a check that repairs the tree and then fails is not flaky", async ({ project }) => {
+  project.config({ review: { rounds: 1 } });
+  const fixes = (id) => `grep -q tidy src/${id}.txt || { echo tidy >> src/${id}.txt; false; }`;
+  await project.night(
+    {
+      fixer: { verify: [fixes("fixer")] },
+      maker: { verify: ["test -f made || { touch made; false; }"] },
+      pair: { verify: ["echo tidy >> src/pair.txt", "grep -q tidy src/pair.txt"] },
+    },
+    1,
+  );
+
+  expect(await project.states()).toEqual({ fixer: "parked", maker: "parked", pair: "parked" });
+});
+
+test("a folder that becomes a link, and one with a repository of its own, are changes like any other", async ({
+  project,
+}) => {
+  project.commit({ "src/old/file.txt": "x\n" });
+  project.agent({
+    a: {
+      engineer: ({ work, sh }) =>
+        work() ?? void sh("cd src && mv old new && ln -s new old && git init -q scaffold && echo y > scaffold/y.txt"),
+    },
+  });
+  await project.landed({ a: { allow: ["src"] } });
+
+  expect(project.files("main")).toEqual([
+    "src/a.txt",
+    "src/base.txt",
+    "src/new/file.txt",
+    "src/old",
+    "src/scaffold/y.txt",
+  ]);
+});
+
+test("a worktree whose work cannot be saved parks its card and stays, and the run goes on", async ({ project }) => {
+  project.agent({
+    a: {
+      engineer: ({ work, sh }) =>
+        work() ??
+        void sh('echo broken > "$(git rev-parse --git-dir)/index"; mkdir "$(git rev-parse --git-dir)/index.lock"'),
+    },
+  });
+  await project.night({ a: {}, b: {} }, 1);
+  await project.ok("answer", "a", "abandon");
+
+  expect(await project.states()).toEqual({ a: "abandoned", b: "staged" });
+  expect(project.has(`${project.calls("engineer", "a")[0].cwd}/src/a.txt`)).toBe(true);
+});
+
+test("a card does not pass on an ignored file that only its engineer made", async ({ project }) => {
+  project.config({ review: { rounds: 2 }, setup: "mkdir deps && touch deps/one" });
+  project.commit({ ".gitignore": "generated*\ndeps\n*.log\n" });
+  project.agent({
+    a: { engineer: ({ work, write }) => work() ?? write("generated.txt", "x") },
+    b: {
+      engineer: ({ write }) => write("src/new/b.txt", "x\n") ?? write("src/new/b.log", "x") ?? write("deps/two", "x"),
+    },
+  });
+  await project.night(
+    {
+      a: { verify: ["test -f generated.txt"] },
+      b: { allow: ["src/new"], verify: ["test -f deps/one -a -f src/new/b.txt"] },
+    },
+    1,
+  );
+
+  expect(await project.states()).toEqual({ a: "parked", b: "staged" });
+  expect(project.calls("engineer", "a")[1].prompt).toContain("setup did not make: generated.txt");
+});

@@ -4,6 +4,7 @@ import { queueOf } from "../rules/queue.ts";
 import { refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
 import { count } from "../rules/text.ts";
+import { readAlerts } from "../workspace/alerts.ts";
 import type { World } from "../workspace/world.ts";
 import { blocks, show } from "./output.ts";
 import { withProgress } from "./progress.ts";
@@ -22,8 +23,8 @@ export async function runAndReport(start: World, order: RunOrder, json: boolean 
   // Closing the terminal does not end the night.
   if (!interactive) process.on("SIGHUP", () => {});
   const { report, world, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
-  const queue = queueOf(world.state);
-  const open = queue.parked.length + queue.waiting.length + queue.missed_goals.length + queue.stranded.length;
+  const queue = queueOf(world.state, readAlerts(world));
+  const open = Object.values(queue).flat().length;
   show(json, report, () =>
     blocks(reportText(report), open > 0 ? `${count(open, "thing")} for you: forge queue` : "Nothing needs you."),
   );

@@ -6,10 +6,11 @@ import { answerDecision, answerDesign, answerSplit } from "../planner/answer.ts"
 import { stopsOf } from "../rules/conduct.ts";
 import { cardIn, wordAmong } from "../rules/find.ts";
 import type { AnswerFile } from "../rules/generated/formats.ts";
+import { missedGoals } from "../rules/goals.ts";
 import { featureIn } from "../rules/planning.ts";
 import { refuse } from "../rules/refusal.ts";
 import { dollars, oneLine } from "../rules/text.ts";
-import { featureFolder, missedGoals, type Wait, waitsOf } from "../rules/waits.ts";
+import { featureFolder, type Wait, waitsOf } from "../rules/waits.ts";
 import { setFields } from "../store/yaml-edit.ts";
 import type { World } from "../workspace/world.ts";
 import { conductedFeature, readServices, readSpend } from "./services.ts";
@@ -41,7 +42,9 @@ async function answerWait(world: World, wait: Wait, reply: Reply): Promise<Answe
   await addAnswer(world.repo, { to: id, answer, follows, why: reply.why });
   return {
     note:
-      answer === "stop" ? `${wait.feature} is stopped until: forge answer ${wait.feature} resume` : `${id}: ${answer}.`,
+      answer === "stop"
+        ? `${wait.feature} is stopped until: forge answer ${wait.feature} resume`
+        : `Recorded ${answer} for ${id}.`,
   };
 }
 

@@ -4,12 +4,13 @@ import { stopsOf } from "../rules/conduct.ts";
 import { type Queue, queueOf } from "../rules/queue.ts";
 import { shellQuote } from "../rules/text.ts";
 import { contractVersions } from "../rules/waits.ts";
+import { readAlerts } from "../workspace/alerts.ts";
 import type { World } from "../workspace/world.ts";
 import { readServices } from "./services.ts";
 
 export async function readSharedQueue(hub: World): Promise<Queue> {
   const { facts } = hub.state;
-  const queue = queueOf(hub.state);
+  const queue = queueOf(hub.state, readAlerts(hub));
   const seen = new Set([hub.repo.root]);
   for (const feature of facts.plan.features) {
     const { name, conduct } = feature;

@@ -10,7 +10,8 @@ import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { featureFolder } from "../rules/waits.ts";
 import { GitError } from "../system/git.ts";
 import { openRepo } from "../system/repo.ts";
-import { readRuns } from "../workspace/archive.ts";
+import { readRuns, readUnfinishedRun } from "../workspace/archive.ts";
+import { liveRun } from "../workspace/lock.ts";
 import { readWorld, type World } from "../workspace/world.ts";
 
 export type Conducted = Feature & { conduct: FeatureFile };
@@ -62,6 +63,11 @@ export async function readSpend(hub: World, feature: string, services: readonly 
   const worlds = new Map(
     [hub, ...services.flatMap(({ world }) => world ?? [])].map((world) => [world.repo.root, world]),
   );
-  const runs = await Promise.all([...worlds.values()].map(readRuns));
+  const runs = await Promise.all(
+    [...worlds.values()].map(async (world) => {
+      const crashed = liveRun(world.repo) ? undefined : readUnfinishedRun(world);
+      return [...(await readRuns(world)).filter(({ run }) => run !== crashed?.run), ...(crashed ? [crashed] : [])];
+    }),
+  );
   return Number(sum(runs.map((one) => spentOn(feature, one))).toFixed(6));
 }

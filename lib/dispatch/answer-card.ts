@@ -123,7 +123,7 @@ function checkOption({ id, park }: CardView, { word, option }: Reply): string | 
 
 const NOTES = {
   redo: "will start again from a clean slate",
-  unblock: "will go on from its work, with fresh rounds",
+  unblock: "will go on, from its saved work if it has any, with fresh rounds",
   abandon: "is abandoned",
   override: "is marked as passed. Its wave will need --accept to land",
 };
@@ -169,7 +169,7 @@ export async function answerCard(start: World, id: string, reply: Reply): Promis
   const defaults = [".forge/defaults.yml"].find((path) => existsSync(join(repo.root, path))) ?? ".forge/defaults.yaml";
   if (saveDefault && topic) setFields(join(repo.root, defaults), { [topic]: standing });
   return {
-    note: [`${unit.map((member) => member.id).join(", with ")} ${NOTES[word]}.`, ...notes].join("\n"),
+    note: [...unit.map((member) => `${member.id} ${NOTES[word]}.`), ...notes].join("\n"),
     paths: saveDefault ? [defaults] : [],
   };
 }

@@ -48,7 +48,8 @@ export function newProgress(view: CardView, builtOn: string[]): Progress {
 
 /** A green card may not touch the tests that its red card wrote. */
 export async function scopeOf({ repo, base, state }: World, card: Card): Promise<Scope> {
-  const reds = card.kind === "green" ? state.graph.partners(card.id) : [];
+  const reds =
+    card.kind === "green" ? state.graph.partners(card.id).filter((id) => state.cards.get(id)?.card.kind === "red") : [];
   const landed = reds.filter((id) => state.facts.records.landed.has(id));
   const receipts = [
     ...reds.flatMap((id) => state.cards.get(id)?.receipt ?? []),

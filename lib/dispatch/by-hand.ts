@@ -87,7 +87,11 @@ export async function startByHand(
   }
   const bench = await benchOnFoundation(session, world, view);
   if (!bench?.progress) refuse(`Work that ${view.id} stands on no longer applies to base.`, "forge status");
-  await furnishWithSeed(await attemptAt(session, world, view, bench, bench.progress));
+  await furnishWithSeed(await attemptAt(session, world, view, bench, bench.progress)).catch(async (error) => {
+    await clearBench(session, bench);
+    await releaseCard(session, view.id);
+    throw error;
+  });
   return noteBench(world.repo, bench, { holder: "person", origin: world.repo.root });
 }
 

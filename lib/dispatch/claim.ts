@@ -1,11 +1,14 @@
 // With a team, a card is worked only under a claim.
-import { messageOf } from "../rules/refusal.ts";
+import { messageOf, Refusal } from "../rules/refusal.ts";
 import { toMs } from "../rules/time.ts";
+import { pause } from "../system/clock.ts";
 import { handOver, renewClaim, takeClaim } from "../workspace/claims.ts";
 import { isLandedUpstream, syncTeam } from "../workspace/team.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import type { Session } from "./session.ts";
 import { withoutWorker } from "./work.ts";
+
+const TRIES = 3;
 
 /** Claims the card, and returns the facts as they are under the claim. Returns nothing if another machine was first. */
 export async function claimCard({ plan, say }: Session, world: World, card: string): Promise<World | undefined> {
@@ -31,6 +34,25 @@ export async function releaseCard({ plan, shop, journal }: Session, card: string
   if (trouble) journal.add({ type: "warning", text: trouble });
 }
 
+/** A remote that stays out of reach trips the breaker, so the cards that are running still finish. */
+async function claimInRun(session: Session, world: World, card: string): Promise<World | undefined> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await claimCard(session, world, card);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (tries < TRIES) await pause(1000 * tries ** 2);
+      else {
+        session.journal.add({
+          type: "stop",
+          stop: { kind: "breaker", reason: `Recovery keeps failing. ${error.message}` },
+        });
+        return undefined;
+      }
+    }
+  }
+}
+
 /** Returns false if the card is not this machine's to do. */
 export async function withClaim(
   session: Session,
@@ -39,12 +61,12 @@ export async function withClaim(
   work: (world: World) => Promise<void>,
 ): Promise<boolean> {
   const { team } = session.plan.config;
-  const claimed = await claimCard(session, world, card);
+  const claimed = await claimInRun(session, world, card);
   if (!claimed) return false;
   let beat: Promise<unknown> = Promise.resolve();
   const renew = () => {
     beat = beat
-      .then(() => team && renewClaim(world.repo, team.remote, card))
+      .then(async () => team && ((await renewClaim(world.repo, team.remote, card)) || session.lost.add(card)))
       .catch((error) => session.say(messageOf(error)));
   };
   const heart = team && setInterval(renew, Math.max(toMs(team.stale) / 4, 250));
@@ -55,5 +77,5 @@ export async function withClaim(
     await beat;
   }
   await releaseCard(session, card);
-  return true;
+  return !session.lost.has(card);
 }

@@ -1,11 +1,14 @@
 // A wave's end: its checkpoint, its goals, its verification, and perhaps its landing.
 
-import { auditsOf, waveId } from "../rules/checkpoint.ts";
+import { auditsOf, redAtEnd, waveId } from "../rules/checkpoint.ts";
 import { failuresOf } from "../rules/conditions.ts";
+import { missedGoals } from "../rules/goals.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { candidateOf } from "../rules/stack.ts";
 import type { WaveView } from "../rules/state.ts";
-import { missedGoals, waitsOf } from "../rules/waits.ts";
+import { waitsOf } from "../rules/waits.ts";
+import { addRecord } from "../store/records.ts";
+import { timestamp } from "../system/clock.ts";
 import { personName } from "../system/commits.ts";
 import { landWave, waveUnder } from "../wave/land.ts";
 import { replayOnBase } from "../wave/replay.ts";
@@ -69,17 +72,31 @@ async function signerOf(
   return open ? undefined : "auto_merge";
 }
 
-async function verifyAndLand(session: Session, world: World, view: WaveView): Promise<void> {
+async function verifyAndLand(session: Session, world: World, view: WaveView, mayLand: boolean): Promise<void> {
   const { shop, journal, say, plan } = session;
   const { wave } = view;
-  const { verification } = await verifyWave(shop, world, wave, baseCommit(world), { say });
-  if (!verification.green) {
+  const { verification, judged } = await verifyWave(shop, world, wave, baseCommit(world), { say });
+  if (
+    judged.state.facts.plan.cards.some(
+      ({ id, fingerprint }) => (world.state.cards.get(id)?.card.fingerprint ?? fingerprint) !== fingerprint,
+    )
+  ) {
+    journal.add({
+      type: "warning",
+      text: "Cards were edited during this run, which kept to the plan that it started with. The next run takes the edits up.",
+    });
+  }
+  const red = failuresOf(verification);
+  const { receipts } = view;
+  if (Boolean(red) !== Boolean(redAtEnd(world.state.facts, wave, receipts)))
+    addRecord(world.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, goals: [], red });
+  if (red) {
     journal.add({ type: "refused", check: "wave" });
-    journal.add({ type: "warning", text: `Wave ${wave} is red. ${failuresOf(verification)}` });
+    journal.add({ type: "warning", text: `Wave ${wave} is red. ${red}` });
     return;
   }
   say(`Wave ${wave} is green.`);
-  const by = waveUnder(world, wave) === undefined ? await signerOf(session, world, view) : undefined;
+  const by = mayLand && waveUnder(world, wave) === undefined ? await signerOf(session, world, view) : undefined;
   if (!by) return;
   await withWriteLock(world.repo, async () => {
     const now = await rereadWorld(world.repo, plan);
@@ -91,7 +108,12 @@ async function verifyAndLand(session: Session, world: World, view: WaveView): Pr
 }
 
 /** Returns false if a card turned out not to apply, so that the wave has not ended after all. */
-export async function closeWave(session: Session, start: World, wave: number, mayCall: boolean): Promise<boolean> {
+export async function closeWave(
+  session: Session,
+  start: World,
+  wave: number,
+  may: { call: boolean; land: boolean },
+): Promise<boolean> {
   const reread = () => rereadWorld(start.repo, session.plan);
   const { checkpoint, goals = [] } = session.plan.waves.get(wave) ?? {};
   const { tip, conflicts } = await replayOnBase(start, candidateOf(start.state, wave));
@@ -100,12 +122,12 @@ export async function closeWave(session: Session, start: World, wave: number, ma
     return false;
   }
   if (checkpoint || goals.length > 0) {
-    await audit(session, start, waveIn(start.state, wave), tip, mayCall);
+    await audit(session, start, waveIn(start.state, wave), tip, may.call);
     await askAboutWave(session, await reread(), wave);
   }
   const world = await reread();
   const view = waveIn(world.state, wave);
   if (view.state === "staged" && ["none", "passed"].includes(view.checkpoint))
-    await verifyAndLand(session, world, view);
+    await verifyAndLand(session, world, view, may.land);
   return true;
 }

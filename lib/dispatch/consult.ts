@@ -71,6 +71,12 @@ export async function outlast(
   });
 }
 
+export function markHung({ repo, config }: Shop, bench: Bench): Failure {
+  const { call, pid } = noteBench(repo, bench, { hung: true }).child ?? {};
+  const reason = `The ${call?.role} (process ${pid}) has given no sign of life for ${config.timeouts.hung}. It was left running.`;
+  return { cause: "silent", reason, signature: call?.role };
+}
+
 const overBudget = ({ progress, shop }: Desk): Failure => ({
   cause: "card-budget",
   reason: `It has cost ${dollars(progress.tally.usd)}, and budget.card_usd is ${dollars(shop.config.budget.card_usd ?? 0)}.`,
@@ -84,6 +90,7 @@ async function launch(
   const { session, shop, bench, progress, subject, rules, usdLimit } = desk;
   const usdLeft = usdLimit === undefined ? shop.config.budget.run_usd : usdLimit - progress.tally.usd;
   if (usdLimit !== undefined && progress.tally.usd >= usdLimit - 1e-9) throw new Ended(overBudget(desk));
+  if (session.lost.has(subject)) throw new Halted("Its claim was released.");
   await waitOutLimit(session);
   shop.abort?.throwIfAborted();
   const { defaults } = session.plan;
@@ -170,11 +177,7 @@ export async function consult<Name extends Task>(desk: Desk, consultation: Consu
       current ?? ({ role, folder, from: timestamp() } satisfies CallNote),
       subject,
     );
-    if (hung) {
-      noteBench(shop.repo, bench, { hung });
-      const reason = `The ${role} (process ${bench.child?.pid}) has given no sign of life for ${shop.config.timeouts.hung}. It was left running.`;
-      throw new Ended({ cause: "silent", reason, signature: role });
-    }
+    if (hung) throw new Ended(markHung(shop, bench));
     const moved = await undoAgentMoves(shop.repo, bench);
     if (moved) throw new Ended({ cause: "environment", reason: `The ${role} ${moved}`, signature: "refs" });
     if (reply?.is === "output") return reply.output as Formats[Name];

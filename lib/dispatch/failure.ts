@@ -11,6 +11,7 @@ import { markerPath } from "../store/layout.ts";
 import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
 import { makeCommit } from "../system/commits.ts";
+import { isGitTrouble } from "../system/git.ts";
 import { changesBetween } from "../system/objects.ts";
 import { editTree } from "../system/trees.ts";
 import type { Rejected } from "../wave/stage.ts";
@@ -90,7 +91,10 @@ async function keepWork({ shop, bench, card, scope, progress }: Attempt, world: 
 
 export async function recordFailedAttempt(attempt: Attempt, world: World, failure: Failure): Promise<void> {
   const { session, view, history } = attempt;
-  const work = (await keepWork(attempt, world)) ?? history.seed;
+  // Work that cannot be committed is saved when its bench is cleared, or else stays in its worktree.
+  const work =
+    (await keepWork(attempt, world).catch((error) => (isGitTrouble(error) ? undefined : Promise.reject(error)))) ??
+    history.seed;
   await record(session, { view, failure, trail: trailOf(attempt), retried: history.retried, work });
 }
 

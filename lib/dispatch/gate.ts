@@ -73,6 +73,17 @@ async function byPerson(session: Session, world: World, view: CardView, { head, 
 const pathspecs = (paths: readonly string[]) =>
   paths.map((path) => shellQuote(/[*?[\\]|^:/.test(path) ? `:(literal)${path}` : path)).join(" ");
 
+/** Where a file has become a folder, or the reverse, git takes only the new paths. */
+function namable(changes: readonly Change[]): string[] {
+  const added = changes.filter(({ status }) => status === "A").map(({ path }) => path);
+  return changes
+    .map(({ path }) => path)
+    .filter(
+      (path) =>
+        added.includes(path) || !added.some((other) => other.startsWith(`${path}/`) || path.startsWith(`${other}/`)),
+    );
+}
+
 function recoveryBrief(git: string, id: string, changes: readonly Change[]): GateReport["recovery"] {
   const paths = (added: boolean) =>
     pathspecs(changes.filter(({ status }) => (status === "A") === added).map(({ path }) => path));
@@ -123,9 +134,7 @@ export async function runGate(
       join(repo.root, receiptPath(id)),
       toYaml("receipt", { ...receiptFor(attempt, verdict.judgment, verdict.decision), solo: true }),
     );
-    const paths = pathspecs(
-      unique([...changes.map(({ path }) => path), ...(await changedPlanFiles(repo)), receiptPath(id)]),
-    );
+    const paths = pathspecs(unique([...namable(changes), ...(await changedPlanFiles(repo)), receiptPath(id)]));
     commands.push(
       `${git} add -- ${paths}`,
       `${git} commit ${messageFor(session.plan.config, card)

@@ -3,12 +3,12 @@ import { changeDigest } from "../rules/fingerprint.ts";
 import type { Check, CriterionVerdict, Round } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { scopeViolations } from "../rules/scope.ts";
-import { tail } from "../rules/text.ts";
-import { shell } from "../system/child.ts";
+import { listed, tail } from "../rules/text.ts";
+
 import { git } from "../system/git.ts";
 import { type Change, changesBetween, codePatch } from "../system/objects.ts";
-import { asCheck, runAt, runCheck } from "../workspace/shop.ts";
-import { discardUnstaged, placeOf, showTree, stageWork } from "../workspace/snapshot.ts";
+import { asCheck, runAt, runChecks } from "../workspace/shop.ts";
+import { discardUnstaged, placeOf, removeNewIgnored, showTree, stageWork } from "../workspace/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
 import { reviewChange } from "./review.ts";
@@ -53,19 +53,18 @@ async function verify(attempt: Attempt): Promise<{ checks: Check[]; fault?: stri
   const { shop, bench, card, progress } = attempt;
   const checks: Check[] = [];
   const failing = ({ command, output }: Check) => ({ checks, fault: `${command} failed:\n${tail(output, 6000)}` });
-  for (const command of card.verify) {
-    const once = card.kind === "red" ? await runAt(shop, bench, shell(command)) : undefined;
-    const check = once ? asCheck(command, once) : await runCheck(shop, bench, command);
+  const red = card.kind === "red";
+  for await (const { check, result } of runChecks(shop, bench, card.verify, !red)) {
     checks.push(check);
     progress.tally.flaky += Number(check.flaky);
     if (check.flaky)
       attempt.session.journal.add({
         type: "warning",
-        text: `${command} is flaky: for ${card.id} it failed, and then passed.`,
+        text: `${check.command} is flaky: for ${card.id} it failed, and then passed.`,
       });
-    if (!check.ok && (!once || once.timedOut || NOT_RUN.includes(once.status))) return failing(check);
+    if (!check.ok && (!red || result.timedOut || NOT_RUN.includes(result.status))) return failing(check);
   }
-  const vacuous = card.kind === "red" && checks.every(({ ok }) => ok);
+  const vacuous = red && checks.every(({ ok }) => ok);
   return { checks, fault: vacuous ? "The verify commands pass, but a red card's new tests must fail." : undefined };
 }
 
@@ -108,8 +107,13 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
   if (failed)
     return judged("checks", `${failed.command} failed:\n${tail(failed.output, 6000)}`, {}, { checks: [failed] });
   step(attempt, `round ${roundNumber(attempt)}: checks`);
+  const ignored = await removeNewIgnored(shop.repo, bench);
   const { checks, fault } = await verify(attempt);
-  if (fault) return judged("checks", fault, {}, { checks });
+  const note =
+    ignored.length > 0
+      ? `\n\nBefore the checks, forge removed what git ignores and setup did not make: ${listed(ignored)}`
+      : "";
+  if (fault) return judged("checks", fault + note, {}, { checks });
   if (view.stale?.change === changeDigest(changes) && !view.stale.override) {
     return judged(
       "passed",

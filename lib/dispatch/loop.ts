@@ -5,6 +5,7 @@ import { closingKey, decideSteps, type RunView, type Step } from "../rules/sched
 import { listed } from "../rules/text.ts";
 import type { Checker } from "../wave/run-checks.ts";
 import { waveIn } from "../wave/verify-wave.ts";
+import { gatedCards } from "../workspace/alerts.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import { withClaim } from "./claim.ts";
 import { closeWave } from "./close.ts";
@@ -13,8 +14,13 @@ import { undoForeignMoves } from "./ref-watch.ts";
 import { choose, type Session } from "./session.ts";
 import { clearBench, workCard } from "./work.ts";
 
-/** What this run does of all that a run can do. With `single`, it keeps to the first card that it gets. */
-export type Duties = Pick<RunView, "merges" | "works" | "closes" | "only"> & { single?: boolean };
+/** What this run does of all that a run can do. */
+export interface Duties extends Pick<RunView, "merges" | "works" | "closes" | "only"> {
+  /** It keeps to the first card that it gets. */
+  single?: boolean;
+  /** For `forge work` and `forge collect`: base is the team's, and only the remote's refs change. */
+  forTeam?: boolean;
+}
 
 export class Loop {
   readonly #session: Session;
@@ -22,7 +28,7 @@ export class Loop {
   readonly #checker: Checker;
   readonly #fail: (error: unknown) => void;
   readonly #jobs = new Map<string, { slot: number; done: Promise<void> }>();
-  readonly #skipped = new Set<string>();
+  readonly #skipped: Set<string>;
   readonly #closed = new Set<string>();
   /** Removing a passed card's worktree holds up no other card. */
   readonly #removals: Promise<void>[] = [];
@@ -35,6 +41,7 @@ export class Loop {
     this.#world = world;
     this.#duties = { ...duties };
     this.#checker = checker;
+    this.#skipped = new Set(gatedCards(world));
     this.#fail = fail;
   }
 
@@ -96,7 +103,7 @@ export class Loop {
   async #take(step: Step, world: World): Promise<boolean> {
     if (step.kind === "stop") this.#session.journal.add({ type: "stop", stop: step.stop });
     else if (step.kind !== "close") this.#start(step, world);
-    else if (await closeWave(this.#session, world, step.wave, !this.#spent()))
+    else if (await closeWave(this.#session, world, step.wave, { call: !this.#spent(), land: !this.#duties.forTeam }))
       this.#closed.add(closingKey(waveIn(world.state, step.wave)));
     return step.kind === "stop" || step.kind === "close";
   }

@@ -26,11 +26,10 @@ import { charge } from "./spending.ts";
 export interface RunOrder {
   mode: "interactive" | "auto" | "autonomy";
   duties: Duties;
-  /** For `forge work` and `forge collect`: base is the team's, and only the remote's refs change. */
-  forTeam?: boolean;
 }
 
-async function readyToRun(start: World, { mode, duties, forTeam }: RunOrder, host: Host, say: Say) {
+async function readyToRun(start: World, { mode, duties }: RunOrder, host: Host, say: Say) {
+  const { forTeam } = duties;
   const { repo } = start;
   const cardRoles = duties.works ? CARD_ROLES : [];
   refusePeopleIn(start, mode === "interactive" ? ["engineer"] : cardRoles);
@@ -76,7 +75,7 @@ function watchTime({ journal, plan }: Session, interrupt: () => void): NodeJS.Ti
 }
 
 /** The order matters: with the record written and the journal still there, a crash only writes the record again. */
-async function finish(session: Session, start: World, { forTeam, duties }: RunOrder, endedByPerson: boolean, say: Say) {
+async function finish(session: Session, start: World, { forTeam, merges }: Duties, endedByPerson: boolean, say: Say) {
   const { journal, plan, shop } = session;
   const { ledger } = journal;
   const { repo } = shop;
@@ -102,7 +101,7 @@ async function finish(session: Session, start: World, { forTeam, duties }: RunOr
   );
   if (ledger.cards.size > 0 || ledger.stop) addRecord(repo, "run", "", report, report.run);
   journal.archive(logFolder(repo, report.run));
-  await shareWithTeam(await rereadWorld(repo, plan), say, forTeam && duties.merges);
+  await shareWithTeam(await rereadWorld(repo, plan), say, forTeam && merges);
   const world = forTeam
     ? await rereadWorld(repo, plan)
     : await withWriteLock(repo, () => settle(start, `record run ${report.run}`, say));
@@ -140,7 +139,7 @@ export async function runPlan(
     clearInterval(overtime);
     // The journal stays, so the next run goes on as after a crash.
     if (faults.length > 0) throw faults[0];
-    return await finish(session, world, order, host.abort.aborted || session.leaving(), say);
+    return await finish(session, world, order.duties, host.abort.aborted || session.leaving(), say);
   } finally {
     release();
   }

@@ -2,6 +2,7 @@
 import type { Plan } from "../rules/facts.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import type { Stamped } from "../rules/ledger.ts";
+import { Refusal } from "../rules/refusal.ts";
 import type { Failure } from "../rules/rounds.ts";
 import { randomCode } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
@@ -34,20 +35,28 @@ export interface Session {
   pausedUntilMs: number;
   /** A person has asked that no more cards start. */
   leaving(): boolean;
+  /** Cards whose claim a person has released under this machine. */
+  lost: Set<string>;
 }
 
-/** The attempt is over, and this is why. */
-export class Ended extends Error {
+const AGAIN = "Put that right, and run the command again. What was finished is kept.";
+
+/** The attempt is over, and this is why. Outside a run, where nothing parks, it is a refusal like any other. */
+export class Ended extends Refusal {
   readonly failure: Failure;
 
   constructor(failure: Failure) {
-    super(failure.reason);
+    super({ problem: failure.reason, cure: AGAIN });
     this.failure = failure;
   }
 }
 
 /** The work cannot go on now, through no fault of the card's. It stays ready, and keeps its bench. */
-export class Halted extends Error {}
+export class Halted extends Refusal {
+  constructor(problem: string) {
+    super({ problem, cure: AGAIN });
+  }
+}
 
 /** A run goes on with the journal of one that crashed. Any other session has a journal of its own. */
 export async function openSession(
@@ -64,7 +73,7 @@ export async function openSession(
   journal.add({ type: "start", run: resumed || fresh, mode });
   if (resumed) say(`Going on with run ${resumed}, which was cut short. What it spent still counts.`);
   const shop = withVariables(await openShop(repo, plan.config, host.abort), { FORGE_RUN: journal.ledger.run });
-  return { shop, plan, journal, asker: host.asker, say, pausedUntilMs: 0, leaving: () => false };
+  return { shop, plan, journal, asker: host.asker, say, pausedUntilMs: 0, leaving: () => false, lost: new Set() };
 }
 
 /** A branch point. Unattended, it takes the first option. */

@@ -7,7 +7,7 @@ import { localPath } from "../system/repo.ts";
 import type { Say } from "../workspace/base.ts";
 import { readBenches } from "../workspace/bench.ts";
 import { handOver } from "../workspace/claims.ts";
-import { pushRefs, recordsRefspec, spentRefspecs, syncTeam } from "../workspace/team.ts";
+import { pushRefs, recordsRefspecs, spentRefspecs, syncTeam } from "../workspace/team.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 
 /** Also hands over any card that a crash or a lost connection left claimed by this clone. */
@@ -27,7 +27,7 @@ export async function withTeamFacts(world: World, say: Say): Promise<World> {
 
 /** Pushes the outbox's records. The collector also pushes staging, and clears away what has landed. */
 export async function shareWithTeam(world: World, say: Say, collects = false): Promise<void> {
-  const { repo, refs, pending, state } = world;
+  const { repo, refs, state } = world;
   const remote = state.facts.plan.config.team?.remote;
   if (!remote) return;
   const staging = state.waves.flatMap(({ wave }) => {
@@ -39,7 +39,7 @@ export async function shareWithTeam(world: World, say: Say, collects = false): P
         : [];
   });
   const refspecs = [
-    ...(await recordsRefspec(repo, pending)),
+    ...(await recordsRefspecs(world)),
     ...(collects ? [...staging, ...(await spentRefspecs(world, remote))] : []),
   ];
   const { ok = true, error = "" } = refspecs.length > 0 ? await pushRefs(repo, remote, refspecs) : {};

@@ -4,7 +4,7 @@ import { matchesAny } from "../rules/scope.ts";
 import { listed, oneLine, tail } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import { shell } from "../system/child.ts";
-import { gitList } from "../system/git.ts";
+import { ignoredFiles } from "../system/status.ts";
 import { atFreshBench, runAt, type Shop } from "../workspace/shop.ts";
 import { copyInto, filesToCopy } from "../workspace/worktrees.ts";
 
@@ -30,7 +30,7 @@ export async function tryBench(
         cure: "Create it, or take it off the list.",
       });
   }
-  const ignored = await gitList(repo, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+  const ignored = await ignoredFiles(repo);
   const settings = ignored.filter((path) => /(^|\/)\.env(\.[\w.-]+)?$/.test(path) && !matchesAny(path, config.copy));
   const words = new Set(
     [...commands, config.test, config.smoke].flatMap((command) => command?.split(/[\s='";&|<>()]+(?:\.\/)?/) ?? []),

@@ -4,8 +4,7 @@ import { outputSignature } from "../rules/rounds.ts";
 import { foundationOf, topsOf } from "../rules/stack.ts";
 import { type CardView, deriveState } from "../rules/state.ts";
 import { count } from "../rules/text.ts";
-import { isDiskFull } from "../system/files.ts";
-import { GitError } from "../system/git.ts";
+import { isGitTrouble } from "../system/git.ts";
 import { identify } from "../system/processes.ts";
 import { replayOnBase } from "../wave/replay.ts";
 import { rejectedBy } from "../wave/stage.ts";
@@ -14,7 +13,7 @@ import { setCardBranch } from "../workspace/branches.ts";
 import { newBench, removeBench } from "../workspace/worktrees.ts";
 import type { World } from "../workspace/world.ts";
 import { type Attempt, attemptAt, canResume, furnishWithSeed, newProgress } from "./attempt.ts";
-import { outlast } from "./consult.ts";
+import { markHung, outlast } from "./consult.ts";
 import { recordFailedAttempt, recordRejection } from "./failure.ts";
 import { step } from "./judge.ts";
 import { commitWithReceipt, receiptFor } from "./receipt.ts";
@@ -64,11 +63,14 @@ async function benchFor(session: Session, world: World, view: CardView): Promise
   for (const bench of readBenches(repo).filter(({ card }) => card === view.id)) {
     if (view.state === "ready" && canResume(bench, view))
       return noteBench(repo, bench, { holder: identify(process.pid) });
-    if ((await outlast(session, bench, view.id)) === "hung") {
-      noteBench(repo, bench, { hung: true });
+    const hung = (await outlast(session, bench, view.id)) === "hung";
+    if (bench.child?.call) charge(session, bench, bench.child.call, view.id);
+    if (hung) {
+      const failure = markHung(session.shop, bench);
+      if (view.state === "ready")
+        await recordFailedAttempt(await attemptAt(session, world, view, bench, newProgress(view, [])), world, failure);
       return undefined;
     }
-    if (bench.child?.call) charge(session, bench, bench.child.call, view.id);
     await clearBench(session, bench);
   }
   return view.state === "ready" ? benchOnFoundation(session, world, view) : undefined;
@@ -80,7 +82,7 @@ export async function orEnvironment(work: () => Promise<Verdict>): Promise<Verdi
     return await work();
   } catch (error) {
     if (error instanceof Ended) return { failure: error.failure };
-    if (isDiskFull(error) || !(error instanceof GitError || error instanceof Refusal)) throw error;
+    if (error instanceof Halted || !(isGitTrouble(error) || error instanceof Refusal)) throw error;
     return {
       failure: {
         cause: "environment",

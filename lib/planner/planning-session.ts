@@ -4,9 +4,8 @@ import type { Sections } from "../agents/prompt.ts";
 import { consult } from "../dispatch/consult.ts";
 import { atDesk } from "../dispatch/desk.ts";
 import { preflight, refuseForgeBranch } from "../dispatch/prepare.ts";
-import { Ended, Halted, type Host, openSession, type Session } from "../dispatch/session.ts";
+import { type Host, openSession, type Session } from "../dispatch/session.ts";
 import type { Formats } from "../rules/generated/formats.ts";
-import { refuse } from "../rules/refusal.ts";
 import { runFileOf } from "../rules/run-file.ts";
 import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
@@ -35,25 +34,24 @@ export async function withPlanner<Result>(
   for (const text of warnings) journal.add({ type: "warning", text });
   await leavePublishBranch(repo, session.plan.config, say);
   const subject = feature ?? "plan";
-  const ask: Planner["ask"] = (task, material, fields) => {
-    say(`The planner is at work: ${task}`);
-    return atDesk(session, baseCommit(world), subject, (desk) =>
-      consult(desk, { role: "planner", task, purpose: task, material, fields }),
-    );
-  };
-  try {
-    return await work({ session, ask });
-  } catch (error) {
-    if (error instanceof Ended || error instanceof Halted)
-      refuse(error.message, "The finished steps are kept. Run the command again to go on.");
-    throw error;
-  } finally {
+  // After each call, so that a crash forgets no spend. Until it is committed, the outbox holds the latest.
+  const record = () => {
     const report = runFileOf(
       journal.ledger,
       { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson: host.abort.aborted },
       [],
     );
     if (report.calls > 0) addRecord(repo, "run", "", { ...report, feature }, report.run);
+  };
+  const ask: Planner["ask"] = (task, material, fields) => {
+    say(`The planner is at work: ${task}`);
+    return atDesk(session, baseCommit(world), subject, (desk) =>
+      consult(desk, { role: "planner", task, purpose: task, material, fields }),
+    ).finally(record);
+  };
+  try {
+    return await work({ session, ask });
+  } finally {
     await conclude(world, `plan ${feature ?? "cards"}`, say, await changedPlanFiles(repo));
   }
 }

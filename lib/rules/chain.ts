@@ -31,6 +31,8 @@ export function chains({ plan, records, passed }: Pick<Facts, "plan" | "records"
       if (!records.landed.has(card)) add({ id: receipt, card, follows, type: "reverted", fingerprint, wave });
     }
   }
+  for (const { id, card, follows, fingerprint, wave } of records.withdrawn)
+    add({ id, card, follows, type: "reverted", fingerprint, wave });
   return groupBy(links.values(), (link) => link.card);
 }
 

@@ -1,6 +1,7 @@
 import { heads } from "./chain.ts";
 import type { Answer, Audit, Facts } from "./facts.ts";
 import { sameSet } from "./lists.ts";
+import { byText } from "./text.ts";
 
 /** `due` is an automatic checkpoint that has not run on these receipts; `waiting`, a manual one without an answer. */
 export type CheckpointState = "none" | "passed" | "due" | "waiting" | "failed";
@@ -39,4 +40,13 @@ export function checkpointState(
     ),
   );
   return verdicts.length === 0 ? "waiting" : verdicts.every(({ answer }) => answer === "pass") ? "passed" : "failed";
+}
+
+/** Why the wave was red when a run last verified these receipts, or "". It informs the queue, and decides nothing. */
+export function redAtEnd(facts: Pick<Facts, "records">, wave: number, receipts: readonly string[]): string {
+  return (
+    auditsOf(facts, wave, receipts)
+      .sort((a, b) => byText(a.at, b.at))
+      .findLast(({ red }) => red !== undefined)?.red ?? ""
+  );
 }

@@ -38,7 +38,7 @@ export const verifyCommandsOf = (receipts: readonly Receipt[]): string[] =>
   receipts.flatMap(({ kind, override, verify }) => (kind === "red" || override ? [] : verify));
 
 export const commandsOf = ({ config, checkpoint, receipts }: WaveCase): string[] =>
-  unique([config.test ?? [], checkpoint?.run ?? [], verifyCommandsOf(receipts)].flat());
+  unique([config.test ?? [], verifyCommandsOf(receipts), checkpoint?.run ?? []].flat());
 
 /** `checks` is the result of the commands, or the reason why they need not run. */
 export function conditionsOf(

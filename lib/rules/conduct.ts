@@ -50,12 +50,14 @@ export function progressOf(state: State, name: string): string {
   ]);
 }
 
+/** All that a run for the feature cost, its audits included, less what went to other cards. */
 export function spentOn(feature: string, runs: readonly RunFile[]): number {
+  const own = runs.filter(
+    (run) => run.feature === feature || run.cards.some((card) => card.feature === feature && card.usd > 0),
+  );
   return sum(
-    runs.map((run) =>
-      run.feature === feature
-        ? (run.cost_usd ?? 0)
-        : sum(run.cards.map((card) => (card.feature === feature ? card.usd : 0))),
+    own.map(
+      ({ cost_usd, cards }) => (cost_usd ?? 0) - sum(cards.map((card) => (card.feature === feature ? 0 : card.usd))),
     ),
   );
 }

@@ -1,5 +1,5 @@
 import type { Card, Plan } from "./facts.ts";
-import { inOrder } from "./lists.ts";
+import { inOrder, unique } from "./lists.ts";
 
 /** The plan's cards and how they rest on each other. */
 export interface Graph {
@@ -9,7 +9,7 @@ export interface Graph {
   cycles: Card[][];
   /** A card without a wave counts as part of the one that the next run will give it. A draft without one has none. */
   waveOf(card: Card): number | null;
-  /** The green cards of a red one, and the reverse. */
+  /** The other cards of its unit: a red card, the green ones that need it, their other red ones, and so on. */
   partners(id: string): readonly string[];
   /** Its own needs, plus the green cards of a red one among them: failing tests are nothing to build on. */
   needsOf(card: Card): readonly string[];
@@ -24,17 +24,16 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
     cards.set(card.id, card);
     lastWave = Math.max(lastWave, card.wave ?? 0);
   }
-  const pairs = new Map<string, string[]>();
-  const partners = (id: string) => pairs.get(id) ?? [];
+  const units = new Map<string, string[]>();
   for (const green of plan.cards) {
     if (green.kind !== "green") continue;
-    for (const red of green.needs.filter((id) => cards.get(id)?.kind === "red")) {
-      pairs.set(red, [...partners(red), green.id]);
-      pairs.set(green.id, [...partners(green.id), red]);
-    }
+    const members = [green.id, ...green.needs.filter((id) => cards.get(id)?.kind === "red")];
+    const unit = unique(members.flatMap((id) => units.get(id) ?? id));
+    for (const id of unit) units.set(id, unit);
   }
+  const partners = (id: string) => units.get(id)?.filter((other) => other !== id) ?? [];
   const needsOf = (card: Card) =>
-    pairs.size === 0 || card.kind === "green"
+    units.size === 0 || card.kind === "green"
       ? card.needs
       : card.needs.flatMap((id) => (cards.get(id)?.kind === "red" ? [id, ...partners(id)] : [id]));
   const { order, cycles } = inOrder(plan.cards, (card) =>

@@ -25,7 +25,7 @@ export class Ledger {
   prompts = 0;
   readonly spend: Spend = { usd: 0, calls: 0, unpricedCalls: 0, silentCalls: 0, awakeMs: 0 };
   readonly charged = new Set<string>();
-  readonly outcomes: Outcome[] = [];
+  outcomes: Outcome[] = [];
   readonly cards = new Map<string, { note: string; usd: number }>();
   /** What each running card is doing. */
   readonly steps = new Map<string, string>();
@@ -63,6 +63,9 @@ export class Ledger {
       case "ended":
         this.steps.delete(event.card);
         this.#card(event.card).note = event.note;
+        // A pass that then fails in staging was none, and must not reset the breaker's count.
+        if (event.outcome !== "staged")
+          this.outcomes = this.outcomes.filter(({ card, parked }) => parked || card !== event.card);
         if (event.outcome === "passed") this.outcomes.push({ card: event.card, parked: false });
         if (event.outcome === "parked")
           this.outcomes.push({ card: event.card, parked: true, cause: event.cause, signature: event.signature });

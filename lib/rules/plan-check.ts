@@ -35,7 +35,7 @@ function cardProblems({ graph, facts, deleted }: State, card: Card, broken: Read
     else if (!card.needs.some((id) => !graph.cards.has(id)))
       add(["kind"], "A green card must need a red one.", "Add its red card to needs, or remove kind.");
   }
-  for (const red of card.kind === "green" ? partners : []) {
+  for (const red of partners.filter(({ id }) => card.needs.includes(id))) {
     if (graph.waveOf(red) === wave || facts.records.landed.has(red.id)) continue;
     add(["wave"], `It is one unit with ${red.id}, which is in another wave.`, "Give both cards the same wave.");
   }

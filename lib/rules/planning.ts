@@ -42,9 +42,8 @@ export function wavesByNeeds({ graph, cards }: State): [Card, number][] {
     const after = graph.needsOf(card).map((need) => (waves.get(need) ?? 0) + Number(!mates.includes(need)));
     waves.set(card.id, Math.max(graph.waveOf(card) ?? 1, ...after));
   }
-  // A red card and its green ones are one unit, and go in the latest of their waves.
-  return loose.map((card) => {
-    const reds = card.kind === "red" ? [card.id] : graph.partners(card.id);
-    return [card, Math.max(...[card.id, ...reds.flatMap(graph.partners)].map((id) => waves.get(id) ?? 0))];
-  });
+  return loose.map((card) => [
+    card,
+    Math.max(...[card.id, ...graph.partners(card.id)].map((id) => waves.get(id) ?? 0)),
+  ]);
 }

@@ -1,12 +1,13 @@
 // What needs a person, as every view shows it.
 import { heads } from "./chain.ts";
 import type { Option, Question } from "./generated/formats.ts";
+import { type MissedGoal, missedGoals } from "./goals.ts";
 import { groupBy } from "./lists.ts";
 import { optionCommand } from "./park-form.ts";
 import { serious } from "./rounds.ts";
 import type { Cause, Station } from "./sets.ts";
 import type { State } from "./state.ts";
-import { type MissedGoal, missedGoals, type Wait, waitsOf } from "./waits.ts";
+import { type Wait, waitsOf } from "./waits.ts";
 
 export interface Parked {
   card: string;
@@ -29,6 +30,7 @@ export interface Parked {
 }
 
 export interface Queue {
+  alerts: string[];
   parked: Parked[];
   waiting: (Wait & { service?: string })[];
   missed_goals: MissedGoal[];
@@ -56,7 +58,7 @@ export function queueChange(before: State | undefined, after: State): QueueChang
   return { parks: rows(newly("parked")), resolves: rows(resolved), lands: rows(newly("done")) };
 }
 
-export function queueOf(state: State): Queue {
+export function queueOf(state: State, alerts: string[] = []): Queue {
   const views = [...state.cards.values()];
   const held = groupBy(
     views.filter(({ state: is, live }) => is === "blocked" && !live),
@@ -93,6 +95,7 @@ export function queueOf(state: State): Queue {
     state.cards.get(root ?? "")?.park ? [] : blocked.map(({ id, why }) => ({ card: id, reason: why })),
   );
   return {
+    alerts,
     parked,
     waiting: waitsOf(state),
     missed_goals: missedGoals(state).filter(({ triage }) => triage === "untriaged"),

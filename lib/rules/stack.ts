@@ -12,7 +12,7 @@ export function withFoundations(state: State, receipts: readonly Passed[]): Pass
   return inOrder(receipts, ({ built_on }) => built_on.flatMap((id) => valid.get(id) ?? [])).order;
 }
 
-/** A red card counts only together with its green ones. */
+/** A red or green card counts only together with its whole unit. */
 export const isWhole = (state: State, view: CardView): boolean =>
   view.receipt !== undefined && state.graph.partners(view.id).every((id) => hasPassed(state.cards.get(id)));
 
@@ -35,13 +35,19 @@ export function stagingOf(state: State, wave: number): Passed[] {
 
 /** A card starts from the earlier waves' candidate, plus the cards of its own wave that it needs or overlaps. */
 export function foundationOf(state: State, view: CardView): Passed[] {
+  // After a failure in staging it starts from all of that, or it would be blind to what it failed against.
+  const clashed = view.links.some(
+    (link) => (link.type === "retry" || link.type === "park") && link.record.cause === "integration",
+  );
   const needs = state.graph.needsOf(view.card);
   const beside = state.waves
     .find(({ wave }) => wave === view.wave)
     ?.cards.filter(
       (other) =>
         other !== view &&
-        (needs.includes(other.id) || (isWhole(state, other) && canOverlap(view.card.allow, other.card.allow))),
+        (needs.includes(other.id) ||
+          (clashed && other.state === "staged") ||
+          (isWhole(state, other) && canOverlap(view.card.allow, other.card.allow))),
     );
   const greens = (beside ?? [])
     .flatMap(({ id }) => state.graph.partners(id))
@@ -60,7 +66,7 @@ export function topsOf(stack: readonly Passed[]): string[] {
 
 /** What enters staging together with this card: itself, or its red and green cards. */
 export function unitOf(state: State, id: string): Passed[] {
-  const ids = inOrder([id], state.graph.partners).order;
+  const ids = [id, ...state.graph.partners(id)];
   const receipts = receiptsOf(ids.flatMap((member) => state.cards.get(member) ?? []));
   return withFoundations(state, receipts).filter((receipt) => receipts.includes(receipt));
 }

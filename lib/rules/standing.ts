@@ -68,7 +68,7 @@ export function standingOf(card: Card, links: readonly Link[], defaults: Default
         is: "parked",
         park: parkForm(card.id, {
           cause: "reverted",
-          reason: `It landed with wave ${head.wave}, and its commit was reverted.`,
+          reason: `It had landed, in wave ${head.wave}, and its commit was reverted.`,
         }),
       };
   }

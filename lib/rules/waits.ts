@@ -1,10 +1,10 @@
 // Everything other than a parked card that needs a person. A wait lasts while its fact is missing.
-import { answersTo, auditsOf, waveId } from "./checkpoint.ts";
+import { answersTo } from "./checkpoint.ts";
 import type { Facts, Feature, WaitRecord } from "./facts.ts";
 import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
-import { hasPassed, type State, type WaveView } from "./state.ts";
-import { count, oneLine, tail } from "./text.ts";
+import type { State } from "./state.ts";
+import { waveWaits } from "./wave-waits.ts";
 
 export interface Wait {
   id: string;
@@ -100,61 +100,6 @@ function recordedWaits(facts: Facts): Wait[] {
   });
 }
 
-function waveWaits(state: State, view: WaveView, earlierUnlanded: boolean): Wait[] {
-  const { wave, cards, checkpoint, ended, receipts } = view;
-  const id = waveId(wave);
-  const waits: Wait[] = [];
-  const unmerged = new Set(
-    [...state.cards.values()].flatMap(({ state: is, receipt }) => (is === "passed" && receipt ? [receipt.id] : [])),
-  );
-  for (const {
-    id: card,
-    state: is,
-    receipt,
-    card: { feature },
-  } of cards) {
-    if (is !== "passed" || !state.graph.partners(card).every((partner) => hasPassed(state.cards.get(partner))))
-      continue;
-    const route = receipt?.built_on.some((below) => unmerged.has(below)) ? "forge merge --all" : `forge merge ${card}`;
-    waits.push({
-      id: card,
-      kind: "merge",
-      reason: `${card} passed. Read it with: forge diff ${card}`,
-      route,
-      words: [],
-      follows: [],
-      feature,
-    });
-  }
-  const { run, manual } = state.facts.plan.waves.get(wave)?.checkpoint ?? {};
-  if (ended && (checkpoint === "waiting" || checkpoint === "failed")) {
-    const output = auditsOf(state.facts, wave, receipts).findLast((audit) => audit.checkpoint)?.checkpoint?.output;
-    const reason = `${checkpoint === "failed" ? `The checkpoint of wave ${wave} failed` : `Check wave ${wave}`}: ${run ?? manual}${output ? ` (${oneLine(tail(output, 200))})` : ""}`;
-    const follows = [...receipts, ...answersTo(state.facts, id).map((answer) => answer.id)];
-    waits.push({
-      id,
-      kind: "checkpoint",
-      reason,
-      route: manual ? `forge answer ${id} pass` : `forge verify ${wave}`,
-      words: manual ? ["pass", "fail"] : [],
-      follows,
-    });
-  } else if (view.state === "staged") {
-    const overridden = cards.flatMap(({ id: card, receipt }) => (receipt?.override ? [card] : []));
-    const route = `forge land ${earlierUnlanded ? "--all" : wave}${overridden.length > 0 ? ` --accept ${overridden.join(",")}` : ""}`;
-    const where = cards.some(({ receipt }) => receipt) ? "staged" : "in base with no sign-off";
-    waits.push({
-      id,
-      kind: "sign-off",
-      reason: `Wave ${wave} is ${where}: ${count(receipts.length, "card")}.`,
-      route,
-      words: [],
-      follows: [],
-    });
-  }
-  return waits;
-}
-
 /** Drafts that the planner proposes in place of a parked card. A person accepts them; forge never does. */
 function splitWaits({ cards }: Facts["plan"]): Wait[] {
   return [
@@ -203,48 +148,12 @@ export function waitsOf(state: State): Wait[] {
         follows: [],
       }),
     );
-  const unlanded = state.waves.filter(({ state: is }) => is !== "landed");
-  const first = unlanded.find(({ cards }) => cards.some(({ receipt }) => receipt));
   return [
     ...plan.features.flatMap((feature) => featureWaits(plan, feature)),
     ...decisions,
     ...splitWaits(plan),
     ...claims,
     ...recordedWaits(state.facts),
-    ...unlanded.flatMap((view) => waveWaits(state, view, (first?.wave ?? view.wave) < view.wave)),
+    ...waveWaits(state),
   ];
-}
-
-export interface MissedGoal {
-  id: string;
-  wave: number;
-  goal: string;
-  reason: string;
-  /** forge cannot tell whether the code or the requirement is wrong, so it names both. */
-  triage: "untriaged" | "code" | "requirement";
-  routes: string[];
-  audit: string;
-}
-
-export function missedGoals({ facts, waves }: State): MissedGoal[] {
-  return waves.flatMap(({ wave, receipts }) => {
-    const audit = auditsOf(facts, wave, receipts).find(({ goals }) => goals.length > 0);
-    return (audit?.goals ?? []).flatMap(({ goal, met, reason }, index): MissedGoal[] => {
-      if (met || !audit) return [];
-      const id = `${waveId(wave)}.goal-${index + 1}`;
-      const word = answersTo(facts, id).find(({ follows }) => follows.includes(audit.id))?.answer;
-      const triage = word === "code" || word === "requirement" ? word : "untriaged";
-      return [
-        {
-          id,
-          wave,
-          goal,
-          reason,
-          triage,
-          routes: [`forge answer ${id} code`, `forge answer ${id} requirement`],
-          audit: audit.id,
-        },
-      ];
-    });
-  });
 }

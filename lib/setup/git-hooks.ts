@@ -1,11 +1,21 @@
 // Putting pre-push and post-merge where this repository's hooks really run, beside whatever is there.
-import { existsSync, lstatSync, readFileSync, renameSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import { isMap, parseDocument } from "yaml";
 import { Refusal } from "../rules/refusal.ts";
 import { shellQuote } from "../rules/text.ts";
 import { executable, packaged } from "../system/build.ts";
-import { readText } from "../system/files.ts";
+import { namesIn, readText } from "../system/files.ts";
 import type { Repo } from "../system/repo.ts";
 import { isExecutable } from "../system/which.ts";
 import { worktreeEnvironment } from "../workspace/environment.ts";
@@ -34,8 +44,26 @@ function mustMove(file: string): boolean {
   );
 }
 
+/** With its name and at its depth, because hooks use the one to tell which they are, and the other to find the project. */
+const asideOf = (file: string) => join(dirname(file) + ASIDE, basename(file));
+
+const isThere = (file: string) => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+
+/** A relative link keeps its target. */
+function move(from: string, to: string): void {
+  mkdirSync(dirname(to), { recursive: true });
+  const target = lstatSync(from).isSymbolicLink() ? readlinkSync(from) : undefined;
+  if (target === undefined || isAbsolute(target)) renameSync(from, to);
+  else {
+    symlinkSync(relative(dirname(to), join(dirname(from), target)), to);
+    rmSync(from);
+  }
+}
+
 function blockIn(file: string, name: string, moved: boolean): Edit {
-  const chain = moved ? `[ ! -x "$0${ASIDE}" ] || exec "$0${ASIDE}" "$@"\n` : "";
+  const chain = moved
+    ? `forge_next="\${0%/*}${ASIDE}/\${0##*/}"\n[ ! -x "$forge_next" ] || exec "$forge_next" "$@"\n`
+    : "";
   return { ...markedBlock(file, MARKERS, hookBody(name) + chain, afterPreamble, SHEBANG), executable: true };
 }
 
@@ -113,17 +141,22 @@ export async function planHooks(repo: Repo): Promise<HookPlan> {
   return {
     edits: [
       pathsFile(repo),
-      ...direct.map(({ name, file }) => blockIn(file, name, mustMove(file) || existsSync(file + ASIDE))),
+      ...direct.map(({ name, file }) => blockIn(file, name, mustMove(file) || isThere(asideOf(file)))),
       ...(huskies ? HOOKS.map((name) => blockIn(join(huskies, name), name, false)) : []),
       ...lefthook,
     ],
     moveAside() {
-      for (const { file } of direct)
-        if (mustMove(file) && !readText(file)?.includes(MARKERS[0])) renameSync(file, file + ASIDE);
+      for (const { file } of direct.filter(
+        (hook) => mustMove(hook.file) && !readText(hook.file)?.includes(MARKERS[0]),
+      )) {
+        // Its tool has written the hook anew. The one that it replaced is no longer called, and is not lost either.
+        if (isThere(asideOf(file))) renameSync(asideOf(file), `${asideOf(file)}.${Date.now()}`);
+        move(file, asideOf(file));
+      }
     },
     moveBack() {
-      for (const { file } of direct)
-        if (lstatSync(file + ASIDE, { throwIfNoEntry: false }) && !existsSync(file)) renameSync(file + ASIDE, file);
+      for (const { file } of direct) if (isThere(asideOf(file)) && !isThere(file)) move(asideOf(file), file);
+      if (isThere(folder + ASIDE) && namesIn(folder + ASIDE).length === 0) rmdirSync(folder + ASIDE);
     },
   };
 }

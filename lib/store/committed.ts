@@ -46,7 +46,7 @@ export async function readCommittedPlan(repo: Repo, commit: string): Promise<Rea
   return assemblePlan(await readFiles(repo, await listFiles(repo, commit, [".forge"]), ({ kind }) => !isRecord(kind)));
 }
 
-/** Landings and waits count even after their files are deleted: reverting a whole wave takes its landing with it. */
+/** Some records count even after their files are deleted: reverting a whole wave takes its landing with it. */
 async function erasedFiles(repo: Repo, commit: string): Promise<File[]> {
   const cache = objectCache(repo);
   const known = cache.get<{ commit: string; files: File[] }>("erased");
@@ -64,6 +64,7 @@ async function erasedFiles(repo: Repo, commit: string): Promise<File[]> {
     "--",
     ".forge/landings",
     ".forge/waits",
+    ".forge/receipts",
   ];
   const deleted = parseChanges(await gitList(repo, args)).map(({ path, oldOid }): File => [path, oldOid]);
   return cache.set("erased", { commit, files: [...deleted, ...(earlier?.files ?? [])] }).files;
@@ -113,12 +114,15 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
     ({ kind }) => kind === "answer" || (isRecord(kind) && kind !== "receipt" && kind !== "run"),
   );
   const paths = new Set(files.map(([path]) => path));
-  const gone = await readFiles(
-    repo,
-    [...new Map(erased)].filter(([path]) => !paths.has(path)),
-    () => true,
-  );
-  const records = recordsIn([...present, ...gone.filter(([, { problems }]) => !problems)]);
+  const gone = (
+    await readFiles(
+      repo,
+      erased.filter(([path]) => !paths.has(path)),
+      () => true,
+    )
+  ).filter(([, { problems }]) => !problems);
+  const withdrawn = valuesOf(gone, "receipt").filter(({ solo }) => solo);
+  const records = { ...recordsIn([...present, ...new Map(gone.map((file) => [file[0], file])).values()]), withdrawn };
   const entries = records.landings.flatMap(({ receipts }) => receipts);
   const signedIds = new Set(entries.map(({ receipt }) => receipt));
   const signedCards = new Set(entries.map(({ card }) => card));
@@ -159,7 +163,9 @@ const lastRead = new WeakMap<Repo, { commit: string | undefined; records: Record
 export async function readCommittedRecords(repo: Repo, commit: string | undefined): Promise<Records> {
   const last = lastRead.get(repo);
   if (last && last.commit === commit) return last.records;
-  const stored = commit ? await summary(repo, commit) : { ...recordsIn([]), landed: [], unsigned: [], markers: [] };
+  const stored = commit
+    ? await summary(repo, commit)
+    : { ...recordsIn([]), landed: [], unsigned: [], withdrawn: [], markers: [] };
   const records = { ...stored, landed: signedReceipts(stored) };
   for (const [card, oid] of stored.landed) {
     if (oid) records.landed.set(card, oid);

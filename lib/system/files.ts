@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { refuse } from "../rules/refusal.ts";
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
@@ -32,10 +33,14 @@ export const readText = (file: string): string | undefined => unlessMissing(() =
 
 export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? [];
 
-/** For forge's own local files, which `writeWhole` never leaves half written. */
+/** For forge's own local files, which only a power cut can leave half written. */
 export function readJson<Value>(file: string): Value | undefined {
   const text = readText(file);
-  return text === undefined ? undefined : (JSON.parse(text) as Value);
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as Value);
+  } catch {
+    return refuse(`${file} is damaged.`, "Make sure that no forge is running here, and delete that file.");
+  }
 }
 
 export const jsonFilesIn = <Value>(folder: string): Value[] =>
@@ -72,9 +77,9 @@ export function writeWhole(
 }
 
 /** False when the file is already there. */
-export function createNew(file: string, content: string): boolean {
+export function createNew(file: string, content: string, durable = false): boolean {
   try {
-    writeWhole(file, content, { exclusive: true });
+    writeWhole(file, content, { exclusive: true, durable });
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;

@@ -1,5 +1,6 @@
 // The one place that starts git.
 import { type ChildProcess, spawn } from "node:child_process";
+import { isDiskFull } from "./files.ts";
 
 /** Hooks inherit these, and they would point any git that a child starts at the user's repository. */
 const REPOSITORY_VARIABLES =
@@ -39,6 +40,9 @@ export interface GitResult {
 }
 
 export class GitError extends Error {}
+
+/** Trouble in one place, as a full disk is not. */
+export const isGitTrouble = (error: unknown): error is GitError => error instanceof GitError && !isDiskFull(error);
 
 export function startGit(place: Place, args: readonly string[], options: GitOptions): ChildProcess {
   const quiet = options.hooks

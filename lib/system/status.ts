@@ -25,3 +25,18 @@ export async function dirtyFiles(place: Place, paths: readonly string[] = []): P
     unstaged: row[1] !== " ",
   }));
 }
+
+/** A folder that is ignored as a whole is one entry. */
+export async function ignoredFiles(place: Place): Promise<string[]> {
+  return (
+    await gitList(place, [
+      "ls-files",
+      "-z",
+      "--others",
+      "--ignored",
+      "--exclude-standard",
+      "--directory",
+      "--no-empty-directory",
+    ])
+  ).map((path) => path.replace(/\/$/, ""));
+}

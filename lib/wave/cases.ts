@@ -2,6 +2,7 @@
 import { checkpointState } from "../rules/checkpoint.ts";
 import type { WaveCase } from "../rules/conditions.ts";
 import type { Landing, Receipt, Records } from "../rules/facts.ts";
+import { changeDigest } from "../rules/fingerprint.ts";
 import { outOfScope } from "../rules/scope.ts";
 import { deriveState, type State } from "../rules/state.ts";
 import { readCommittedPlan, readCommittedRecords, readFiles, valuesOf } from "../store/committed.ts";
@@ -55,13 +56,23 @@ function outsideScope(receipts: readonly Receipt[], commits: readonly Logged[], 
     if (card && more.length === 0 && idsOf(added, "landing").length === 0) ownCommits.set(card, commit);
   }
   return receipts.flatMap((receipt) => {
-    const changed = receipt.solo
-      ? []
-      : codeChanges(ownCommits.get(receipt.card)?.changes ?? []).map(({ path }) => path);
-    return [...receipt.files, ...changed].flatMap((path) => {
+    const { card, solo, parent, change, files } = receipt;
+    const own = ownCommits.get(card);
+    // With no landing beside it, only its message tells a person's own commit from the squash of their whole branch.
+    const commit =
+      solo && (!own?.message.includes(`\nForge-Card: ${card}`) || /^\* /m.test(own.message)) ? undefined : own;
+    const changes = codeChanges(commit?.changes ?? []);
+    const outside = [...files, ...changes.map(({ path }) => path)].flatMap((path) => {
       const why = outOfScope(path, { ...receipt, protect });
-      return why ? `${receipt.card} changes ${path}, which ${why}` : [];
+      return why ? `${card} changes ${path}, which ${why}` : [];
     });
+    const tweaked = solo && commit?.parents[0] === parent && changeDigest(changes) !== change;
+    return tweaked
+      ? [
+          ...outside,
+          `${card} was changed after it passed: undo its commit with git reset ${parent.slice(0, 8)}, and run forge gate ${card} --recheck`,
+        ]
+      : outside;
   });
 }
 
@@ -82,15 +93,16 @@ export function openCase(
   const receipts = passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);
   const missing = cards.filter(({ state: is, receipt }) => !receipt && is !== "done" && is !== "abandoned");
   const void_ = receipts.filter(({ id, card }) => state.cards.get(card)?.receipt?.id !== id);
+  const whyVoid = (card: string) => {
+    const { stale, state: is, why = "its card was deleted" } = state.cards.get(card) ?? {};
+    return stale ? "what it was built on has changed" : is === "blocked" ? "its card was edited or answered" : why;
+  };
   const checkpoint = plan.waves.get(wave)?.checkpoint;
   const unchecked = checkpoint?.manual && checkpointState(state.facts, wave, view?.receipts ?? []) !== "passed";
   const faults = {
     finished: [
       ...unreadable,
-      ...void_.map(
-        ({ card }) =>
-          `the work of ${card} is here, but its receipt no longer holds (${state.cards.get(card)?.why ?? "its card was deleted"})`,
-      ),
+      ...void_.map(({ card }) => `the work of ${card} is here, but its receipt no longer holds (${whyVoid(card)})`),
       ...missing
         .filter(({ id }) => !void_.some(({ card }) => card === id))
         .map(({ id }) => `${id} has no receipt here`),
@@ -100,7 +112,7 @@ export function openCase(
       ...cards.flatMap(({ id, park }) => (park ? `${id} is parked at ${park.station}` : [])),
       ...records.markers.map((card) => `parked work of ${card} is here`),
     ],
-    green: unchecked ? [`its manual checkpoint has no pass: forge answer wave-${wave} pass`] : [],
+    green: unchecked ? [`its manual checkpoint has not been passed: forge answer wave-${wave} pass`] : [],
   };
   return { wave, commit, config: plan.config, checkpoint, receipts, accepted, faults };
 }
@@ -142,9 +154,14 @@ export async function signedCase(
 }
 
 /** A card that a person committed themselves. That commit is the sign-off, and it publishes without its wave. */
-export async function soloCase(repo: Repo, receipt: Receipt, commit: string): Promise<WaveCase> {
+export async function soloCase(
+  repo: Repo,
+  receipt: Receipt,
+  commit: string,
+  commits: readonly Logged[],
+): Promise<WaveCase> {
   const { config } = await readTerms(repo, commit, receipt.wave, []);
-  const faults = { "in-scope": outsideScope([receipt], [], []) };
+  const faults = { "in-scope": outsideScope([receipt], commits, config.protect) };
   return {
     wave: receipt.wave,
     commit,

@@ -4,6 +4,7 @@ import { type Change, parseChanges, RAW } from "../system/objects.ts";
 
 export interface Logged {
   oid: string;
+  parents: string[];
   message: string;
   /** Empty for a merge. */
   changes: Change[];
@@ -30,7 +31,7 @@ export async function readLog(
     "--root",
     "--no-show-signature",
     "--no-notes",
-    "--format=%x00%H%n%B",
+    "--format=%x00%H %P%n%B",
     ...RAW,
     ...history,
     ...filter,
@@ -40,7 +41,8 @@ export async function readLog(
   const entries = `\0${await git(place, args, { input })}`.split("\0\0").slice(1);
   return entries.map((entry) => {
     const [head = "", ...fields] = entry.split("\0");
-    return { oid: head.slice(0, 40), message: head.slice(41), changes: parseChanges(fields) };
+    const [oid = "", ...parents] = head.slice(0, head.indexOf("\n")).trim().split(" ");
+    return { oid, parents, message: head.slice(head.indexOf("\n") + 1), changes: parseChanges(fields) };
   });
 }
 

@@ -1,5 +1,6 @@
 // Staging is a cache. Kept as history, it would bring abandoned and reverted work back.
 import { stagingOf } from "../rules/stack.ts";
+import { listed } from "../rules/text.ts";
 import { stagingTips } from "../store/branches.ts";
 import { stagingBranch } from "../store/layout.ts";
 import { branchRef } from "../system/refs.ts";
@@ -17,7 +18,11 @@ async function restage(start: World, say: Say): Promise<void> {
   for (const wave of [...stagingTips(start.refs, remoteOf(state.facts.plan)).keys()].sort((a, b) => a - b)) {
     const stack = stagingOf(state, wave);
     const needed = stack.some(({ card }) => state.cards.get(card)?.wave === wave);
-    const tip = needed ? (await replayOnBase(world, stack)).tip : null;
+    const { tip = null, conflicts = [] } = needed ? await replayOnBase(world, stack) : {};
+    for (const { receipt, paths } of conflicts)
+      say(
+        `${receipt.card} has dropped out of wave ${wave}'s staging: it now conflicts in ${listed(paths)}. The next run or merge deals with it.`,
+      );
     if (tip === (world.refs.get(branchRef(stagingBranch(wave))) ?? null)) continue;
     const note = await setStaging(repo, world.refs, wave, tip);
     if (note) say(note);

@@ -6,8 +6,8 @@ import { writeWhole } from "../system/files.ts";
 import { localPath } from "../system/repo.ts";
 import { codeTree } from "../system/trees.ts";
 import type { Bench } from "../workspace/bench.ts";
-import { runCheck, type Shop, setUp } from "../workspace/shop.ts";
-import { discardUnstaged, showCommit } from "../workspace/snapshot.ts";
+import { runChecks, type Shop, setUp } from "../workspace/shop.ts";
+import { showCommit } from "../workspace/snapshot.ts";
 import { addWorktree, newBench, removeBench } from "../workspace/worktrees.ts";
 
 /** One worktree for checking one commit after another. It is made when it is first needed. */
@@ -34,10 +34,7 @@ export class Checker {
     const failedSetup = await setUp(shop, bench);
     if (failedSetup) return [failedSetup];
     const checks: Check[] = [];
-    for (const command of commands) {
-      // One command must not repair the tree for the next.
-      if (checks.length > 0) await discardUnstaged(shop.repo, bench, "tracked");
-      const check = await runCheck(shop, bench, command);
+    for await (const { check } of runChecks(shop, bench, commands)) {
       onCheck?.(check);
       checks.push(check);
     }
@@ -64,7 +61,8 @@ export async function checkTree(
   const tree = await codeTree(shop.repo, commit);
   const memo = (command: string) =>
     localPath(shop.repo, "cache", "passed", digest([tree, shop.config.setup, command], 40));
-  const due = commands.filter((command) => fresh || !existsSync(memo(command)));
+  // A command may need what an earlier one builds, so those before one that is due run again too.
+  const due = commands.slice(0, commands.findLastIndex((command) => fresh || !existsSync(memo(command))) + 1);
   const note = ({ command, ok }: Check) =>
     ok ? writeWhole(memo(command), "") : rmSync(memo(command), { force: true });
   const reused = commands

@@ -39,7 +39,7 @@ export async function signedCases(
 
   const cases: WaveCase[] = [];
   for (const landing of landings) cases.push(await signedCase(repo, tip, landing, commitOf(pathOf(landing)), known));
-  for (const receipt of solos) cases.push(await soloCase(repo, receipt, commitOf(receiptPath(receipt.card))));
+  for (const receipt of solos) cases.push(await soloCase(repo, receipt, commitOf(receiptPath(receipt.card)), known));
   const age = new Map(log.map(({ oid }, index) => [oid, index]));
   return cases.sort((a, b) => (age.get(a.commit) ?? log.length) - (age.get(b.commit) ?? log.length) || a.wave - b.wave);
 }

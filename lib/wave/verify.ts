@@ -31,14 +31,17 @@ export async function verifyCases(
   tip: Judged,
   { say, fresh, trusting }: VerifyOptions,
 ): Promise<Verification> {
-  const newest = cases.findLast(({ signedBy }) => signedBy);
-  const { config } = tip.state.facts.plan;
+  // A card that a person committed vouches for no wave, so each kind has its newest.
+  const newest = [true, false].map((landed) =>
+    cases.findLast(({ signedBy, tested }) => signedBy && (tested !== undefined) === landed),
+  );
+  const { config, waves } = tip.state.facts.plan;
   const run = (terms: Pick<WaveCase, "config" | "commit">, commands: string[]) =>
     checkTree({ ...shop, config: terms.config }, terms.commit, commands, fresh);
 
   async function checksOf(one: WaveCase): Promise<Check[] | string> {
     if (one.faults.clean?.length) return [];
-    if (one.signedBy && one !== newest) return "it was tested when it landed";
+    if (one.signedBy && !newest.includes(one)) return "it was tested when it landed";
     const [tree, tipTree] = await Promise.all([codeTree(shop.repo, one.commit), codeTree(shop.repo, tip.commit)]);
     const trusted = trusting && tree === one.tested;
     if (trusted && tree === tipTree) return "this is the code tree that it was tested on";
@@ -46,11 +49,13 @@ export async function verifyCases(
     say(`Verifying wave ${one.wave} (${count(commands.length, "command")})`);
     const checks = trusted ? [] : await run(one, commands);
     if (tree === tipTree) return checks;
-    // A later commit may have mended what a rebase broke. Then the tip has to pass all of it.
+    // A later commit may have mended or reverted what a rebase broke. Then the tip has to pass for all that it still holds.
+    const receipts = one.receipts.filter(({ card }) => tip.records.landed.has(card));
+    const checkpoint = one.checkpoint && waves.get(one.wave)?.checkpoint;
     const again = checks.some(({ ok }) => !ok);
     const onTip = await run(
       { config, commit: tip.commit },
-      again ? commandsOf({ ...one, config }) : [config.test ?? []].flat(),
+      again ? commandsOf({ ...one, config, receipts, checkpoint }) : [config.test ?? []].flat(),
     );
     return again ? onTip : [...checks, ...onTip];
   }

@@ -13,8 +13,9 @@ import { readText, writeWhole } from "../system/files.ts";
 import { branchRef, setRefs } from "../system/refs.ts";
 import { localPath, type Repo } from "../system/repo.ts";
 import { writeObject } from "../system/trees.ts";
+import { clearPending } from "./base.ts";
 import { setCardBranch } from "./branches.ts";
-import { pushRefs, recordsRefspec, syncTeam } from "./team.ts";
+import { pushRefs, recordsRefspecs, syncTeam, unsharedRecords } from "./team.ts";
 import type { World } from "./world.ts";
 
 /** The commit of a claim that this clone holds. It survives a crash, so the clone can take its own claim up again. */
@@ -44,15 +45,16 @@ export async function takeClaim(repo: Repo, remote: string, card: string): Promi
 
 /** Releases the claim, together with the card's branch and the records if `withWork`. Returns what went wrong, if anything. */
 export async function handOver(
-  { repo, refs, pending }: World,
+  world: World,
   remote: string,
   card: string,
   withWork: boolean,
 ): Promise<string | undefined> {
+  const { repo, refs, state } = world;
   const claim = `${CLAIMS}${card}`;
   const branch = branchRef(cardBranch(card));
   const work = withWork
-    ? [...(refs.has(branch) ? [`+${branch}:${branch}`] : []), ...(await recordsRefspec(repo, pending))]
+    ? [...(refs.has(branch) ? [`+${branch}:${branch}`] : []), ...(await recordsRefspecs(world))]
     : [];
   const { ok, error } = await pushRefs(repo, remote, [...work, `:${claim}`], {
     [claim]: readText(ownClaim(repo, card)) ?? "",
@@ -63,7 +65,14 @@ export async function handOver(
   rmSync(ownClaim(repo, card), { force: true });
   await setRefs(repo, { [`${CLAIM_MIRROR}${card}`]: null });
   if (ok || !withWork) return undefined;
+  // The card is another machine's now, and what became of it here would fork its chain.
   await setCardBranch(repo, refs, card, null);
+  const own =
+    state.cards
+      .get(card)
+      ?.links.filter(({ type }) => type !== "answer")
+      .map(({ id }) => `/${id}.yaml`) ?? [];
+  clearPending((await unsharedRecords(world)).filter(({ path }) => own.some((name) => path.endsWith(name))));
   return `The claim on ${card} was released while this machine worked on it. Its work is kept under refs/forge/saved/${card}.`;
 }
 

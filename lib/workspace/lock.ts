@@ -55,7 +55,7 @@ export function takeRunLock(repo: Repo): () => void {
   const file = runLockFile(repo);
   const self = identify(process.pid);
   const content = () => JSON.stringify({ ...self, heartbeat: timestamp() });
-  if (!createNew(file, content())) {
+  if (!createNew(file, content(), true)) {
     refuseDuringRun(repo);
     refuse(
       staleLock(repo) ?? "Another run has just held the lock.",
@@ -64,7 +64,7 @@ export function takeRunLock(repo: Repo): () => void {
   }
   const heartbeat = setInterval(() => {
     try {
-      if (isSame(readJson(file), self)) writeWhole(file, content());
+      if (isSame(readJson(file), self)) writeWhole(file, content(), { durable: true });
     } catch {
       // A full disk is reported by the step that it breaks. Liveness does not depend on the heartbeat.
     }

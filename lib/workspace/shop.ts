@@ -12,7 +12,7 @@ import type { Repo } from "../system/repo.ts";
 import { isExecutable } from "../system/which.ts";
 import { type Bench, noteBench } from "./bench.ts";
 import { confinedEnvironment, worktreeEnvironment } from "./environment.ts";
-import { noteLeftovers } from "./snapshot.ts";
+import { discardUnstaged, noteLeftovers } from "./snapshot.ts";
 import { addWorktree, copyInto, filesToCopy, newBench, removeBench } from "./worktrees.ts";
 
 /** What all the benches of one forge command have in common. */
@@ -78,19 +78,28 @@ export async function runAt(
   return { ...result, output: shop.redact(result.output).replaceAll(bench.root, ".") };
 }
 
-export const asCheck = (command: string, { ok, output }: CommandResult, flaky = false): Check => ({
+export const asCheck = (command: string, { ok, output, status }: CommandResult, flaky = false): Check => ({
   command,
   ok,
   flaky,
-  output,
+  output: ok || output.trim() ? output : `exit status ${status}, and no output`,
 });
 
-/** A failure is run once more, and a pass then counts as flaky. */
-export async function runCheck(shop: Shop, bench: Bench, command: string): Promise<Check> {
-  const first = await runAt(shop, bench, shell(command));
-  if (first.ok || first.timedOut) return asCheck(command, first);
-  const second = await runAt(shop, bench, shell(command));
-  return asCheck(command, second, second.ok);
+/**
+ * Runs commands in turn. Each may leave new files for the next, but none may repair the tree for it. With `again`, a
+ * failure is run once more from the same state, and a pass then counts as flaky.
+ */
+export async function* runChecks(shop: Shop, bench: Bench, commands: readonly string[], again = true) {
+  for (const [index, command] of commands.entries()) {
+    const present = index > 0 ? await discardUnstaged(shop.repo, bench, () => true) : [];
+    let result = await runAt(shop, bench, shell(command));
+    const twice = again && !result.ok && !result.timedOut;
+    if (twice) {
+      await discardUnstaged(shop.repo, bench, (path) => present.includes(path));
+      result = await runAt(shop, bench, shell(command));
+    }
+    yield { check: asCheck(command, result, twice && result.ok), result };
+  }
 }
 
 /** Copies files in and runs `setup`, which keeps the user's credentials for private packages. Returns its failure. */

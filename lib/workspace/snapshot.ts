@@ -1,15 +1,16 @@
 // Turning what is in a worktree into a tree, and back.
-import { cpSync, lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { matchesAny } from "../rules/scope.ts";
 import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
-import { readJson, unlessMissing, writeWhole } from "../system/files.ts";
-import { git, nulJoined, type Place, tryGit } from "../system/git.ts";
+import { isInside, readJson, readText, unlessMissing, writeWhole } from "../system/files.ts";
+import { git, gitList, nulJoined, type Place, tryGit } from "../system/git.ts";
 import { filesInTheWay } from "../system/move-branch.ts";
 import { changesBetween } from "../system/objects.ts";
+import { removeFolders } from "../system/remove.ts";
 import { localPath, type Repo } from "../system/repo.ts";
-import { type Dirty, dirtyFiles } from "../system/status.ts";
+import { type Dirty, dirtyFiles, ignoredFiles } from "../system/status.ts";
 import { type Bench, benchFile } from "./bench.ts";
 
 export const placeOf = (repo: Repo, { root, name }: Bench) =>
@@ -27,12 +28,23 @@ const readLeftovers = (repo: Repo, bench: Bench): Leftovers =>
   new Map(readJson<[string, string | null][]>(benchFile(repo, bench.name, "left")));
 
 export async function noteLeftovers(repo: Repo, bench: Bench, copied: readonly string[]): Promise<void> {
-  const dirty = await dirtyFiles(placeOf(repo, bench));
+  const [dirty, ignored] = await Promise.all([dirtyFiles(placeOf(repo, bench)), ignoredFiles(placeOf(repo, bench))]);
   const rows = [
+    ...ignored.map((path) => [path, ""]),
     ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureOf(bench, path)]),
     ...copied.map((path) => [path, null]),
   ];
   writeWhole(benchFile(repo, bench.name, "left"), JSON.stringify(rows));
+}
+
+/** Removes the ignored files that `copy` and `setup` did not make, since no commit will have them. Returns their paths. */
+export async function removeNewIgnored(repo: Repo, bench: Bench): Promise<string[]> {
+  const known = [...readLeftovers(repo, bench).keys()];
+  const made = (await ignoredFiles(placeOf(repo, bench))).filter(
+    (path) => !known.some((old) => isInside(old, path) || isInside(path, old)),
+  );
+  for (const path of made) await removeFolders(join(bench.root, path));
+  return made;
 }
 
 /** A leftover becomes the card's own only when it changes again, and is either tracked or among the card's paths. */
@@ -45,12 +57,37 @@ function withoutLeftovers(repo: Repo, bench: Bench, dirty: Dirty[], allow: reado
   });
 }
 
+/** Whether git would find something at the path. It does not look through a link that has taken a folder's place. */
+function isPresent(root: string, path: string): boolean {
+  const stats = unlessMissing(() => lstatSync(join(root, path)));
+  return stats !== undefined && realpathSync(dirname(join(root, path))) === join(root, dirname(path));
+}
+
+/** A scaffolder's `git init` hides a folder's files from git. Unless it is a submodule, they count like any others. */
+async function filesAt(place: Place, path: string): Promise<string[]> {
+  const root = join(place.root, path);
+  if (
+    !existsSync(join(root, ".git")) ||
+    lstatSync(root).isSymbolicLink() ||
+    readText(join(place.root, ".gitmodules"))?.includes(path)
+  )
+    return [path];
+  const files = await gitList({ root }, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  return files.map((file) => join(path, file)).filter((file) => isPresent(place.root, file));
+}
+
 async function treeWith(place: Place, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<string> {
-  if (paths.length > 0)
-    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      input: nulJoined(paths),
-      env,
-    });
+  const update = (flags: string[], some: readonly string[]) =>
+    some.length > 0 && git(place, ["update-index", ...flags, "-z", "--stdin"], { input: nulJoined(some), env });
+  const present = new Set(paths.filter((path) => isPresent(place.root, path)));
+  await update(
+    ["--force-remove"],
+    paths.filter((path) => !present.has(path)),
+  );
+  await update(
+    ["--add", "--remove", "--replace"],
+    (await Promise.all([...present].map((path) => filesAt(place, path)))).flat(),
+  );
   return git(place, ["write-tree"], { env });
 }
 
@@ -65,20 +102,29 @@ export async function stageWork(repo: Repo, bench: Bench, allow: readonly string
   );
 }
 
-/** Makes the worktree equal to its index again, after a check or a read-only agent has written to it. */
-export async function discardUnstaged(repo: Repo, bench: Bench, which: "all" | "tracked" = "all"): Promise<void> {
+/**
+ * Makes the worktree equal to its index again, after a check or a read-only agent has written to it. Returns the new
+ * files that it was told to keep.
+ */
+export async function discardUnstaged(
+  repo: Repo,
+  bench: Bench,
+  keeps: (path: string) => boolean = () => false,
+): Promise<string[]> {
   const place = placeOf(repo, bench);
   const litter = withoutLeftovers(
     repo,
     bench,
-    (await dirtyFiles(place)).filter(({ unstaged, untracked }) => unstaged && (which === "all" || !untracked)),
+    (await dirtyFiles(place)).filter(({ unstaged }) => unstaged),
     [],
   );
-  for (const { path } of litter.filter(({ untracked }) => untracked))
-    rmSync(join(bench.root, path), { recursive: true, force: true });
-  const tracked = litter.filter(({ untracked }) => !untracked).map(({ path }) => path);
+  const pathsOf = (untracked: boolean) =>
+    litter.filter((dirty) => dirty.untracked === untracked).map(({ path }) => path);
+  for (const path of pathsOf(true)) if (!keeps(path)) rmSync(join(bench.root, path), { recursive: true, force: true });
+  const tracked = pathsOf(false);
   if (tracked.length > 0)
     await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(tracked) });
+  return pathsOf(true).filter(keeps);
 }
 
 /** Puts `tree` in the worktree and its index. Ignored files and leftovers stay. */

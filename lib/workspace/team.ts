@@ -100,13 +100,24 @@ export async function isLandedUpstream(repo: Repo, remote: string, card: string)
   return (await readObjects(repo, branches)).some(Boolean);
 }
 
-/** The refspec that shares the outbox's records, if the team lacks any of them. */
-export async function recordsRefspec(repo: Repo, pending: readonly Pending[]): Promise<string[]> {
+export async function unsharedRecords({ repo, pending }: World): Promise<Pending[]> {
   const shared = new Set((await sharedRecords(repo)).map(({ path }) => path));
-  const fresh = pending.filter(({ path }) => !shared.has(path));
+  return pending.filter(({ path }) => !shared.has(path));
+}
+
+/** The refspecs that share the outbox's records. An override's answer goes only together with its card's branch. */
+export async function recordsRefspecs(world: World): Promise<string[]> {
+  const { repo, state } = world;
+  const fresh = await unsharedRecords(world);
   if (fresh.length === 0) return [];
+  const overridden = state.facts.passed.filter(
+    ({ override, decision }) => override && fresh.some(({ path }) => path.endsWith(`/${decision.id}.yaml`)),
+  );
   const commit = await scratchCommit(repo, await editTree(repo, EMPTY_TREE, pendingEdits(fresh)), [], "Records");
-  return [`${commit}:${RECORDS}${commit.slice(0, 12)}`];
+  return [
+    `${commit}:${RECORDS}${commit.slice(0, 12)}`,
+    ...overridden.map((receipt) => `+${receipt.commit}:${branchRef(cardBranch(receipt.card))}`),
+  ];
 }
 
 /** Deletions for the remote's card branches and record refs that its copy of base now holds. */

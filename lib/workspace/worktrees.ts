@@ -1,22 +1,22 @@
 // Making and removing benches.
-import { execFile } from "node:child_process";
+
 import { cpSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { digest } from "../rules/fingerprint.ts";
 import { refuse } from "../rules/refusal.ts";
-import { slug } from "../rules/text.ts";
+import { oneLine, slug } from "../rules/text.ts";
 import { savedRef } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
 import { endProcess } from "../system/child.ts";
 import { readCommits, scratchCommit } from "../system/commits.ts";
 import { isInside, readText } from "../system/files.ts";
-import { git, gitList, tryGit } from "../system/git.ts";
+import { git, gitList, isGitTrouble, tryGit } from "../system/git.ts";
 import { identify, isAlive, pidsWorkingIn } from "../system/processes.ts";
 import { commitOf, setRefs } from "../system/refs.ts";
+import { removeFolders } from "../system/remove.ts";
 import type { Repo } from "../system/repo.ts";
 import { type Bench, benchFile, liveChild, noteBench, readBenches } from "./bench.ts";
 import { placeOf, treeAside } from "./snapshot.ts";
@@ -58,9 +58,10 @@ export async function addWorktree(repo: Repo, bench: Bench): Promise<void> {
     await oneAtATime(() => git({ ...place, pinned: undefined }, ["submodule", "update", "--init", "--recursive"]));
 }
 
-/** The untracked files of the checkout that a `copy` entry names. */
-export function filesToCopy(repo: Repo, entry: string): Promise<string[]> {
-  return gitList(repo, ["--no-literal-pathspecs", "ls-files", "-z", "--others", "--", `:(glob)${entry}`]);
+/** The untracked files of the checkout that a `copy` entry names. A link that leads nowhere is none. */
+export async function filesToCopy(repo: Repo, entry: string): Promise<string[]> {
+  const files = await gitList(repo, ["--no-literal-pathspecs", "ls-files", "-z", "--others", "--", `:(glob)${entry}`]);
+  return files.filter((file) => existsSync(join(repo.root, file)));
 }
 
 export async function copyInto(repo: Repo, bench: Bench, entries: readonly string[]): Promise<string[]> {
@@ -96,12 +97,16 @@ function whoIsAt(bench: Bench): string | undefined {
  */
 export async function removeBench(repo: Repo, bench: Bench, unchanged = false): Promise<string | undefined> {
   if (bench.child && (!bench.child.call || !isAlive(bench.child))) await endProcess(bench.child);
-  const occupant = whoIsAt(bench);
-  if (occupant) {
+  const leave = (why: string) => {
     noteBench(repo, bench, { holder: undefined, progress: undefined });
-    return `The worktree ${bench.root} is left in place: ${occupant}.`;
-  }
-  const saved = unchanged ? undefined : await saveWork(repo, bench);
+    return `The worktree ${bench.root} is left in place: ${why}.`;
+  };
+  const occupant = whoIsAt(bench);
+  if (occupant) return leave(occupant);
+  const saved = unchanged
+    ? undefined
+    : await saveWork(repo, bench).catch((error) => (isGitTrouble(error) ? error : Promise.reject(error)));
+  if (saved instanceof Error) return leave(`its work cannot be saved (${oneLine(saved.message)})`);
   // From here on a half-removed worktree must not be taken for work.
   noteBench(repo, bench, { ready: false, progress: undefined });
   const registered =
@@ -113,16 +118,6 @@ export async function removeBench(repo: Repo, bench: Bench, unchanged = false): 
     rm(benchFile(repo, bench.name), { force: true }),
   ]);
   return saved && `Unsaved work on ${bench.card} is kept as ${saved}.`;
-}
-
-/** `rm` is several times faster than Node's own on a large tree. Some tools, such as Go, leave folders read-only. */
-async function removeFolders(...folders: string[]): Promise<void> {
-  await promisify(execFile)("/bin/sh", [
-    "-c",
-    'rm -rf "$@" 2>/dev/null || { chmod -R u+w "$@"; rm -rf "$@"; }',
-    "sh",
-    ...folders,
-  ]);
 }
 
 /** Removes the benches that nobody holds and that `wanted` does not ask for. Nothing is ever removed by age. */

@@ -28,6 +28,7 @@ export function factsOf(cards, config = configOf()) {
     records: {
       landed: new Map(),
       unsigned: [],
+      withdrawn: [],
       markers: [],
       landings: [],
       parks: [],

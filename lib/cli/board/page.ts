@@ -1,6 +1,5 @@
 // One page that needs nothing from anywhere else.
 import { createHash } from "node:crypto";
-import { alertsOf } from "../../rules/hints.ts";
 import type { Parked } from "../../rules/queue.ts";
 import { noTouchLine } from "../../rules/readiness.ts";
 import { dollars, oneLine } from "../../rules/text.ts";
@@ -27,9 +26,9 @@ function parkedOf({ card, title, station, cause, reason, rounds, options, recomm
 ${options.map(({ id, text, command }) => html`<p class="option"><b>${id}${id === recommended && ", recommended"}.</b> ${text}</p>${copyable(command)}`)}</article>`;
 }
 
-function needsOf({ queue: { parked, waiting, missed_goals, stranded }, state }: Board): Html {
+function needsOf({ queue: { alerts, parked, waiting, missed_goals, stranded } }: Board): Html {
   const others = [
-    ...alertsOf(state).map((alert) => html`<p class="alert">${alert}</p>`),
+    ...alerts.map((alert) => html`<p class="alert">${alert}</p>`),
     ...waiting.map(
       ({ kind, reason, route }) => html`<p><span class="pill">${kind}</span> ${reason}</p>${copyable(route)}`,
     ),

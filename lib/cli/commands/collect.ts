@@ -8,7 +8,7 @@ export default command({
   run: async (args) =>
     runAndReport(
       refuseWithoutTeam(await worldHere()),
-      { mode: "autonomy", forTeam: true, duties: { merges: true, works: false, closes: true } },
+      { mode: "autonomy", duties: { forTeam: true, merges: true, works: false, closes: true } },
       args.json,
     ),
 });

@@ -1,11 +1,11 @@
 import { readSharedQueue } from "../../conductor/queue.ts";
-import { alertsOf } from "../../rules/hints.ts";
+
 import { queueChange } from "../../rules/queue.ts";
 import { git } from "../../system/git.ts";
 import { readStateAt, type World } from "../../workspace/world.ts";
 import { command, json, markdown } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
-import { blocks, lines, section, show } from "../output.ts";
+import { blocks, section, show } from "../output.ts";
 import { parseRange } from "../range.ts";
 import { queueMarkdown } from "../views/markdown.ts";
 import { queueText } from "../views/queue.ts";
@@ -28,8 +28,8 @@ export default command({
     const world = await sharedWorldHere();
     const queue = await readSharedQueue(world);
     const change = args.range === undefined ? undefined : await changeIn(world, args.range);
-    const alerts = alertsOf(world.state);
-    show(args.json, { version: 1, ...queue, alerts, change }, () => {
+
+    show(args.json, { version: 1, ...queue, change }, () => {
       if (args.markdown) return queueMarkdown(queue, change);
       const changes = Object.entries(change ?? {}).map(([verb, cards]) =>
         section(
@@ -37,7 +37,7 @@ export default command({
           cards.map(({ card, title }) => `${card}: ${title}`),
         ),
       );
-      return blocks(lines(alerts.map((alert) => `✗ ${alert}`)), ...changes, queueText(queue));
+      return blocks(...changes, queueText(queue));
     });
   },
 });

@@ -1,7 +1,7 @@
-import { alertsOf } from "../../rules/hints.ts";
 import type { CardView } from "../../rules/state.ts";
 import { count, oneLine } from "../../rules/text.ts";
-import { liveRun, staleLock } from "../../workspace/lock.ts";
+import { readAlerts } from "../../workspace/alerts.ts";
+import { liveRun } from "../../workspace/lock.ts";
 import { command, json } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
 import { blocks, lines, section, show, table } from "../output.ts";
@@ -19,10 +19,10 @@ export default command({
   description: "Show the state of every card and wave",
   args: { all: { type: "boolean", description: "List the cards of landed waves too" }, json },
   async run(args) {
-    const { repo, state } = await sharedWorldHere();
+    const world = await sharedWorldHere();
+    const { repo, state } = world;
     const views = [...state.cards.values()];
-    const stale = staleLock(repo);
-    const alerts = [...alertsOf(state), ...(stale ? [`${stale} Run: forge unlock`] : [])];
+    const alerts = readAlerts(world);
     const document = {
       cards: [
         ...views.map(({ id, wave, state: is, why }) => ({ id, wave, state: is, why })),

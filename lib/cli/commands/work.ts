@@ -14,7 +14,7 @@ export default command({
     const only = { card: args.id && cardIn(world.state, args.id).id };
     return runAndReport(
       world,
-      { mode: "auto", forTeam: true, duties: { merges: false, works: true, closes: false, single: true, only } },
+      { mode: "auto", duties: { forTeam: true, merges: false, works: true, closes: false, single: true, only } },
       args.json,
     );
   },

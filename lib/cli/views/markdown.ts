@@ -83,8 +83,12 @@ function changeMarkdown(change: QueueChange): string {
   );
 }
 
-export function queueMarkdown({ parked, waiting, missed_goals, stranded }: Queue, change?: QueueChange): string {
+export function queueMarkdown(
+  { alerts, parked, waiting, missed_goals, stranded }: Queue,
+  change?: QueueChange,
+): string {
   const body = blocks(
+    alerts.map((alert) => `> ${text(alert)}`),
     parked.map(parkedMarkdown),
     list(
       "### Waiting",

@@ -42,9 +42,10 @@ export const waitsText = (waiting: Queue["waiting"]) =>
     waiting.map(({ id, kind, reason, route }) => `${id} (${kind}): ${oneLine(reason, 900)}\n     ${route}`),
   );
 
-export function queueText({ parked, waiting, missed_goals, stranded }: Queue): string {
+export function queueText({ alerts, parked, waiting, missed_goals, stranded }: Queue): string {
   return (
     blocks(
+      lines(alerts.map((alert) => `✗ ${alert}`)),
       parked.map(parkedText),
       waitsText(waiting),
       section(
