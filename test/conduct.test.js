@@ -109,10 +109,10 @@ test("a service that exits 0 with no fact on disk becomes exactly one stuck entr
 test("a step that keeps failing is stuck, and retry resets the count", async ({ project: hub }) => {
   pin(await feature(hub, { step_failures: 2 }), 'console.log("No login."); process.exit(2)');
   await hub.exits(1, "conduct", "greet");
-  const [{ reason, route }] = await hub.waiting();
+  const [{ reason, follows }] = await hub.waiting();
   expect([reason, launches(hub).length]).toEqual([expect.stringContaining("No login."), 2]);
 
-  await hub.paste(route);
+  hub.write(".forge/answers/mine.yaml", `version: 1\nto: greet.api.stuck\nanswer: retry\nfollows: ${follows}\n`);
   expect(await ids(hub)).toEqual([]);
   await hub.exits(1, "conduct", "greet");
   expect(launches(hub)).toHaveLength(4);
@@ -142,7 +142,7 @@ test.for([
     "an answer that did not end its wait",
     (api) => {
       api.write(`${FOLDER}/design.md`, "Unread.");
-      api.write(".forge/answers/mine.yaml", "version: 1\nto: greet.design\nanswer: approve\n");
+      api.write(".forge/answers/mine.yaml", "version: 1\nto: greet.design\nanswer: approve\nfollows: the-design\n");
     },
     "did not end the wait",
   ],
@@ -169,6 +169,10 @@ test("overspend is one breaker entry; after ack only a further rise fires, and r
     { part: "passed" },
   ]);
 
+  const typed = hub.read(`${FOLDER}/feature.yaml`);
+  hub.write(`${FOLDER}/feature.yaml`, typed.replace("0.1", "1"));
+  expect(await ids(hub)).toEqual(["api/part"]);
+  hub.write(`${FOLDER}/feature.yaml`, typed);
   await hub.refused("answer", "greet.budget", "raise", "0.3");
   await hub.ok("answer", "greet.budget", "raise", "5");
   expect(hub.git("show --format= HEAD")).toMatch(/\+answer: raise[\s\S]*\+budget_usd: 5/);

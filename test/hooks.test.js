@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect } from "vitest";
-import { test } from "./support/project.js";
+import { historyFiles } from "./bench/fixtures.js";
+import { GIT, test } from "./support/project.js";
 
 /** Wave 1 has a staged card and a parked one. */
 async function redWave(project) {
@@ -148,7 +149,7 @@ test("the hook works with a bare PATH, and a check's own git init leaves the rep
   project.git("worktree add -q --detach ../linked");
 
   expect(
-    (await project.paste("cd ../linked && env -i HOME=$HOME PATH=/nowhere /usr/bin/git push origin main")).stderr,
+    (await project.paste(`cd ../linked && env -i HOME=$HOME PATH=/nowhere ${GIT} push origin main`)).stderr,
   ).toContain("Verifying wave 1");
   expect(project.git("config core.bare")).toBe("false");
 });
@@ -263,4 +264,12 @@ test("a wave that a rebase broke stays refused behind a card committed by hand, 
 
   project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/a.txt")}`);
   await project.paste("git push");
+});
+
+test("the first push of 100 landed waves runs the commands once", async ({ project }) => {
+  project.config({ test: 'echo >> "$HOME/ran"' });
+  project.commit(Object.fromEntries(historyFiles(100, 100, 1)));
+  await project.paste("git init -q --bare ../first.git && git push ../first.git main");
+
+  expect(project.read("../ran")).toBe("\n");
 });

@@ -10,7 +10,9 @@ test("a manual checkpoint stops the run, and holds until it passes for those rec
   expect((await project.night({}, 3)).stop.kind).toBe("checkpoint-failed");
   expect(await project.failing("1")).toEqual(["green"]);
 
-  await project.ok("answer", "wave-1", "pass");
+  const answer = "version: 1\nto: wave-1\nanswer: pass\n";
+  project.write(".forge/answers/mine.yaml", answer);
+  project.write(".forge/answers/mine.yaml", answer + /follows: .*/.exec(await project.refused("status"))[0]);
   expect(await project.states()).toEqual({ a: "staged", b: "ready" });
   await project.ok("answer", "a", "redo");
   expect((await project.night({}, 3)).stop.kind).toBe("checkpoint-manual");

@@ -14,9 +14,11 @@ import { asQuestion, eventsIn } from "./transcript.ts";
 
 type Policy = Omit<RunPolicy, "log" | "sayAllow">;
 
+const policyIn = (folder: string) => join(folder, "policy.json");
+
 /** Writes the guard's policy, and returns its command. Any failure of that command denies. */
 export function guardCommand(folder: string, policy: Policy, sayAllow: boolean): string {
-  const file = join(folder, "policy.json");
+  const file = policyIn(folder);
   writeWhole(file, JSON.stringify({ ...policy, log: join(folder, "guard.log"), sayAllow } satisfies RunPolicy));
   const guard = [process.execPath, executable(), "guard", "--policy", file].map(shellQuote).join(" ");
   return `${guard} || { echo "Denied by forge's guard." >&2; exit 2; }`;
@@ -34,7 +36,7 @@ export function startCall(
   const { root, scratch } = policy;
   const adapter = adapterOf(agent);
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
-  const hook = adapter.program ? guardCommand(folder, policy, adapter.needsAllow ?? false) : "";
+  const hook = guardCommand(folder, policy, adapter.needsAllow ?? false);
   const { argv, input, env } = adapter.launch({ ...call, root, scratch, hook });
   writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task }));
   writeWhole(join(folder, "stdin"), input);
@@ -49,7 +51,7 @@ export function startCall(
       ...options,
       cwd: root,
       stdio,
-      env: { ...options.env, ...env, TMPDIR: scratch, FORGE_ROLE: request.role },
+      env: { ...options.env, ...env, TMPDIR: scratch, FORGE_ROLE: request.role, FORGE_POLICY: policyIn(folder) },
     });
   } finally {
     for (const fd of stdio) closeSync(fd);

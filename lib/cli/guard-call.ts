@@ -28,10 +28,17 @@ function readEvent(): ToolEvent {
   return event;
 }
 
+/** Any agent of a run can call the guard, and finds its policy in the environment. Anything else in a run may only read. */
+function readPolicy(file = process.env.FORGE_POLICY): RunPolicy | undefined {
+  if (file) return JSON.parse(readFileSync(file, "utf8"));
+  return process.env.FORGE_RUN
+    ? { root: process.cwd(), scratch: "/dev/null", undo: [], log: "/dev/null", sayAllow: false }
+    : undefined;
+}
+
 export async function guardCall(policyFile: string | undefined): Promise<number> {
   try {
-    const policy: RunPolicy | undefined =
-      policyFile === undefined ? undefined : JSON.parse(readFileSync(policyFile, "utf8"));
+    const policy = readPolicy(policyFile);
     const event = readEvent();
     const { denial, question } = await judge(event, policy);
     if (policy)

@@ -1,5 +1,5 @@
 // What needs a person, as every view shows it.
-import { heads } from "./chain.ts";
+import { heads, lastAttempt } from "./chain.ts";
 import type { Option, Question } from "./generated/formats.ts";
 import { type MissedGoal, missedGoals } from "./goals.ts";
 import { groupBy } from "./lists.ts";
@@ -23,6 +23,8 @@ export interface Parked {
   question?: Question;
   /** The serious findings of each round, or else what failed in it. */
   rounds: { attempt: number; round: number; outcome: string; findings: string[] }[];
+  /** The run that parked it. Its logs are on the machine that made it. */
+  run?: string;
   /** The cards that wait for it. */
   blocks: string[];
   /** What an answer written by hand has to list. */
@@ -86,6 +88,7 @@ export function queueOf(state: State, alerts: string[] = []): Queue {
         recommended,
         question,
         rounds,
+        run: lastAttempt(links)?.run ?? undefined,
         blocks,
         follows: heads(links).map((link) => link.id),
       },

@@ -28,15 +28,7 @@ export async function dirtyFiles(place: Place, paths: readonly string[] = []): P
 
 /** A folder that is ignored as a whole is one entry. */
 export async function ignoredFiles(place: Place): Promise<string[]> {
-  return (
-    await gitList(place, [
-      "ls-files",
-      "-z",
-      "--others",
-      "--ignored",
-      "--exclude-standard",
-      "--directory",
-      "--no-empty-directory",
-    ])
-  ).map((path) => path.replace(/\/$/, ""));
+  return (await gitList(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])).map(
+    (path) => path.replace(/\/$/, ""),
+  );
 }

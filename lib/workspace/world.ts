@@ -112,6 +112,9 @@ export async function readWorld(repo: Repo): Promise<World> {
   const [gitFacts, read] = await Promise.all([readGit(repo), readWorkingPlan(repo)]);
   const world = await worldFrom(repo, await completePlan(read), gitFacts);
   const problems = [...read.problems, ...planProblems(world.state, read.broken)];
+  // Loaded only when needed, because it brings in much that `forge next` can do without.
+  if (read.plan.answers.some(({ by, follows }) => !by && follows.length === 0))
+    problems.push(...(await import("../rules/answer-check.ts")).waitAnswerProblems(world.state));
   saveCaches(repo);
   if (problems.length > 0) throw new Refusal(await withLines(repo, problems));
   return world;

@@ -60,7 +60,7 @@ const blobId = (text) =>
     .digest("hex");
 
 /** Receipts and landings for the first `landed` cards, and parks and answers that bring the other records to `records`. */
-export function historyFiles(landed, records) {
+export function historyFiles(landed, records, perWave = 100) {
   const at = "2026-01-01T00:00:00.000Z";
   const tally = { usd: 1, calls: 3, unpriced_calls: 0, seconds: 60, flaky: 0, recoveries: 0, extra_rounds: 0 };
   const rounds = ["scope", "checks", "review", "passed"].map((outcome, index) => ({
@@ -105,9 +105,9 @@ export function historyFiles(landed, records) {
     };
     return stringify({ ...trail(n), ...terms, ...proof });
   });
-  const landings = range(landed / 100).map((index) => {
-    const signed = range(100)
-      .map((n) => index * 100 + n)
+  const landings = range(landed / perWave).map((index) => {
+    const signed = range(perWave)
+      .map((n) => index * perWave + n)
       .map((n) => ({ card: `card-${n}`, receipt: blobId(receipts[n]), fingerprint: trail(n).fingerprint }));
     return [
       `.forge/landings/${index + 1}-0.yaml`,

@@ -98,6 +98,7 @@ const lines = fc
   );
 
 test("the guard never allows a line that runs a forbidden git command in real bash", async ({ project }) => {
+  project.remove("../bin/git");
   project.write("../bin/git", '#!/bin/sh\necho "$LINE $*" >> "$HOME/ran"', 0o755);
   const sample = fc.sample(lines, { seed: 42, numRuns: Number(process.env.FORGE_GUARD_LINES ?? 2500) });
   const allowed = [];
@@ -197,4 +198,19 @@ test("--explain says the class and why", async ({ project }) => {
     Only a plain push of the current feature branch is allowed: git push -u origin <branch>. A person pushes the rest.
     "
   `);
+});
+
+test("a command agent that calls the guard gets its card's policy", async ({ project }) => {
+  project.agent({
+    a: {
+      engineer: ({ write, sh }) => {
+        const ask = (path) =>
+          sh(`echo '{"tool_name":"Write","tool_input":{"file_path":"${path}"}}' | forge guard; echo $?`);
+        write("src/a.txt", ask("src/a.txt") + ask("src/base.txt"));
+      },
+    },
+  });
+
+  expect((await project.night({ a: {} })).refusals).toEqual(["guard"]);
+  expect(project.git("show forge/card/a:src/a.txt")).toBe("0\n2");
 });

@@ -20,6 +20,8 @@ export const PACKAGE = join(import.meta.dirname, "../..");
 export const FORGE = join(PACKAGE, "bin/forge.cjs");
 export const AGENT = { use: "command", run: `node ${JSON.stringify(join(import.meta.dirname, "agent.cjs"))}` };
 
+export const GIT = execSync("command -v git", { encoding: "utf8" }).trim();
+
 const CONFIG = {
   version: 1,
   agents: { default: AGENT },
@@ -205,6 +207,7 @@ function newFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "forge-test-")));
   mkdirSync(join(folder, "bin"));
   symlinkSync(process.execPath, join(folder, "bin/node"));
+  symlinkSync(GIT, join(folder, "bin/git"));
   symlinkSync(FORGE, join(folder, "bin/forge"));
   writeFileSync(
     join(folder, ".gitconfig"),

@@ -17,6 +17,7 @@ export function parkedText({
   recommended,
   blocks: held,
   question,
+  run,
 }: Parked): string {
   const reply =
     question &&
@@ -26,6 +27,9 @@ export function parkedText({
     rounds.flatMap((round) =>
       round.findings.map((finding) => `  ${roundName(round, rounds)}: ${oneLine(finding, 240)}`),
     ),
+    run &&
+      (station === "breaker" || station === "hung") &&
+      `The agents' raw output: .git/forge/logs/${run}/${card.split("/").at(-1)}/`,
     held.length > 0 && `Blocks: ${listed(held)}`,
     options.flatMap(({ id, text, command }) => [
       `${id}. ${text}${id === recommended ? " (recommended)" : ""}`,
