@@ -11,16 +11,19 @@ export type Link = { id: string; card: string; follows: readonly string[] } & (
   | { type: "reverted"; fingerprint: string; wave: number }
 );
 
+function linkTo<Type extends string, Item extends Passed | Park | Retry>(type: Type, record: Item) {
+  return { id: record.id, card: record.card, follows: record.follows, type, record };
+}
+
 /** The chains of the cards that are not done. */
 export function chains({ plan, records, passed }: Pick<Facts, "plan" | "records" | "passed">): Map<string, Link[]> {
   const links = new Map<string, Link>();
   const add = (link: Link) => {
     if (!records.landed.has(link.card)) links.set(link.id, link);
   };
-  const of = ({ id, card, follows }: Passed | Park | Retry) => ({ id, card, follows });
-  for (const record of passed) add({ ...of(record), type: "receipt", record });
-  for (const record of records.parks) add({ ...of(record), type: "park", record });
-  for (const record of records.retries) add({ ...of(record), type: "retry", record });
+  for (const record of passed) add(linkTo("receipt", record));
+  for (const record of records.parks) add(linkTo("park", record));
+  for (const record of records.retries) add(linkTo("retry", record));
   for (const record of [...records.answers, ...plan.answers]) {
     if (!isCardWord(record.answer)) continue;
     add({ id: record.id, card: record.to, follows: record.follows, type: "answer", record });

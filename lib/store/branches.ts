@@ -18,9 +18,9 @@ export const FORGE_REFS = [
 /** forge's branches as `[name, commit]`, the team's before the local ones, which therefore win in a Map. */
 function branchesIn(refs: Refs, remote: string, prefix: string): [string, string][] {
   return [`refs/remotes/${remote}/${prefix}`, `refs/heads/${prefix}`].flatMap((start) =>
-    [...refs].flatMap(([ref, oid]): [string, string][] =>
-      ref.startsWith(start) ? [[ref.slice(start.length), oid]] : [],
-    ),
+    [...refs.keys()]
+      .filter((ref) => ref.startsWith(start))
+      .map((ref): [string, string] => [ref.slice(start.length), refs.get(ref) ?? ""]),
   );
 }
 
@@ -32,21 +32,24 @@ export async function readPassed(
   landed: ReadonlyMap<string, string>,
 ): Promise<Passed[]> {
   const cache = objectCache(repo, "summary");
-  const branches = branchesIn(refs, remote, "forge/card/").filter(([card]) => !landed.has(card));
-  const unknown = branches.filter(([card, commit]) => cache.get(`${commit} ${card}`) === undefined);
+  const branches = branchesIn(refs, remote, "forge/card/")
+    .filter(([card]) => !landed.has(card))
+    .map(([card, commit]) => ({ card, commit, passed: cache.get<Passed | null>(`${commit} ${card}`) }));
+  const unknown = branches.filter(({ passed }) => passed === undefined);
   if (unknown.length > 0) {
-    const names = unknown.flatMap(([card, commit]) => [commit, `${commit}:${receiptPath(card)}`]);
+    const names = unknown.flatMap(({ card, commit }) => [commit, `${commit}:${receiptPath(card)}`]);
     const [objects, { parseEntry }] = await Promise.all([readObjects(repo, names), import("./parse.ts")]);
-    unknown.forEach(([card, commit], index) => {
+    unknown.forEach((branch, index) => {
+      const { card, commit } = branch;
       const [head, blob] = objects.slice(2 * index, 2 * index + 2);
       const receipt =
         blob &&
         (parseEntry(receiptPath(card), { kind: "receipt", id: card }, blob.bytes).value as ReceiptFile | undefined);
       const counts = head && receipt?.card === card && parseCommit(head).parents.join() === receipt.parent;
-      cache.set(`${commit} ${card}`, counts ? { ...receipt, id: blob?.oid, commit } : null);
+      branch.passed = cache.set(`${commit} ${card}`, blob && counts ? { ...receipt, id: blob.oid, commit } : null);
     });
   }
-  return branches.flatMap(([card, commit]) => cache.get<Passed | null>(`${commit} ${card}`) ?? []);
+  return branches.flatMap(({ passed }) => passed ?? []);
 }
 
 export const stagingTips = (refs: Refs, remote: string): Map<number, string> =>

@@ -1,17 +1,16 @@
-import { git, type Place, tryGit } from "./git.ts";
+import { git, gitBytes, type Place, tryGit } from "./git.ts";
 
 export type Refs = Map<string, string>;
 
 export const branchRef = (name: string): string => `refs/heads/${name}`;
 
+/** Each id is decoded by itself. As a slice of one string, an id that a run keeps would keep the whole listing alive. */
 export async function readRefs(place: Place, patterns: readonly string[]): Promise<Refs> {
-  const lines = await git(place, ["for-each-ref", "--format=%(objectname)%(refname)", ...patterns]);
-  return new Map(
-    lines
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => [line.slice(40), line.slice(0, 40)]),
-  );
+  const rows = await gitBytes(place, ["for-each-ref", "--format=%(objectname)%(refname)", ...patterns]);
+  const refs: Refs = new Map();
+  for (let at = 0, end = rows.indexOf(10); end >= 0; at = end + 1, end = rows.indexOf(10, at))
+    refs.set(rows.toString("utf8", at + 40, end), rows.toString("latin1", at, at + 40));
+  return refs;
 }
 
 export async function commitOf(place: Place, revision: string): Promise<string | undefined> {

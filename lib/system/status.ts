@@ -7,8 +7,14 @@ export interface Dirty {
   unstaged: boolean;
 }
 
-/** Changed and untracked files, whatever the user's status settings say. Ignored files are left out. */
-export async function dirtyFiles(place: Place, paths: readonly string[] = []): Promise<Dirty[]> {
+/**
+ * Changed and untracked files, whatever the user's status settings say. Ignored files are left out. `refresh` lets git
+ * lock the index and note what it saw: until then, it reads every file of a new checkout again at each call.
+ */
+export async function dirtyFiles(
+  place: Place,
+  { paths = [], refresh = false }: { paths?: readonly string[]; refresh?: boolean } = {},
+): Promise<Dirty[]> {
   const args = [
     "status",
     "--porcelain",
@@ -19,7 +25,7 @@ export async function dirtyFiles(place: Place, paths: readonly string[] = []): P
     "--",
     ...paths,
   ];
-  return (await gitList(place, args)).map((row) => ({
+  return (await gitList(place, args, { env: { GIT_OPTIONAL_LOCKS: refresh ? "1" : "0" } })).map((row) => ({
     path: row.slice(3).replace(/\/$/, ""),
     untracked: row[0] === "?",
     unstaged: row[1] !== " ",

@@ -67,7 +67,7 @@ function isPlanFile(path: string): boolean {
 }
 
 export async function changedPlanFiles(repo: Repo): Promise<string[]> {
-  return [...new Set((await dirtyFiles(repo, [".forge"])).map(({ path }) => path).filter(isPlanFile))];
+  return [...new Set((await dirtyFiles(repo, { paths: [".forge"] })).map(({ path }) => path).filter(isPlanFile))];
 }
 
 /** Base plus the plan as the checkout has it. No branch moves. A `scratch` commit is only for looking at. */

@@ -115,7 +115,7 @@ export async function discardUnstaged(
   const litter = withoutLeftovers(
     repo,
     bench,
-    (await dirtyFiles(place)).filter(({ unstaged }) => unstaged),
+    (await dirtyFiles(place, { refresh: true })).filter(({ unstaged }) => unstaged),
     [],
   );
   const pathsOf = (untracked: boolean) =>
