@@ -29,12 +29,7 @@ export function chains({ plan, records, passed }: Pick<Facts, "plan" | "records"
     add({ id: record.id, card: record.to, follows: record.follows, type: "answer", record });
   }
   // Last, so that a copy of a once-landed receipt on some branch does not count as new work.
-  for (const { receipts, wave } of records.landings) {
-    for (const { card, receipt, follows = [], fingerprint } of receipts) {
-      if (!records.landed.has(card)) add({ id: receipt, card, follows, type: "reverted", fingerprint, wave });
-    }
-  }
-  for (const { id, card, follows, fingerprint, wave } of records.withdrawn)
+  for (const { id, card, follows, fingerprint, wave } of records.reverted)
     add({ id, card, follows, type: "reverted", fingerprint, wave });
   return groupBy(links.values(), (link) => link.card);
 }

@@ -61,8 +61,8 @@ export interface Records {
   landed: Map<string, string>;
   /** The receipts in the commit that no landing covers. */
   unsigned: Receipt[];
-  /** Receipts that a person committed themselves, with no landing, and that have since been reverted. */
-  withdrawn: Receipt[];
+  /** The earlier receipts, once in base, of cards whose work was reverted and has not been signed for again. */
+  reverted: Pick<Receipt, "id" | "card" | "follows" | "fingerprint" | "wave">[];
   /** Cards whose parked work is in the commit. */
   markers: string[];
   landings: Landing[];

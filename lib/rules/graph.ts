@@ -15,8 +15,6 @@ export interface Graph {
   needsOf(card: Card): readonly string[];
 }
 
-const NO_CARDS: readonly Card[] = [];
-
 export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph {
   const cards = new Map<string, Card>();
   let lastWave = landedWaves.reduce((most, wave) => Math.max(most, wave), 0);
@@ -36,12 +34,17 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
     units.size === 0 || card.kind === "green"
       ? card.needs
       : card.needs.flatMap((id) => (cards.get(id)?.kind === "red" ? [id, ...partners(id)] : [id]));
-  const { order, cycles } = inOrder(plan.cards, (card) =>
-    card.needs.length === 0
-      ? NO_CARDS
-      : needsOf(card)
-          .map((id) => cards.get(id))
-          .filter((need) => need !== undefined),
-  );
-  return { cards, order, cycles, partners, needsOf, waveOf: (card) => card.wave ?? (card.draft ? null : lastWave + 1) };
+  const { order, cycles } = inOrder(cards.keys(), (id) => {
+    const card = cards.get(id);
+    return card ? needsOf(card) : [];
+  });
+  const cardsOf = (ids: string[]) => ids.map((id) => cards.get(id)).filter((card) => card !== undefined);
+  return {
+    cards,
+    order: cardsOf(order),
+    cycles: cycles.map(cardsOf),
+    partners,
+    needsOf,
+    waveOf: (card) => card.wave ?? (card.draft ? null : lastWave + 1),
+  };
 }

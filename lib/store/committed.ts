@@ -1,5 +1,5 @@
 // .forge/ as a commit holds it.
-import type { Records } from "../rules/facts.ts";
+import type { Landing, Records } from "../rules/facts.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
 import { readObjects } from "../system/cat-file.ts";
@@ -97,13 +97,27 @@ export function recordsIn(files: readonly ReadFile[]) {
   };
 }
 
-/** `landed` holds only the receipts that the landings do not name as they are, and an empty id for a reverted one. */
-type Stored = Omit<Records, "landed"> & { landed: [string, string][] };
+/** What grows with every card is kept as text, which is read back far faster than ten thousand small objects. */
+type Stored = Omit<Records, "landed" | "landings"> & {
+  /** `card/receipt/card/receipt…` */
+  landed: string;
+  landings: (Omit<Landing, "receipts"> & { receipts: string })[];
+};
 
-function signedReceipts({ landings }: Pick<Records, "landings">): Map<string, string> {
-  const signed = new Map<string, string>();
-  for (const { receipts } of landings) for (const entry of receipts) signed.set(entry.card, entry.receipt);
-  return signed;
+function unpack({ landed, landings, ...rest }: Stored): Records {
+  const words = landed.split("/");
+  const receipts = new Map<string, string>();
+  for (let at = 1; at < words.length; at += 2) receipts.set(words[at - 1] ?? "", words[at] ?? "");
+  return {
+    ...rest,
+    landed: receipts,
+    landings: landings.map((landing) => ({
+      ...landing,
+      get receipts() {
+        return JSON.parse(landing.receipts);
+      },
+    })),
+  };
 }
 
 async function readStored(repo: Repo, commit: string): Promise<Stored> {
@@ -121,11 +135,12 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
       () => true,
     )
   ).filter(([, { problems }]) => !problems);
-  const withdrawn = valuesOf(gone, "receipt").filter(({ solo }) => solo);
-  const records = { ...recordsIn([...present, ...new Map(gone.map((file) => [file[0], file])).values()]), withdrawn };
-  const entries = records.landings.flatMap(({ receipts }) => receipts);
-  const signedIds = new Set(entries.map(({ receipt }) => receipt));
-  const signedCards = new Set(entries.map(({ card }) => card));
+  const records = recordsIn([...present, ...new Map(gone.map((file) => [file[0], file])).values()]);
+  const signed = records.landings.flatMap(({ receipts, wave }) =>
+    receipts.map(({ receipt: id, card, follows = [], fingerprint }) => ({ id, card, follows, fingerprint, wave })),
+  );
+  const signedIds = new Set(signed.map(({ id }) => id));
+  const signedCards = new Set(signed.map(({ card }) => card));
   const landed = files.flatMap(([path, oid]): [string, string][] => {
     const located = locate(path);
     return located?.kind === "receipt" ? [[located.id, oid]] : [];
@@ -142,17 +157,15 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
   // A landed card's parks and retries decide nothing any more. Those who want its history ask `readAll`.
   const settled = new Set(landed.map(([card]) => card));
   for (const { card } of unsigned) settled.delete(card);
-  const [parks, retries] = [
-    records.parks.filter(({ card }) => !settled.has(card)),
-    records.retries.filter(({ card }) => !settled.has(card)),
-  ];
-  const [signed, held] = [signedReceipts(records), new Map(landed)];
-  const reverted = [...signed.keys()].filter((card) => !held.has(card)).map((card): [string, string] => [card, ""]);
   return {
     ...records,
-    parks,
-    retries,
-    landed: [...landed.filter(([card, oid]) => signed.get(card) !== oid), ...reverted],
+    parks: records.parks.filter(({ card }) => !settled.has(card)),
+    retries: records.retries.filter(({ card }) => !settled.has(card)),
+    landings: records.landings.map((landing) => ({ ...landing, receipts: JSON.stringify(landing.receipts) })),
+    landed: landed.flat().join("/"),
+    reverted: [...signed, ...valuesOf(gone, "receipt").filter(({ solo }) => solo)].filter(
+      ({ card }) => !settled.has(card),
+    ),
     unsigned,
     markers: present.flatMap(([, { kind, id }]) => (kind === "marker" ? [id] : [])),
   };
@@ -163,14 +176,9 @@ const lastRead = new WeakMap<Repo, { commit: string | undefined; records: Record
 export async function readCommittedRecords(repo: Repo, commit: string | undefined): Promise<Records> {
   const last = lastRead.get(repo);
   if (last && last.commit === commit) return last.records;
-  const stored = commit
-    ? await summary(repo, commit)
-    : { ...recordsIn([]), landed: [], unsigned: [], withdrawn: [], markers: [] };
-  const records = { ...stored, landed: signedReceipts(stored) };
-  for (const [card, oid] of stored.landed) {
-    if (oid) records.landed.set(card, oid);
-    else records.landed.delete(card);
-  }
+  const records = commit
+    ? unpack(await summary(repo, commit))
+    : { ...recordsIn([]), landed: new Map(), unsigned: [], reverted: [], markers: [] };
   lastRead.set(repo, { commit, records });
   return records;
 }

@@ -28,7 +28,7 @@ export function factsOf(cards, config = configOf()) {
     records: {
       landed: new Map(),
       unsigned: [],
-      withdrawn: [],
+      reverted: [],
       markers: [],
       landings: [],
       parks: [],
