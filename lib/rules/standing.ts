@@ -31,10 +31,9 @@ function parkStanding(park: Park, card: Card, defaults: Defaults): Standing {
   return { is: "parked", park };
 }
 
-const UNTRIED: Standing = { is: "open", why: "Its needs are met." };
+export const UNTRIED: Standing = { is: "open", why: "Its needs are met." };
 
 export function standingOf(card: Card, links: readonly Link[], defaults: Defaults): Standing {
-  if (links.length === 0) return UNTRIED;
   const tips = heads(links);
   const [head] = tips;
   // Two people who gave the same answer agree, and need no third.

@@ -6,7 +6,7 @@ import { type Graph, graphOf } from "./graph.ts";
 import { groupBy, inOrder } from "./lists.ts";
 import type { ParkForm } from "./park-form.ts";
 import type { CardState, WaveState } from "./sets.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { type Standing, standingOf, UNTRIED } from "./standing.ts";
 
 export interface CardView {
   id: string;
@@ -67,11 +67,12 @@ function soundReceipts(facts: Facts, graph: Graph, standings: Map<string, Standi
   return sound;
 }
 
+/** A card that is not among these is done or untried. */
 function standingsOf(facts: Facts, graph: Graph, links: Map<string, Link[]>): Map<string, Standing> {
   const standings = new Map<string, Standing>();
-  for (const card of graph.order) {
-    if (!facts.records.landed.has(card.id))
-      standings.set(card.id, standingOf(card, links.get(card.id) ?? NO_LINKS, facts.plan.defaults));
+  for (const [id, chain] of links) {
+    const card = graph.cards.get(id);
+    if (card) standings.set(id, standingOf(card, chain, facts.plan.defaults));
   }
   for (const id of links.keys()) {
     const is = standings.get(id)?.is;
@@ -119,8 +120,8 @@ export function deriveState(facts: Facts): State {
       live: false,
       heldBy: undefined,
     };
-    const standing = standings.get(id);
-    if (!standing || records.landed.has(id)) return view;
+    if (records.landed.has(id)) return view;
+    const standing = standings.get(id) ?? UNTRIED;
     const is = (state: CardState, why: string, more?: Partial<CardView>) => {
       view.state = state;
       view.why = why;

@@ -55,9 +55,19 @@ function peakMiB(call) {
   return Number(readFileSync(result, "utf8")) / 1024;
 }
 
-function runSeconds(name, shape) {
+function runTime(name, shape) {
   const repo = repository(home, name, runFiles(shape));
   return once({ ...forge(repo, "run", "autonomy"), expect: new RegExp(`: ${shape.cards} staged\\.`) });
+}
+
+/** The least that git has to do for the same cards. */
+function plainGitTime(name, shape) {
+  const script = `git worktree add -q -b staging ../${name}-staging
+    for n in $(seq ${shape.cards}); do
+      git worktree add -q -b card-$n ../card main && echo made > ../card/out/$n.txt && git -C ../card add -A && git -C ../card commit -qm $n &&
+      git -C ../${name}-staging cherry-pick card-$n && git worktree remove ../card || exit 1
+    done`;
+  return once({ ...repository(home, name, runFiles(shape)), argv: ["sh", "-c", script] });
 }
 
 const BENCHES = {
@@ -129,13 +139,8 @@ const BENCHES = {
 
   card() {
     const shape = { cards: 20, files: 5000, parallel: 1 };
-    const script = `git worktree add -q -b staging ../staging
-      for n in $(seq ${shape.cards}); do
-        git worktree add -q -b card-$n ../card main && echo made > ../card/out/$n.txt && git -C ../card add -A && git -C ../card commit -qm $n &&
-        git -C ../staging cherry-pick card-$n && git worktree remove ../card || exit 1
-      done`;
-    const plain = once({ ...repository(home, "plain", runFiles(shape)), argv: ["sh", "-c", script] }) / shape.cards;
-    const own = runSeconds("cards", shape) / shape.cards;
+    const plain = plainGitTime("plain", shape) / shape.cards;
+    const own = runTime("cards", shape) / shape.cards;
     report(
       "forge's own time for a card, 5,000 files",
       `${ms(own)}, ${(own / plain).toFixed(2)} × plain git's ${ms(plain)}`,
@@ -146,7 +151,7 @@ const BENCHES = {
 
   slots() {
     const ideal = (40 / 8) * 3 * 2000;
-    const own = runSeconds("slots", { cards: 40, parallel: 8, seconds: 2 });
+    const own = runTime("slots", { cards: 40, parallel: 8, seconds: 2 });
     report(
       "40 cards, 2 s a call, 8 slots",
       `${ms(own)}, ${((100 * ideal) / own).toFixed(0)}% of the ideal`,
@@ -156,10 +161,11 @@ const BENCHES = {
   },
 
   scale() {
-    const [few, many] = [50, 500].map((cards) => runSeconds(`scale-${cards}`, { cards, parallel: 4 }));
+    const [few, many] = [50, 500].map((cards) => runTime(`scale-${cards}`, { cards, parallel: 4 }));
+    const [plainFew, plainMany] = [50, 500].map((cards) => plainGitTime(`plain-${cards}`, { cards, parallel: 4 }));
     report(
       "a run of 500 cards against one of 50",
-      `${ms(many)}, ${(many / few).toFixed(1)} × ${ms(few)}`,
+      `${ms(many)}, ${(many / few).toFixed(1)} × ${ms(few)}; plain git grows ${(plainMany / plainFew).toFixed(0)} ×`,
       "12 ×",
       many <= 12 * few,
     );
