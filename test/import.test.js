@@ -167,3 +167,28 @@ test("spec-kit: a phase is a card, and plan --complete proposes only what it lac
   });
   expect(project.has(".forge/waves")).toBe(false);
 });
+
+test.for([
+  [
+    "a phase that is put in between",
+    (project, titles) =>
+      project.write(
+        "specs/001/tasks.md",
+        titles.map((title, n) => `## Phase ${n + 1}: User Story ${n + 1} - ${title}\n- [ ] T00${n} Work\n`).join(""),
+      ),
+  ],
+  [
+    "a task with an id that is taken",
+    (project, titles) => {
+      for (const title of titles)
+        project.write(`backlog/tasks/back-1 - ${title}.md`, `---\nid: BACK-1\ntitle: ${title}\n---\n`);
+    },
+  ],
+])("a second import brings %s, and nothing twice", async ([, write], { project }) => {
+  write(project, ["Login"]);
+  await project.ok("import");
+  write(project, ["Audit", "Login"]);
+
+  expect((await project.json("import")).cards).toMatchObject([{ title: expect.stringContaining("Audit") }]);
+  expect((await project.json("import")).cards).toEqual([]);
+});

@@ -1,6 +1,7 @@
 // Draft cards from another tool's tasks. A card that was imported once is never written again.
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../rules/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/glob-syntax.ts";
 import { groupBy, inOrder, unique } from "../rules/lists.ts";
 import { refuse, refuseAny } from "../rules/refusal.ts";
@@ -27,27 +28,37 @@ export interface Imported {
 export const placeOf = (root: string, tool: Tool): string | undefined =>
   IMPORTERS[tool].places.map((place) => join(root, place)).find((path) => existsSync(path));
 
+/** By source, the title under which each task was imported. */
+function importedTitles(root: string): Map<string, string | undefined> {
+  const rows = (readText(join(root, IMPORTED)) ?? "").split(/\r?\n/).map((line) => line.split("\t"));
+  return new Map(rows.map(([source = "", title]) => [source, title]));
+}
+
+/** Of tasks with one id, the one that was imported under it keeps it. The others get their titles added. */
+function toldApart(tasks: readonly Task[], known: ReturnType<typeof importedTitles>): Task[] {
+  const twins = groupBy(tasks, ({ key }) => key);
+  const longKey = ({ key, title }: Task) => `${key}/${slug(title) || digest(title, 8)}`;
+  return tasks.map((task) => {
+    const rivals = (twins.get(task.key) ?? []).filter((one) => !known.has(longKey(one)));
+    const owner =
+      rivals.find(({ title }) => oneLine(title) === known.get(task.key)) ??
+      rivals.find(({ leftOut }) => !leftOut) ??
+      rivals[0];
+    return task === owner ? task : { ...task, key: longKey(task) };
+  });
+}
+
 export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
   const path = given ?? placeOf(root, tool);
   if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
-  const tasks = read(path);
-  // Two open tasks with one id are told apart by their titles.
-  const twins = groupBy(
-    tasks.filter(({ leftOut }) => !leftOut),
-    ({ key }) => key,
-  );
-  const sourceOf = (task: Task) =>
-    `${tool}:${task.key}${(twins.get(task.key)?.indexOf(task) ?? 0) > 0 ? `/${slug(task.title)}` : ""}`;
-  return tasks.map((task) => ({
-    ...task,
-    key: oneLine(sourceOf(task)),
-    needs: task.needs.map((need) => `${tool}:${need}`),
-  }));
+  const sourceOf = (key: string) => oneLine(`${tool}:${key}`);
+  const tasks = read(path).map((task) => ({ ...task, key: sourceOf(task.key), needs: task.needs.map(sourceOf) }));
+  return toldApart(tasks, importedTitles(root));
 }
 
 export function planImport({ repo, state }: World, tasks: readonly Task[]): Imported {
-  const known = new Set(readText(join(repo.root, IMPORTED))?.split(/\r?\n/));
+  const known = importedTitles(repo.root);
   const ids = new Map(state.facts.plan.cards.flatMap(({ source, id }) => (source ? [[source, id] as const] : [])));
   const taken = takenIds(state);
   const left_out: Imported["left_out"] = [];
@@ -106,5 +117,6 @@ export function planImport({ repo, state }: World, tasks: readonly Task[]): Impo
 
 export function applyImport(root: string, { cards }: Imported): void {
   writeCards(root, cards);
-  if (cards.length > 0) appendFileSync(join(root, IMPORTED), cards.map(({ source }) => `${source}\n`).join(""));
+  if (cards.length > 0)
+    appendFileSync(join(root, IMPORTED), cards.map(({ source, title }) => `${source}\t${title}\n`).join(""));
 }

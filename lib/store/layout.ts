@@ -2,7 +2,7 @@
 import type { Problem } from "../rules/refusal.ts";
 
 export const CONFIG = ".forge/config.yaml";
-/** The sources of all cards ever imported, one to a line, so that a deleted draft does not come back. */
+/** The source and title of each card ever imported, one to a line, so that a deleted draft does not come back. */
 export const IMPORTED = ".forge/imported.txt";
 export const cardPath = (id: string): string => `.forge/cards/${id}.yaml`;
 export const receiptPath = (id: string): string => `.forge/receipts/${id}.yaml`;

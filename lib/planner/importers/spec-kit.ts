@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { unique } from "../../rules/lists.ts";
+import { slug } from "../../rules/text.ts";
 import { namesIn } from "../../system/files.ts";
 import { type Importer, readSource, type Task } from "./task.ts";
 
@@ -26,9 +27,11 @@ function phasesIn(file: string): Task[] {
       .filter((path) => /\.\w+$|\/$/.test(path));
     const checkpoint = labelled(phase, "Checkpoint");
     const before = tasks.findLast(({ leftOut }) => !leftOut);
+    const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || `Phase ${number}`;
     tasks.push({
-      key: `${basename(dirname(file))}/${number}`,
-      title: title.replace(/\(Priority: P\d\).*/i, "").trim() || `Phase ${number}`,
+      // Phases and stories are numbered anew whenever one is put in between.
+      key: `${basename(dirname(file))}/${slug(name.replace(/^User Story +\d+/i, ""), 80) || number}`,
+      title: name,
       goal: labelled(phase, "Goal") ?? labelled(phase, "Purpose"),
       notes: [...open.map((text) => `- ${text}`), ...(checkpoint ? [`Checkpoint: ${checkpoint}`] : [])].join("\n"),
       acceptance: [labelled(phase, "Independent Test") ?? []].flat(),
