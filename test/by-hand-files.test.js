@@ -255,3 +255,22 @@ test("an agent's endless output is cut off, and a check that prints a gigabyte d
   expect((await project.parked()).flood.reason).toContain("more than 64 MiB");
   expect(project.calls("reviewer", "loud")[0].prompt).toMatch(/bytes left out\]\nx+\nthe end/);
 });
+
+test("an answer written by hand that cannot do what it says is refused at its line", async ({ project }) => {
+  project.agent({ a: { engineer: () => ({ status: "blocked" }) } });
+  await project.night({ a: {} }, 1);
+  const { follows } = (await project.parked()).a;
+  const good = `version: 1\nto: a\nanswer: unblock\nfollows: [${follows}]\n`;
+  for (const [text, fault] of [
+    [good.replace("to: a", "to: aa"), /:2: It follows a record of a/],
+    [good.replace("unblock", "approve"), /:3: a does not take that word/],
+    [good.replace("]", "x]"), new RegExp(`:4: .*\n.*follows: \\[${follows}\\]`)],
+    [`${good}option: Z\n`, /:5: Z is not one of its unblock options/],
+  ]) {
+    project.write(".forge/answers/mine.yaml", text);
+    expect(await project.refused("check")).toMatch(fault);
+  }
+
+  project.write(".forge/answers/mine.yaml", good);
+  expect(await project.states()).toEqual({ a: "ready" });
+});

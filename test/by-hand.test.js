@@ -129,3 +129,36 @@ test("a gate's commit that is not the one that passed is refused, and a reverted
 
   expect([commands.length, (await project.parked()).a.cause]).toEqual([2, "reverted"]);
 });
+
+test.for([
+  [{ manual: "Look" }, "checkpoint-manual", "forge answer wave-1 pass"],
+  [{ run: "test -f $HOME/mended" }, "checkpoint-failed", "touch $HOME/mended"],
+])("cards committed by hand do not skip the checkpoint %j", async ([checkpoint, stop, cure], { project }) => {
+  project.wave(1, { checkpoint });
+  project.cards({ a: {}, b: { wave: 2 } });
+  project.commit();
+  await project.paste("forge start a --here && echo mine > src/a.txt && forge finish a");
+
+  expect((await project.night({}, 3)).stop.kind).toBe(stop);
+  expect(await project.waiting()).toMatchObject([{ id: "wave-1", kind: "checkpoint" }]);
+  expect(await project.refused("gate", "b")).toContain("checkpoint of wave 1");
+  await project.paste(cure);
+  expect((await project.night({})).cards).toMatchObject([{ id: "b", state: "staged" }]);
+});
+
+test("a card that waits for the gate's commit is not offered", async ({ project }) => {
+  project.cards({ a: {} });
+  project.commit();
+  await project.ok("gate", "a");
+
+  expect((await project.json("next")).cards).toEqual([]);
+  expect((await project.json("show", "a")).why).toContain("waits for your commit");
+});
+
+test("a worktree that was deleted by hand has a way on", async ({ project }) => {
+  project.cards({ a: {} });
+  project.remove((await project.json("start", "a")).path);
+  await project.paste(/forge answer.*/.exec(await project.refused("finish", "a"))[0]);
+
+  expect(await project.states()).toEqual({ a: "ready" });
+});

@@ -144,7 +144,7 @@ test.for([
       api.write(`${FOLDER}/design.md`, "Unread.");
       api.write(".forge/answers/mine.yaml", "version: 1\nto: greet.design\nanswer: approve\nfollows: the-design\n");
     },
-    "did not end the wait",
+    "is answered in its own document",
   ],
 ])("%s is stuck", async ([, spoil, reason], { project: hub }) => {
   spoil(await feature(hub));
@@ -190,4 +190,44 @@ test("autonomy is refused below L4 or when readiness cannot be read, and runs at
   api.commit(Object.fromEntries(historyFiles(100, 1)));
   await hub.ok("conduct", "greet", "autonomy");
   expect(await api.states()).toEqual({ part: "staged" });
+});
+
+test("a run that was killed while its agent works is stuck at once, and retry goes on from it", async ({
+  project: hub,
+}) => {
+  const api = await feature(hub);
+  hub.agent({
+    "*": { cards: ({ proposal }) => ({ cards: [proposal("part")] }) },
+    part: { engineer: ({ flag, until, work }) => work() ?? flag("working") ?? until("go") },
+  });
+  const conducting = hub.forge("conduct", "greet");
+  await hub.flagged("working");
+  process.kill(JSON.parse(api.read(".git/forge/run.lock")).pid, "SIGKILL");
+  expect([(await conducting).status, await ids(hub)]).toEqual([1, ["greet.api.stuck"]]);
+
+  hub.flag("go");
+  await hub.paste("forge answer greet.api.stuck retry && forge conduct greet");
+  expect([await ids(hub), hub.calls("engineer").length]).toEqual([["api/part"], 1]);
+});
+
+test("a service whose part is in an open pull request is not planned again", async ({ project: hub }) => {
+  const api = await feature(hub);
+  api.config({ pull_requests: true });
+  api.commit();
+  await hub.ok("conduct", "greet");
+  await api.paste("forge merge --all && forge land --all && git switch main");
+
+  expect(await hub.json("conduct", "greet")).toMatchObject({ is: "waiting", waiting: [{ id: "api/greet" }] });
+  await hub.paste((await hub.waiting())[0].route);
+  expect([(await hub.json("conduct", "greet")).is, hub.calls("cards").length]).toEqual(["finished", 1]);
+});
+
+test("an answer finds its repository when two features share a service's name", async ({ project: hub }) => {
+  await feature(hub);
+  const other = await hub.sibling("other");
+  other.cards({ theirs: {} });
+  hub.write(".forge/features/later/feature.yaml", "services: [{ name: api, path: ../other }]\n");
+  await hub.ok("answer", "api/theirs", "abandon");
+
+  expect(await other.states()).toEqual({ theirs: "abandoned" });
 });

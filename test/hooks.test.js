@@ -273,3 +273,18 @@ test("the first push of 100 landed waves runs the commands once", async ({ proje
 
   expect(project.read("../ran")).toBe("\n");
 });
+
+test("a message that only mentions the trailer is refused with cures that work", async ({ project }) => {
+  project.commit({ "notes.txt": "x" }, "Explain the Forge-Card: trailer");
+  const { stderr } = await project.sh("git push");
+  expect([stderr.includes("reword it"), stderr.includes("forge land 0")]).toEqual([true, false]);
+
+  await project.paste("git revert --no-edit HEAD && git push");
+});
+
+test("init says when it keeps a CI file that differs from its template", async ({ project }) => {
+  project.write(".github/workflows/forge.yml", "mine\n");
+
+  expect((await project.ok("init", "--ci", "github")).stdout).toMatch(/Kept.*\n.*workflows\/forge\.yml/);
+  expect(project.read(".github/workflows/forge.yml")).toBe("mine\n");
+});

@@ -247,3 +247,78 @@ test("a remembered pass does not skip a command that a later one builds on", asy
 
   await project.ok("land", "1");
 });
+
+test("the cards of an open pull request are not paid for again on the publish branch", async ({ project }) => {
+  project.config({ pull_requests: true });
+  project.cards({ a: {} });
+  project.commit();
+  await project.landed({});
+  const branch = project.git("branch --show-current");
+  project.git("switch -q main");
+  expect(await project.refused("run", "auto")).toContain(`${branch} has landed a`);
+
+  project.git(`merge -q --squash ${branch} && git commit -qm Merge`);
+  await project.night({ b: { wave: 2 } });
+  expect(project.calls("engineer").map(({ id }) => id)).toEqual(["a", "b"]);
+});
+
+/** Wave 1's only card parks, and is answered once wave 2 has been staged without it. */
+async function lateFirstWave(project, cards, script = {}) {
+  project.agent({ ...script, a: { engineer: () => ({ status: "blocked" }) } });
+  await project.night(cards, 1);
+  project.agent(script);
+  await project.ok("answer", "a", "redo");
+}
+
+test("a card that passes late keeps its place before a later wave, whose card bears the conflict", async ({
+  project,
+}) => {
+  const shared = { allow: ["src/both.txt"], verify: ["true"] };
+  const append = { engineer: ({ sh, card }) => void sh(`echo ${card.id} >> src/both.txt`) };
+  await lateFirstWave(project, { a: shared, o: {}, b: { ...shared, wave: 2 } }, { a: append, b: append });
+  await project.landed({});
+
+  expect(project.read("src/both.txt")).toBe("a\nb\n");
+  expect(project.calls("engineer").flatMap(({ id }) => (id === "o" ? [] : id))).toEqual(["a", "b", "a", "b"]);
+});
+
+test("a later wave is verified with a card that passed late, and lands after it", async ({ project }) => {
+  project.config({ test: "test ! -f src/a.txt -o ! -f src/b.txt" });
+  await lateFirstWave(project, { a: {}, b: { wave: 2 } });
+  await project.night({}, 1);
+
+  expect([await project.failing("1"), await project.failing("2")]).toEqual([[], ["green"]]);
+  expect(await project.refused("land", "2")).toContain("forge land 1");
+});
+
+test("a checkpoint runs again once a card has joined an earlier wave", async ({ project }) => {
+  project.wave(2, { checkpoint: { run: "test ! -f src/a.txt" } });
+  await lateFirstWave(project, { a: {}, b: { wave: 2 } });
+
+  expect((await project.night({}, 3)).stop.kind).toBe("checkpoint-failed");
+});
+
+test("a manual checkpoint's pass outlasts the landing of the waves under it", async ({ project }) => {
+  project.wave(2, { checkpoint: { manual: "Look" } });
+  await project.night({ a: {}, b: { wave: 2 } }, 3);
+  await project.paste("forge answer wave-2 pass && forge land 1 && forge land 2 && git push");
+
+  expect(await project.states()).toEqual({ a: "done", b: "done" });
+});
+
+test("a wave does not land while a teammate's answer has forked one of its cards", async ({ project }) => {
+  await project.night({ a: {}, b: {} });
+  project.git("push -q");
+  await project.clone("teammate").paste("forge answer a abandon && git push");
+  project.git("pull -q");
+  expect(await project.failing("1")).toEqual(["unparked"]);
+
+  await project.paste("forge answer a abandon && forge land 1");
+});
+
+test("a draft that keeps its wave from landing is in the queue", async ({ project }) => {
+  await project.night({ a: {}, b: { draft: true } });
+
+  expect((await project.json("queue")).stranded).toMatchObject([{ card: "b" }]);
+  expect((await project.exits(1, "land", "1")).stdout).toContain("b is a draft");
+});

@@ -11,7 +11,7 @@ test("a night takes cards to staging, and the morning lands and pushes them", as
   expect(project.files("main")).toEqual(["src/base.txt"]);
   expect(project.git("log -1 --format=%B forge/card/login")).toBe("Do login\n\nForge-Card: login");
   expect(project.git("show --name-only --format= forge/card/login")).toBe(".forge/receipts/login.yaml\nsrc/login.txt");
-  expect(await project.refused("land", "2")).toContain("built on wave 1");
+  expect(await project.refused("land", "2")).toContain("stands on wave 1");
 
   for (const { route } of await project.waiting()) await project.paste(route);
   await project.paste("git push");

@@ -204,7 +204,7 @@ test("a reviewer can answer with a file written by hand", async ({ project }) =>
   const [, file, content] = /Add `(.*?)`[\s\S]*?```yaml\n([\s\S]*?)```/.exec(page);
 
   project.write(file, "version: 1\nto: a\nanswer: redo\n");
-  expect(await project.refused("check")).toContain("Add the line: follows:");
+  expect(await project.refused("check")).toContain("needs the line: follows:");
   project.write(file, content);
   expect(await project.states()).toEqual({ a: "ready" });
 });

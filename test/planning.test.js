@@ -154,3 +154,28 @@ test("readiness shows each figure, with cost counted from a card's first attempt
   });
   expect((await project.ok("readiness")).stdout).toContain("50% of 2 cards closed with no touch, 0 reverted");
 });
+
+test("a split that nobody accepted holds up no landing, and cannot replace work that has passed", async ({
+  project,
+}) => {
+  project.agent({
+    big: {
+      engineer: ({ attempt, work }) => (attempt === 1 ? { status: "blocked" } : work()),
+      cards: ({ proposal }) => ({ cards: [proposal("half")] }),
+    },
+  });
+  await project.night({ big: {} }, 1);
+  await project.paste("forge plan --split big && forge answer big unblock && forge run autonomy");
+  expect(await project.refused("answer", "big.split", "accept")).toContain("reject");
+
+  await project.ok("land", "1");
+  await project.paste((await project.waiting())[0].route);
+  expect(await project.states()).toEqual({ big: "done" });
+});
+
+test("a feature with no idea is refused before the planner is paid", async ({ project }) => {
+  project.write(".forge/features/bare/feature.yaml", "services: [{ name: api, path: ../api }]\n");
+
+  expect(await project.refused("plan", "--feature", "bare")).toContain("has no idea yet");
+  expect(project.calls()).toEqual([]);
+});

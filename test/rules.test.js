@@ -118,6 +118,7 @@ test.for([
   ["file", "src/a.ts:1", "return a - b;", "unproven"],
   ["file", "src/b.ts:1", "return a + b;", "unproven"],
   ["file", "src/a.ts:1", " ", "unproven"],
+  ["file", "src/a.ts:1", "+", "unproven"],
   ["command", "npm run other", "✓ adds", "unproven"],
 ])("a %s citation of %s, %j, is %s", ([kind, ref, quote, is]) => {
   const sources = {

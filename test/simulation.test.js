@@ -123,7 +123,7 @@ class Night {
   /** Offers every ended wave to the real conditions, red or not, as `forge land` could. */
   close(view, state) {
     const { records, plan } = this.facts;
-    const { wave, receipts, cards } = view;
+    const { wave, candidate: receipts, cards } = view;
     const passes = this.roll(4) > 0;
     this.closed.add(closingKey(view));
     if (plan.waves.get(wave)?.checkpoint.run)

@@ -96,3 +96,34 @@ test("a machine whose claim was released keeps its outcome to itself", async ({ 
   expect(stderr).toContain("Its work is kept under refs/forge/saved/a");
   expect(await project.clone("other").states()).toEqual({ a: "ready" });
 });
+
+test("each collector keeps the staging of those before it, and anyone can land what was collected", async ({
+  project,
+}) => {
+  share(project, { a: {}, b: {}, c: { wave: 2 } });
+  await project.paste("forge work a && forge collect");
+  await project.clone("worker").paste("forge work b && forge work c");
+  for (const name of ["first", "second"]) await project.clone(name).ok("collect");
+
+  expect(await project.clone("third").states()).toEqual({ a: "staged", b: "staged", c: "staged" });
+  await project.ok("land", "--all");
+});
+
+test("a clone that is behind leaves alone a card that was edited or parked since", async ({ project }) => {
+  share(project, { edited: {}, parked: {}, same: {} });
+  const behind = project.clone("behind");
+  project.agent({ parked: { engineer: () => ({ status: "blocked" }) } });
+  share(project, { edited: { acceptance: ["It is new"] } });
+  await project.paste("forge work edited; forge run auto --card parked; git push && forge collect");
+
+  expect((await behind.ok("next")).stderr).toContain("changed on origin/main");
+  await behind.paste("forge work && forge work");
+  expect(project.calls("engineer").map(({ id }) => id)).toEqual(["edited", "parked", "same"]);
+});
+
+test("a card in an open pull request stays passed for the team", async ({ project }) => {
+  share(project, { a: {} }, { pull_requests: true });
+  await project.paste("forge work && forge collect && forge land 1 && git push -u origin HEAD && forge collect");
+
+  expect(await project.clone("other").states()).toEqual({ a: "passed" });
+});

@@ -11,9 +11,14 @@ export async function sharedWorldHere(): Promise<World> {
   const world = await worldHere();
   const { plan } = world.state.facts;
   if (!plan.config.team) return world;
-  const { syncTeam } = await import("../workspace/team.ts");
+  const [{ syncTeam }, { unpulled }] = [
+    await import("../workspace/team.ts"),
+    await import("../workspace/elsewhere.ts"),
+  ];
   await syncTeam(world.repo, plan.config.team.remote).catch((error) =>
     warn(`${messageOf(error)} This shows what was last fetched.`),
   );
+  for (const { name } of await unpulled(world))
+    warn(`The plan or its records have changed on ${name}. Pull to see that.`);
   return rereadWorld(world.repo, plan);
 }

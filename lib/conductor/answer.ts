@@ -13,7 +13,7 @@ import { dollars, oneLine } from "../rules/text.ts";
 import { featureFolder, type Wait, waitsOf } from "../rules/waits.ts";
 import { setFields } from "../store/yaml-edit.ts";
 import type { World } from "../workspace/world.ts";
-import { conductedFeature, readServices, readSpend } from "./services.ts";
+import { conductedFeature, readServices, readSpend, type Service } from "./services.ts";
 
 async function answerBudget(world: World, wait: Wait, { word, usd, why }: Reply): Promise<Answered> {
   const feature = conductedFeature(world, wait.feature ?? "");
@@ -82,15 +82,21 @@ export async function answer(world: World, id: string, reply: Reply): Promise<An
 export async function resolveService(hub: World, id: string): Promise<[World, string]> {
   const [name, own] = id.split("/", 2);
   if (own === undefined) return [hub, id];
+  const named = new Map<string, Service>();
   for (const { conduct } of hub.state.facts.plan.features) {
-    const service = conduct?.services.some((one) => one.name === name)
-      ? (await readServices(hub, conduct)).find((one) => one.name === name)
-      : undefined;
-    if (service)
-      return [
-        service.world ?? refuse(`${name} cannot be read: ${service.unreadable}`, `Look in ${service.root}.`),
-        own,
-      ];
+    const services = conduct ? await readServices(hub, conduct) : [];
+    for (const one of services) if (one.name === name) named.set(one.root, one);
   }
-  return refuse(`There is no service "${oneLine(name ?? "", 80)}".`, "See: forge queue");
+  // Two features can give one name to different repositories.
+  const [holder, other] = [...named.values()].filter(
+    ({ world }) => world && (world.state.cards.has(own) || waitsOf(world.state).some((wait) => wait.id === own)),
+  );
+  if (holder && other)
+    refuse(
+      `${oneLine(id, 80)} is in both ${holder.root} and ${other.root}.`,
+      "Use the command that forge queue prints.",
+    );
+  const service =
+    holder ?? [...named.values()][0] ?? refuse(`There is no service "${oneLine(name ?? "", 80)}".`, "See: forge queue");
+  return [service.world ?? refuse(`${name} cannot be read: ${service.unreadable}`, `Look in ${service.root}.`), own];
 }

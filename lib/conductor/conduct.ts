@@ -10,10 +10,10 @@ import { pause, timestamp } from "../system/clock.ts";
 import { conclude } from "../wave/restage.ts";
 import { readReadiness } from "../workspace/archive.ts";
 import { leavePublishBranch, refuseInsideRun, type Say } from "../workspace/base.ts";
-import { withLock } from "../workspace/lock.ts";
+import { breakRunLock, staleLock, withLock } from "../workspace/lock.ts";
 import { readWorld, type World } from "../workspace/world.ts";
 import { launch, launchFolder, readLaunch } from "./launch.ts";
-import { type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
+import { branchInReview, type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
 
 const POLL_MS = 300;
 const WATCH_MS = 2000;
@@ -93,6 +93,7 @@ async function carryOut(
     );
   }
   if (move.is !== "launch" || !service.world) return;
+  if (move.unlock) breakRunLock(service.world.repo);
   const args =
     move.step === "run"
       ? ["run", mode]
@@ -150,10 +151,14 @@ async function tick(hub: World, order: ConductOrder): Promise<Standing> {
     const known = {
       name: service.name,
       launch: launches.get(service.name),
-      ...(service.world ? { state: service.world.state } : { unreadable: service.unreadable }),
+      ...(service.world
+        ? { state: service.world.state, died: staleLock(service.world.repo) }
+        : { unreadable: service.unreadable }),
     };
     const decided = decideService(facts, feature, known, { nowMs: Date.now(), merges });
-    const move: Move = decided.is === "launch" && !service.needs.every(finished) ? { is: "waiting" } : decided;
+    const held =
+      decided.is === "launch" && (!service.needs.every(finished) || (await branchInReview(service, feature)));
+    const move: Move = held ? { is: "waiting" } : decided;
     if (move.is === "launch" && merges) await refuseUnready(services);
     await carryOut(hub, feature, service, move, order);
     standing.services.push({ name: service.name, is: move.is === "launch" ? "busy" : move.is });

@@ -6,7 +6,7 @@ import { shellQuote } from "../rules/text.ts";
 import { contractVersions } from "../rules/waits.ts";
 import { readAlerts } from "../workspace/alerts.ts";
 import type { World } from "../workspace/world.ts";
-import { readServices } from "./services.ts";
+import { branchInReview, readServices } from "./services.ts";
 
 export async function readSharedQueue(hub: World): Promise<Queue> {
   const { facts } = hub.state;
@@ -24,12 +24,25 @@ export async function readSharedQueue(hub: World): Promise<Queue> {
         follows: stopsOf(facts, name).map(({ id }) => id),
       });
     }
-    for (const { name: service, root, world } of conduct ? await readServices(hub, conduct) : []) {
+    for (const one of conduct ? await readServices(hub, conduct) : []) {
+      const { name: service, root, world } = one;
+      const path = shellQuote(relative(process.cwd(), root));
+      const branch = await branchInReview(one, feature);
+      if (branch) {
+        queue.waiting.push({
+          id: `${service}/${name}`,
+          kind: "merge",
+          service,
+          reason: `Its part of ${name} is on ${branch}. Merge that pull request and pull, or switch back to it.`,
+          route: `git -C ${path} switch ${shellQuote(branch)}`,
+          words: [],
+          follows: [],
+        });
+      }
       if (!world || seen.has(root)) continue;
       seen.add(root);
       const own = queueOf(world.state);
-      const there = (command: string) =>
-        command.replace(/^forge /, () => `forge -C ${shellQuote(relative(process.cwd(), root))} `);
+      const there = (command: string) => command.replace(/^forge /, () => `forge -C ${path} `);
       // The service sees a new contract version only when it next plans.
       const outdated = new Set(
         world.state.facts.records.waits

@@ -5,12 +5,13 @@ import { spentOn } from "../rules/conduct.ts";
 import type { Feature } from "../rules/facts.ts";
 import type { FeatureFile } from "../rules/generated/formats.ts";
 import { inOrder, sum } from "../rules/lists.ts";
-import { featureIn } from "../rules/planning.ts";
+import { featureIn, planPage } from "../rules/planning.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { featureFolder } from "../rules/waits.ts";
 import { GitError } from "../system/git.ts";
 import { openRepo } from "../system/repo.ts";
 import { readRuns, readUnfinishedRun } from "../workspace/archive.ts";
+import { inPullRequests } from "../workspace/elsewhere.ts";
 import { liveRun } from "../workspace/lock.ts";
 import { readWorld, type World } from "../workspace/world.ts";
 
@@ -57,6 +58,12 @@ async function readService(hubRoot: string, service: FeatureFile["services"][num
 export function readServices({ repo }: World, { services }: FeatureFile): Promise<Service[]> {
   const { order } = inOrder(services, ({ needs }) => services.filter(({ name }) => needs.includes(name)));
   return Promise.all(order.map((service) => readService(repo.root, service)));
+}
+
+/** The branch that holds the service's part of the feature, when that is in an open pull request and not in its base. */
+export async function branchInReview({ world }: Service, feature: Feature): Promise<string | undefined> {
+  if (!world || featureIn(world.state, feature.name)?.files.includes(planPage(feature))) return undefined;
+  return (await inPullRequests(world, [`${featureFolder(feature.name)}/${planPage(feature)}`]))[0]?.branch;
 }
 
 export async function readSpend(hub: World, feature: string, services: readonly Service[]): Promise<number> {

@@ -53,18 +53,25 @@ export async function audit(
   commit: string,
   mayCall: boolean,
 ): Promise<void> {
-  const { wave, receipts } = view;
+  const { wave, receipts, candidate } = view;
   const { checkpoint: { run } = {}, goals: wanted = [] } = session.plan.waves.get(wave) ?? {};
   const due = run && view.checkpoint !== "passed" ? [run] : [];
   if (due.length > 0) session.say(`Checkpoint of wave ${wave}: ${run}`);
   const [check] = await checkTree(session.shop, commit, due);
-  const audited = auditsOf(world.state.facts, wave, receipts).some(({ goals }) => goals.length > 0);
+  const audited = auditsOf(world.state.facts, view).some(({ goals }) => goals.length > 0);
   const audits =
     wanted.length > 0 && receipts.length > 0 && !audited && mayCall && programFor(session.plan.config, "auditor");
   const goals = audits ? await auditGoals(session, view, wanted, commit) : [];
   const checkpoint = check && run ? { ...check, command: run, output: tail(plain(check.output), 4000) } : undefined;
   if (checkpoint || goals.length > 0)
-    addRecord(world.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, checkpoint, goals });
+    addRecord(world.repo, "audit", String(wave), {
+      version: 1,
+      wave,
+      at: timestamp(),
+      receipts: candidate,
+      checkpoint,
+      goals,
+    });
   for (const { goal, reason } of goals.filter(({ met }) => !met)) {
     session.journal.add({
       type: "warning",

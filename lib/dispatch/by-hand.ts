@@ -1,4 +1,6 @@
 // A person, or the agent that they are talking to, as the engineer.
+import { existsSync } from "node:fs";
+import { holdsBack } from "../rules/checkpoint.ts";
 import { refuse } from "../rules/refusal.ts";
 import { matchesAny } from "../rules/scope.ts";
 import type { CardView } from "../rules/state.ts";
@@ -22,7 +24,7 @@ import { playRounds, type Verdict } from "./rounds.ts";
 import type { Session } from "./session.ts";
 import { benchOnFoundation, clearBench, orEnvironment } from "./work.ts";
 
-/** In the person's own checkout a card stands on base alone, so its wave does not hold it back, and its needs must be done. */
+/** In the person's own checkout a card stands on base alone, so only a checkpoint holds it back, and its needs must be done. */
 export function refuseUnlessStartable({ state }: World, view: CardView, inCheckout: boolean): void {
   const { id, card } = view;
   const unlanded = state.graph.needsOf(card).filter((need) => !state.facts.records.landed.has(need));
@@ -30,6 +32,12 @@ export function refuseUnlessStartable({ state }: World, view: CardView, inChecko
     refuse(`${id} is ${view.state}. ${view.why}`, view.park?.route ?? "See what can start: forge next");
   if (inCheckout && unlanded.length > 0)
     refuse(`${id} needs ${listed(unlanded)}, which this branch does not hold.`, "Land that first.");
+  const unchecked = state.waves.find((other) => other.wave < (view.wave ?? 0) && holdsBack(other));
+  if (unchecked)
+    refuse(
+      `The checkpoint of wave ${unchecked.wave} has to pass before ${id} starts.`,
+      "See: forge status, forge queue",
+    );
   if (inCheckout && card.kind === "red")
     refuse(`${id} is a red card, and its failing tests cannot be committed alone.`, `forge start ${id}`);
 }
@@ -152,6 +160,8 @@ async function commitHere(
 /** A failure parks nothing: the person reads it, and tries again. */
 export async function finishByHand(session: Session, world: World, view: CardView, bench: Bench): Promise<Verdict> {
   const { repo } = world;
+  if (!bench.here && !existsSync(bench.root))
+    refuse(`The worktree of ${view.id} is gone: ${bench.root}`, `Begin again: forge answer ${view.id} redo`);
   const typed = bench.here
     ? await treeOfCheckout(world, bench.start, bench.here.theirs)
     : await treeAside(repo, bench, view.card.allow);

@@ -3,7 +3,8 @@ import { messageOf, Refusal } from "../rules/refusal.ts";
 import { toMs } from "../rules/time.ts";
 import { pause } from "../system/clock.ts";
 import { handOver, renewClaim, takeClaim } from "../workspace/claims.ts";
-import { isLandedUpstream, syncTeam } from "../workspace/team.ts";
+import { newerUpstream } from "../workspace/elsewhere.ts";
+import { syncTeam } from "../workspace/team.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import type { Session } from "./session.ts";
 import { withoutWorker } from "./work.ts";
@@ -20,9 +21,9 @@ export async function claimCard({ plan, say }: Session, world: World, card: stri
   if (!taken) return undefined;
   // Another machine may have claimed, finished and released it since this one last looked.
   const now = await rereadWorld(repo, plan);
-  const landed = await isLandedUpstream(repo, team.remote, card);
-  if (!landed && withoutWorker(now, card).state.cards.get(card)?.state === "ready") return now;
-  if (landed) say(`${card} has landed on ${team.remote}. Pull to see it.`);
+  const newer = await newerUpstream(now, card);
+  if (!newer && withoutWorker(now, card).state.cards.get(card)?.state === "ready") return now;
+  if (newer) say(`${card} has changed or landed on ${newer}. Pull to see it.`);
   await handOver(now, team.remote, card, false);
   return undefined;
 }

@@ -1,6 +1,6 @@
 // A wave's end: its checkpoint, its goals, its verification, and perhaps its landing.
 
-import { auditsOf, redAtEnd, waveId } from "../rules/checkpoint.ts";
+import { auditsOf, holdsBack, redAtEnd, waveId } from "../rules/checkpoint.ts";
 import { failuresOf } from "../rules/conditions.ts";
 import { missedGoals } from "../rules/goals.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -53,14 +53,14 @@ async function askAboutWave(session: Session, { repo, state }: World, wave: numb
 async function signerOf(
   session: Session,
   { repo, state }: World,
-  { wave, receipts }: WaveView,
+  { wave, candidate }: WaveView,
 ): Promise<string | undefined> {
   if (session.asker)
     return (await choose(session, `Wave ${wave} is green.`, ["Land it", true], ["Leave it staged", false]))
       ? personName(repo)
       : undefined;
   if (!session.plan.config.auto_merge || session.journal.ledger.mode !== "autonomy") return undefined;
-  const judged = auditsOf(state.facts, wave, receipts).flatMap(({ goals }) => goals);
+  const judged = auditsOf(state.facts, { wave, candidate }).flatMap(({ goals }) => goals);
   const open = session.plan.waves
     .get(wave)
     ?.goals.find((goal) => !judged.some((verdict) => verdict.goal === goal && verdict.met));
@@ -87,8 +87,8 @@ async function verifyAndLand(session: Session, world: World, view: WaveView, may
     });
   }
   const red = failuresOf(verification);
-  const { receipts } = view;
-  if (Boolean(red) !== Boolean(redAtEnd(world.state.facts, wave, receipts)))
+  const { candidate: receipts } = view;
+  if (Boolean(red) !== Boolean(redAtEnd(world.state.facts, view)))
     addRecord(world.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, goals: [], red });
   if (red) {
     journal.add({ type: "refused", check: "wave" });
@@ -127,7 +127,6 @@ export async function closeWave(
   }
   const world = await reread();
   const view = waveIn(world.state, wave);
-  if (view.state === "staged" && ["none", "passed"].includes(view.checkpoint))
-    await verifyAndLand(session, world, view, may.land);
+  if (view.state === "staged" && !holdsBack(view)) await verifyAndLand(session, world, view, may.land);
   return true;
 }

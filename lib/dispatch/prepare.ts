@@ -1,14 +1,17 @@
 // What happens between a person's command and the first agent.
 import { join } from "node:path";
 import { programFor } from "../agents/roster.ts";
+import { allIds } from "../rules/chain.ts";
 import { missingCostControls } from "../rules/hints.ts";
+import { groupBy } from "../rules/lists.ts";
 import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
-import { listed } from "../rules/text.ts";
-import { CONFIG } from "../store/layout.ts";
+import { listed, shellQuote } from "../rules/text.ts";
+import { CONFIG, receiptPath } from "../store/layout.ts";
 import { baseOf } from "../store/records.ts";
 import { setFields } from "../store/yaml-edit.ts";
 import { commitPlan, leavePublishBranch, type Say } from "../workspace/base.ts";
+import { inPullRequests } from "../workspace/elsewhere.ts";
 import { openShop } from "../workspace/shop.ts";
 import { worktreeHome } from "../workspace/worktrees.ts";
 import { baseCommit, readWorld, type World } from "../workspace/world.ts";
@@ -90,6 +93,22 @@ export function refusePeopleIn({ state }: World, roles: readonly Role[]): void {
       `This run needs an agent as ${listed(people)}, and the config says human.`,
       `Work the cards yourself with forge start and forge finish, or name an agent in ${CONFIG}.`,
     );
+}
+
+/** Back on the publish branch, the cards of an open pull request look undone, and would be paid for again. */
+export async function refuseWorkInReview(world: World): Promise<void> {
+  const open = new Map(
+    [...world.state.cards.values()].filter(({ live }) => live).map((view) => [receiptPath(view.id), view]),
+  );
+  const held = (await inPullRequests(world, [...open.keys()])).filter(
+    ({ path, oid }) => !allIds(open.get(path)?.links ?? []).includes(oid),
+  );
+  refuseAny(
+    [...groupBy(held, ({ branch }) => branch)].map(([branch, receipts]) => ({
+      problem: `${branch} has landed ${listed(receipts.map(({ path }) => open.get(path)?.id ?? ""))}, and is not merged here.`,
+      cure: `Merge it and pull, or go on there: git switch ${shellQuote(branch)}. To have that work done again, delete the branch.`,
+    })),
+  );
 }
 
 export function refuseForgeBranch({ repo }: World): void {

@@ -9,7 +9,7 @@ import { toMs } from "../rules/time.ts";
 import { saveCaches } from "../store/cache.ts";
 import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
-import { settle } from "../wave/restage.ts";
+import { restage, settle } from "../wave/restage.ts";
 import { Checker } from "../wave/run-checks.ts";
 import { changedPlanFiles, refuseInsideRun, type Say, withWriteLock } from "../workspace/base.ts";
 import { liveChild, readBenches } from "../workspace/bench.ts";
@@ -18,7 +18,7 @@ import { isStopRequested, takeRunLock } from "../workspace/lock.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import { type Duties, Loop } from "./loop.ts";
 import { notify } from "./notify.ts";
-import { CARD_ROLES, commitPlanWithWaves, preflight, refusePeopleIn, rolesOf } from "./prepare.ts";
+import { CARD_ROLES, commitPlanWithWaves, preflight, refusePeopleIn, refuseWorkInReview, rolesOf } from "./prepare.ts";
 import { type Host, openSession, type Session } from "./session.ts";
 import { shareWithTeam, withTeamFacts } from "./share.ts";
 import { charge } from "./spending.ts";
@@ -36,6 +36,7 @@ async function readyToRun(start: World, { mode, duties }: RunOrder, host: Host, 
   if (forTeam && (await changedPlanFiles(repo)).length > 0)
     refuse("The plan has changes that the team cannot see.", "Commit and push .forge/ first.");
   const shared = await withTeamFacts(start, say);
+  if (duties.works) await refuseWorkInReview(shared);
   const warnings = await preflight(
     shared,
     duties.closes ? rolesOf(shared, cardRoles) : cardRoles,
@@ -101,7 +102,9 @@ async function finish(session: Session, start: World, { forTeam, merges }: Dutie
   );
   if (ledger.cards.size > 0 || ledger.stop) addRecord(repo, "run", "", report, report.run);
   journal.archive(logFolder(repo, report.run));
-  await shareWithTeam(await rereadWorld(repo, plan), say, forTeam && merges);
+  const collects = forTeam && merges;
+  if (collects) await withWriteLock(repo, async () => restage(await rereadWorld(repo, plan), say));
+  await shareWithTeam(await rereadWorld(repo, plan), say, collects);
   const world = forTeam
     ? await rereadWorld(repo, plan)
     : await withWriteLock(repo, () => settle(start, `record run ${report.run}`, say));

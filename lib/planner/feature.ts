@@ -3,7 +3,7 @@ import { programFor } from "../agents/roster.ts";
 import type { Feature } from "../rules/facts.ts";
 import { decidePlanStep, featureIn, type PlanStep } from "../rules/planning.ts";
 import { refuse } from "../rules/refusal.ts";
-import { type Wait, waitsOf } from "../rules/waits.ts";
+import { isBegun, type Wait, waitsOf } from "../rules/waits.ts";
 import { addRecord } from "../store/records.ts";
 import { template } from "../system/build.ts";
 import { timestamp } from "../system/clock.ts";
@@ -70,6 +70,7 @@ export async function advanceFeature(planner: Planner, name: string, service?: s
     const world = await readWorld(repo);
     const feature =
       featureIn(world.state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
+    if (!isBegun(feature)) refuse(`${name} has no idea yet.`, `forge plan "<idea>" --feature ${name}`);
     const step = decidePlanStep(world.state, feature, service !== undefined);
     if (step === "done") return [];
     if (step === "wait") {

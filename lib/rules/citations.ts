@@ -24,7 +24,7 @@ function quotes(source: string, quote: string): boolean {
   const haystacks = [source, unprefixed(source)].map(squeezed);
   return [quote, unprefixed(quote)]
     .map(squeezed)
-    .some((needle) => needle !== "" && haystacks.some((text) => text.includes(needle)));
+    .some((needle) => /[^+-]/.test(needle) && haystacks.some((text) => text.includes(needle)));
 }
 
 /** The path in `src/a.ts:12`, `./src/a.ts:3-9` or `src/a.ts#L4`. */

@@ -53,7 +53,7 @@ export function conditionsOf(
         `${card} was overridden (${oneLine(override?.why ?? "", 80)}), and needs --accept ${card}`,
     ),
     green: failed.map(({ command, output }) => `${command} failed: ${oneLine(tail(output, 400), 401)}`),
-    signed: signedBy ? [] : [`no landing record covers it: forge land ${wave}`],
+    signed: signedBy ? [] : [`no landing record covers it${wave > 0 ? `: forge land ${wave}` : ""}`],
   };
   const holds: Record<ConditionName, string> = {
     finished: `${count(receipts.length, "card")} with a valid receipt`,

@@ -9,7 +9,7 @@ import { EXIT } from "./sets.ts";
 import type { State } from "./state.ts";
 import { oneLine } from "./text.ts";
 import { spoken, toMs } from "./time.ts";
-import { answerTo, waitsOf } from "./waits.ts";
+import { answerTo } from "./waits.ts";
 
 export type ServiceStep = "plan" | "run";
 
@@ -28,12 +28,12 @@ export interface Launch {
 }
 
 export type ServiceFacts = { name: string; launch?: Launch } & (
-  | { state: State }
+  | { state: State /** What is known of a run that died and left its lock. */; died?: string }
   | { state?: undefined; unreadable: string }
 );
 
 export type Move =
-  | { is: "launch"; step: ServiceStep; failures: number }
+  | { is: "launch"; step: ServiceStep; failures: number; unlock?: boolean }
   | { is: "stuck"; key: string; reason: string }
   | { is: "busy" | "waiting" | "finished" };
 
@@ -68,18 +68,13 @@ export function stepDue(state: State, hub: Feature, merges: boolean): ServiceSte
   if (step !== "done") return step === "wait" ? "waiting" : "plan";
   const cards = cardsOf(state, hub.name);
   if (cards.every(({ state: is }) => is === "done" || is === "abandoned")) return "finished";
-  const startable = cards.some(({ live }) => live) && [...state.cards.values()].some(({ state: is }) => is === "ready");
+  const startable =
+    cards.some(({ live }) => live) &&
+    [...state.cards.values()].some(
+      ({ id, state: is }) => is === "ready" || state.facts.workers.get(id)?.kind === "stray",
+    );
   const unchecked = state.waves.some(({ ended, checkpoint }) => ended && checkpoint === "due");
   return startable || unchecked || (merges && cards.some(({ state: is }) => is === "passed")) ? "run" : "waiting";
-}
-
-/** An answer written by hand that ends nothing, such as one without `follows`. */
-function idleAnswer(state: State, feature: string): Answer | undefined {
-  const waits = waitsOf(state).filter((wait) => wait.feature === feature && wait.words.length > 0);
-  const known = new Set(state.facts.records.waits.map(({ name }) => name));
-  return waits
-    .flatMap(({ id }) => answersTo(state.facts, id))
-    .find(({ follows, by }) => !by && !follows.some((name) => known.has(name)));
 }
 
 function afterLaunch(launch: Launch, step: ServiceStep, moved: boolean, limit: number): Move {
@@ -123,11 +118,14 @@ export function decideService(
   }
   if (!service.state)
     return { is: "stuck", key: "unreadable", reason: `It cannot be read: ${oneLine(service.unreadable)}` };
-  const idle = idleAnswer(service.state, feature.name);
-  if (idle && !reported(digest(idle.id, 8)))
-    return { is: "stuck", key: digest(idle.id, 8), reason: `The answer ${idle.id} did not end the wait ${idle.to}.` };
   const step = stepDue(service.state, feature, options.merges);
   if (step === "waiting" || step === "finished") return { is: step };
+  if (service.died) {
+    // Only a person clears a run's lock. Here their `retry` does.
+    const key = digest(service.died, 8);
+    const reason = `Its process is gone. ${service.died} A retry clears the lock, and goes on where that run was.`;
+    return reported(key) ? { is: "launch", step, failures: 0, unlock: true } : { is: "stuck", key, reason };
+  }
   if (!launch || launch.step !== step || reported(launch.id)) return { is: "launch", step, failures: 0 };
   return afterLaunch(
     launch,

@@ -14,8 +14,9 @@ export interface MissedGoal {
 }
 
 export function missedGoals({ facts, waves }: State): MissedGoal[] {
-  return waves.flatMap(({ wave, receipts }) => {
-    const audit = auditsOf(facts, wave, receipts).find(({ goals }) => goals.length > 0);
+  return waves.flatMap((view) => {
+    const { wave } = view;
+    const audit = auditsOf(facts, view).find(({ goals }) => goals.length > 0);
     return (audit?.goals ?? []).flatMap(({ goal, met, reason }, index): MissedGoal[] => {
       if (met || !audit) return [];
       const id = `${waveId(wave)}.goal-${index + 1}`;

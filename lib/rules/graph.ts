@@ -7,7 +7,7 @@ export interface Graph {
   /** Each card after its needs. */
   order: Card[];
   cycles: Card[][];
-  /** A card without a wave counts as part of the one that the next run will give it. A draft without one has none. */
+  /** A card without a wave counts as part of the one that the next run will give it. A draft without one has none, and nor has a proposal. */
   waveOf(card: Card): number | null;
   /** The other cards of its unit: a red card, the green ones that need it, their other red ones, and so on. */
   partners(id: string): readonly string[];
@@ -45,6 +45,6 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
     cycles: cycles.map(cardsOf),
     partners,
     needsOf,
-    waveOf: (card) => card.wave ?? (card.draft ? null : lastWave + 1),
+    waveOf: (card) => (card.draft ? (card.replaces ? null : (card.wave ?? null)) : (card.wave ?? lastWave + 1)),
   };
 }

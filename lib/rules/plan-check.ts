@@ -1,5 +1,4 @@
 // Faults that no single file shows.
-import { isCardWord } from "./chain.ts";
 import type { Card } from "./facts.ts";
 import { suggest } from "./nearest.ts";
 import type { Problem } from "./refusal.ts";
@@ -65,45 +64,6 @@ function renamedCards({ facts: { records }, graph, cards }: State): Problem[] {
   });
 }
 
-/** Only answers to cards are judged, and only those that could never take effect. */
-function answerProblems({ facts, cards, graph }: State, broken: ReadonlySet<string>): Problem[] {
-  return facts.plan.answers.flatMap(({ id, to, answer, follows, by }): Problem[] => {
-    if (!isCardWord(answer) || broken.has(to) || cards.get(to)?.state === "done") return [];
-    const file = `.forge/answers/${id}.yaml`;
-    if (answer === "override" && !by) {
-      return [
-        {
-          file,
-          field: ["answer"],
-          problem: "An override cannot be given in a file.",
-          cure: `Delete it, and run in a terminal: forge answer ${to} override --why "…"`,
-        },
-      ];
-    }
-    if (!cards.has(to) && !by && follows.length === 0) {
-      return [
-        {
-          file,
-          field: ["to"],
-          problem: `There is no card "${to}".`,
-          cure: suggest(to, [...graph.cards.keys()], "Name a card's id."),
-        },
-      ];
-    }
-    const unanswered =
-      cards.get(to)?.links.filter((link) => link.type !== "answer" && !link.follows.includes(id)) ?? [];
-    if (by || follows.length > 0 || unanswered.length === 0) return [];
-    return [
-      {
-        file,
-        field: ["to"],
-        problem: "It does not say which record it answers.",
-        cure: `Add the line: follows: [${unanswered.map((link) => link.id).join(", ")}]`,
-      },
-    ];
-  });
-}
-
 /** `broken` holds the ids of cards whose files could not be read, so that one fault is not reported twice. */
 export function planProblems(state: State, broken: ReadonlySet<string> = new Set()): Problem[] {
   const problems: Problem[] = [];
@@ -120,5 +80,5 @@ export function planProblems(state: State, broken: ReadonlySet<string> = new Set
       cure: "Remove one of them.",
     });
   }
-  return [...problems, ...renamedCards(state), ...answerProblems(state, broken)];
+  return [...problems, ...renamedCards(state)];
 }

@@ -36,7 +36,7 @@ export interface Queue {
   parked: Parked[];
   waiting: (Wait & { service?: string })[];
   missed_goals: MissedGoal[];
-  /** Cards that wait for one that will never come, such as an abandoned card or a draft. */
+  /** Cards that wait for one that will never come, such as an abandoned card, and drafts that hold up a wave. */
   stranded: { card: string; reason: string }[];
 }
 
@@ -97,6 +97,11 @@ export function queueOf(state: State, alerts: string[] = []): Queue {
   const stranded = [...held].flatMap(([root, blocked]) =>
     state.cards.get(root ?? "")?.park ? [] : blocked.map(({ id, why }) => ({ card: id, reason: why })),
   );
+  for (const { wave, cards, ended } of state.waves) {
+    if (!ended || !cards.some(({ receipt }) => receipt)) continue;
+    const reason = `It is a draft, and keeps wave ${wave} from landing. Finish it, or take it out of the wave.`;
+    for (const { id, state: is } of cards) if (is === "draft") stranded.push({ card: id, reason });
+  }
   return {
     alerts,
     parked,

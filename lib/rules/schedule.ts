@@ -1,4 +1,5 @@
 // What a run does next. The dispatcher, the dry run and the simulation all ask this one function.
+import { holdsBack } from "./checkpoint.ts";
 import type { Stop } from "./generated/formats.ts";
 import { readyCards } from "./ready.ts";
 import { canOverlap } from "./scope.ts";
@@ -28,7 +29,7 @@ export interface RunView {
 export type Step =
   { kind: "work" | "stage"; card: string } | { kind: "close"; wave: number } | { kind: "stop"; stop: Stop };
 
-export const closingKey = ({ wave, receipts }: WaveView): string => `${wave}:${receipts.toSorted().join()}`;
+export const closingKey = ({ wave, candidate }: WaveView): string => `${wave}:${candidate.toSorted().join()}`;
 
 /** No steps and no active job: the run is over. */
 export function decideSteps(state: State, run: RunView): Step[] {
@@ -36,7 +37,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
     !run.active.has(id) && !run.skipped.has(id) && (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
 
   for (const wave of state.waves) {
-    if (wave.state === "landed") continue;
+    if (wave.state === "landed" && !holdsBack(wave)) continue;
     const steps: Step[] = [];
     const busy = [...state.cards.values()].filter(({ id, state: is }) => run.active.has(id) || is === "running");
     const free = () => run.parallel - run.active.size - steps.length;
@@ -75,7 +76,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
 
 function checkpointStop({ facts }: State, { wave, checkpoint }: WaveView): Stop | undefined {
   const { run, manual } = facts.plan.waves.get(wave)?.checkpoint ?? {};
-  if (checkpoint === "none" || checkpoint === "passed") return undefined;
+  if (!holdsBack({ checkpoint })) return undefined;
   if (checkpoint === "waiting")
     return { kind: "checkpoint-manual", reason: `Wave ${wave} waits for a person to check: ${manual}` };
   return { kind: "checkpoint-failed", reason: `The checkpoint of wave ${wave} failed: ${run ?? manual}` };

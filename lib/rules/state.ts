@@ -1,6 +1,6 @@
 // The one function that turns facts into the state of every card and wave. Nothing stores a status.
 import { chains, type Link } from "./chain.ts";
-import { type CheckpointState, checkpointState } from "./checkpoint.ts";
+import { type Candidate, type CheckpointState, checkpointState, holdsBack } from "./checkpoint.ts";
 import type { Card, Facts, Passed } from "./facts.ts";
 import { type Graph, graphOf } from "./graph.ts";
 import { groupBy, inOrder } from "./lists.ts";
@@ -26,8 +26,7 @@ export interface CardView {
   heldBy?: string;
 }
 
-export interface WaveView {
-  wave: number;
+export interface WaveView extends Candidate {
   state: WaveState;
   cards: CardView[];
   /** None of its cards can start or is running, and no earlier wave holds it back. */
@@ -95,10 +94,8 @@ function waveState(cards: CardView[], signed: boolean): WaveState {
 
 export function deriveState(facts: Facts): State {
   const { plan, records } = facts;
-  const graph = graphOf(
-    plan,
-    records.landings.map(({ wave }) => wave),
-  );
+  const signedWaves = records.landings.map(({ wave }) => wave);
+  const graph = graphOf(plan, signedWaves);
   const links = chains(facts);
   const standings = standingsOf(facts, graph, links);
   const sound = soundReceipts(facts, graph, standings);
@@ -158,6 +155,7 @@ export function deriveState(facts: Facts): State {
 
   const waves: WaveView[] = [];
   const byWave = groupBy(graph.order, graph.waveOf);
+  const unlanded: string[] = [];
   let barrier: string | undefined;
   for (const wave of [...byWave.keys()].sort(
     (a, b) => (a ?? Number.POSITIVE_INFINITY) - (b ?? Number.POSITIVE_INFINITY),
@@ -172,12 +170,15 @@ export function deriveState(facts: Facts): State {
     const receipts = views
       .map(({ id, receipt }) => receipt?.id ?? records.landed.get(id))
       .filter((id) => id !== undefined);
-    const checkpoint = state === "landed" ? "none" : checkpointState(facts, wave, receipts);
+    const candidate = state === "landed" ? receipts : [...unlanded, ...receipts];
+    for (const { receipt } of views) if (receipt) unlanded.push(receipt.id);
+    // Cards that people committed one by one have landed, but nobody has checked their wave.
+    const over = state === "landed" && (signedWaves.includes(wave) || receipts.length === 0);
+    const checkpoint = over ? "none" : checkpointState(facts, { wave, candidate });
     const busy = views.some(({ live }) => live);
-    waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, checkpoint });
+    waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, candidate, checkpoint });
     if (busy) barrier ??= `Wave ${wave} has not ended.`;
-    else if (checkpoint !== "none" && checkpoint !== "passed")
-      barrier ??= `The checkpoint of wave ${wave} has not passed.`;
+    else if (holdsBack({ checkpoint })) barrier ??= `The checkpoint of wave ${wave} has not passed.`;
   }
   return { facts, graph, cards, waves, deleted: [...links.keys()].filter((id) => !graph.cards.has(id)) };
 }

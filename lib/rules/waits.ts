@@ -3,7 +3,7 @@ import { answersTo } from "./checkpoint.ts";
 import type { Facts, Feature, WaitRecord } from "./facts.ts";
 import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
-import type { State } from "./state.ts";
+import { hasPassed, type State } from "./state.ts";
 import { waveWaits } from "./wave-waits.ts";
 
 export interface Wait {
@@ -33,11 +33,14 @@ export function contractVersions({ files }: Pick<Feature, "files">): Map<string,
 export const isApproved = ({ design }: Feature): boolean =>
   design !== undefined && !design.rejected && design.approved === design.code;
 
+/** A folder that only lists services says nothing of what is wanted. */
+export const isBegun = ({ files }: Feature): boolean => files.some((file) => /^(idea|vision|stories)\./.test(file));
+
 function featureWaits({ decisions }: Facts["plan"], feature: Feature): Wait[] {
   const { name, files, design } = feature;
   const folder = featureFolder(name);
   const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
-  if (files.includes("idea.md") && missing.length > 0) {
+  if (isBegun(feature) && missing.length > 0) {
     const drafted = missing.every((page) => files.includes(`${page}.draft.md`));
     const route = drafted
       ? missing.map((page) => `mv ${folder}/${page}.draft.md ${folder}/${page}.md`).join(" && ")
@@ -101,20 +104,22 @@ function recordedWaits(facts: Facts): Wait[] {
 }
 
 /** Drafts that the planner proposes in place of a parked card. A person accepts them; forge never does. */
-function splitWaits({ cards }: Facts["plan"]): Wait[] {
+function splitWaits({ facts, cards }: State): Wait[] {
   return [
     ...groupBy(
-      cards.filter(({ draft, replaces }) => draft && replaces),
+      facts.plan.cards.filter(({ draft, replaces }) => draft && replaces),
       ({ replaces }) => replaces,
     ),
   ].map(([old, drafts]) => {
-    const reason = `Proposed in place of ${old}: ${drafts.map(({ file }) => file).join(", ")}`;
+    const needless = hasPassed(cards.get(old ?? ""));
+    const reason = `Proposed in place of ${old}${needless ? ", which has passed since" : ""}: ${drafts.map(({ file }) => file).join(", ")}`;
+    const words = needless ? ["reject"] : ["accept", "reject"];
     return {
       id: `${old}.split`,
       kind: "decision",
       reason,
-      route: `forge answer ${old}.split accept`,
-      words: ["accept", "reject"],
+      route: `forge answer ${old}.split ${words[0]}`,
+      words,
       follows: [],
     };
   });
@@ -151,7 +156,7 @@ export function waitsOf(state: State): Wait[] {
   return [
     ...plan.features.flatMap((feature) => featureWaits(plan, feature)),
     ...decisions,
-    ...splitWaits(plan),
+    ...splitWaits(state),
     ...claims,
     ...recordedWaits(state.facts),
     ...waveWaits(state),

@@ -1,5 +1,5 @@
 // What a wave waits for: its cards' merges, its checkpoint, and its sign-off.
-import { answersTo, auditsOf, redAtEnd, waveId } from "./checkpoint.ts";
+import { answersTo, auditsOf, holdsBack, redAtEnd, waveId } from "./checkpoint.ts";
 import { isWhole } from "./stack.ts";
 import type { State, WaveView } from "./state.ts";
 import { count, oneLine, tail } from "./text.ts";
@@ -22,17 +22,18 @@ function mergeWaits(state: State, { cards }: WaveView, unmerged: ReadonlySet<str
     });
 }
 
-function checkpointWait({ facts }: State, { wave, checkpoint, receipts }: WaveView): Wait {
+function checkpointWait({ facts }: State, view: WaveView): Wait {
+  const { wave, checkpoint, candidate } = view;
   const id = waveId(wave);
   const { run, manual } = facts.plan.waves.get(wave)?.checkpoint ?? {};
   const answers = answersTo(facts, id);
-  const output = auditsOf(facts, wave, receipts).findLast((audit) => audit.checkpoint)?.checkpoint?.output;
+  const output = auditsOf(facts, view).findLast((audit) => audit.checkpoint)?.checkpoint?.output;
   const why = output ?? answers.findLast(({ answer }) => answer === "fail")?.why;
   const reason =
     checkpoint === "failed"
       ? `The checkpoint of wave ${wave} failed: ${run ?? manual}${why ? ` (${oneLine(tail(why, 200))})` : ""}`
       : `Check wave ${wave}: ${manual}`;
-  const follows = [...receipts, ...answers.map((answer) => answer.id)];
+  const follows = [...candidate, ...answers.map((answer) => answer.id)];
   return {
     id,
     kind: "checkpoint",
@@ -44,19 +45,23 @@ function checkpointWait({ facts }: State, { wave, checkpoint, receipts }: WaveVi
 }
 
 /** `earlier` are the unlanded waves that it lands after. */
-function signOffWait({ facts }: State, { wave, cards, receipts }: WaveView, earlier: readonly WaveView[]): Wait {
+function signOffWait(
+  { facts }: State,
+  { wave, cards, receipts, candidate }: WaveView,
+  earlier: readonly WaveView[],
+): Wait {
   const overridden = [...earlier.flatMap((view) => view.cards), ...cards].flatMap(({ id, receipt }) =>
     receipt?.override ? id : [],
   );
   const route = `forge land ${earlier.length > 0 ? "--all" : wave}${overridden.length > 0 ? ` --accept ${overridden.join(",")}` : ""}`;
   const where = cards.some(({ receipt }) => receipt) ? "staged" : "in base with no sign-off";
-  const red = redAtEnd(facts, wave, receipts);
+  const red = redAtEnd(facts, { wave, candidate });
   const reason = `Wave ${wave} is ${where}: ${count(receipts.length, "card")}.${red && ` It was RED at its end, and lands only once that is put right. ${red}`}`;
   return { id: waveId(wave), kind: "sign-off", reason, route, words: [], follows: [] };
 }
 
 export function waveWaits(state: State): Wait[] {
-  const unlanded = state.waves.filter((view) => view.state !== "landed");
+  const unlanded = state.waves.filter((view) => view.state !== "landed" || holdsBack(view));
   const unmerged = new Set(
     unlanded.flatMap(({ cards }) => cards.filter((view) => view.state === "passed").map(({ receipt }) => receipt?.id)),
   );

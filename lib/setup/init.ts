@@ -1,10 +1,10 @@
 // forge init, and its reverse.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { schemas } from "../rules/generated/compiled.js";
 import { CONFIG, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
 import { template, version } from "../system/build.ts";
-import { namesIn } from "../system/files.ts";
+import { namesIn, readText } from "../system/files.ts";
 import type { Repo } from "../system/repo.ts";
 import { detect, type Found } from "./detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
@@ -60,7 +60,14 @@ export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOpti
     ...(ci ? ciEdits(root, CI_FILES[ci]) : []),
   ];
   const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
-  return { changed, found: changed.includes(CONFIG) ? found : undefined };
+  const differing = (ci ? ciEdits(root, CI_FILES[ci]) : []).filter(
+    ({ file, add }) => readText(file) !== add(undefined),
+  );
+  return {
+    changed,
+    kept: differing.map(({ file }) => relative(root, file)),
+    found: changed.includes(CONFIG) ? found : undefined,
+  };
 }
 
 /** A plan that people have written stays, with its config. */

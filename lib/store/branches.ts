@@ -52,15 +52,15 @@ export async function readPassed(
   return branches.flatMap(({ passed }) => passed ?? []);
 }
 
-export const stagingTips = (refs: Refs, remote: string): Map<number, string> =>
-  new Map(
-    branchesIn(refs, remote, "forge/wave-").flatMap(([wave, oid]): [number, string][] =>
-      /^\d+$/.test(wave) ? [[Number(wave), oid]] : [],
-    ),
+const stagingBranches = (refs: Refs, remote: string) =>
+  branchesIn(refs, remote, "forge/wave-").flatMap(([wave, oid]): [number, string][] =>
+    /^\d+$/.test(wave) ? [[Number(wave), oid]] : [],
   );
 
+export const stagingTips = (refs: Refs, remote: string): Map<number, string> => new Map(stagingBranches(refs, remote));
+
 /** The receipts that `tip` holds and `base` does not. */
-async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<string[]> {
+export async function receiptsBeyond(repo: Repo, base: string, tip: string): Promise<string[]> {
   const cache = objectCache(repo, "summary");
   const read = async () =>
     (await changesBetween(repo, base, tip, [".forge/receipts"])).flatMap(({ status, oid }) =>
@@ -74,16 +74,17 @@ export function noteReceiptsBeyond(repo: Repo, base: string, tip: string, receip
   objectCache(repo, "summary").set(`${base}..${tip}`, receipts);
 }
 
+/** In a `team`, what a collector has staged counts beside what was staged here. */
 export async function readStaged(
   repo: Repo,
   refs: Refs,
   remote: string,
   base: string | undefined,
+  team: boolean,
 ): Promise<Map<number, Set<string>>> {
-  const tips = base ? [...stagingTips(refs, remote)] : [];
-  return new Map(
-    await Promise.all(
-      tips.map(async ([wave, tip]) => [wave, new Set(await receiptsBeyond(repo, base ?? tip, tip))] as const),
-    ),
-  );
+  const staged = new Map<number, Set<string>>();
+  if (!base) return staged;
+  for (const [wave, tip] of (team ? stagingBranches : stagingTips)(refs, remote))
+    staged.set(wave, new Set([...(staged.get(wave) ?? []), ...(await receiptsBeyond(repo, base, tip))]));
+  return staged;
 }

@@ -6,8 +6,9 @@ export const branchRef = (name: string): string => `refs/heads/${name}`;
 
 /** Each id is decoded by itself. As a slice of one string, an id that a run keeps would keep the whole listing alive. */
 export async function readRefs(place: Place, patterns: readonly string[]): Promise<Refs> {
-  const rows = await gitBytes(place, ["for-each-ref", "--format=%(objectname)%(refname)", ...patterns]);
   const refs: Refs = new Map();
+  if (patterns.length === 0) return refs;
+  const rows = await gitBytes(place, ["for-each-ref", "--format=%(objectname)%(refname)", ...patterns]);
   for (let at = 0, end = rows.indexOf(10); end >= 0; at = end + 1, end = rows.indexOf(10, at))
     refs.set(rows.toString("utf8", at + 40, end), rows.toString("latin1", at, at + 40));
   return refs;

@@ -4,7 +4,7 @@ import type { WaveCase } from "../rules/conditions.ts";
 import type { Landing, Receipt, Records } from "../rules/facts.ts";
 import { changeDigest } from "../rules/fingerprint.ts";
 import { outOfScope } from "../rules/scope.ts";
-import { deriveState, type State } from "../rules/state.ts";
+import { type CardView, deriveState, type State } from "../rules/state.ts";
 import { readCommittedPlan, readCommittedRecords, readFiles, valuesOf } from "../store/committed.ts";
 import { CONFIG, receiptPath } from "../store/layout.ts";
 import { assemblePlan } from "../store/plan.ts";
@@ -79,6 +79,9 @@ function outsideScope(receipts: readonly Receipt[], commits: readonly Logged[], 
 export const waveOfReceipt = ({ state }: Judged, { card, wave }: Receipt): number =>
   state.cards.get(card)?.wave ?? wave;
 
+export const parkedIn = (cards: readonly CardView[]): string[] =>
+  cards.flatMap(({ id, park }) => (park ? `${id} is parked at ${park.station}` : []));
+
 /** A wave that no landing record covers. */
 export function openCase(
   judged: Judged,
@@ -98,20 +101,19 @@ export function openCase(
     return stale ? "what it was built on has changed" : is === "blocked" ? "its card was edited or answered" : why;
   };
   const checkpoint = plan.waves.get(wave)?.checkpoint;
-  const unchecked = checkpoint?.manual && checkpointState(state.facts, wave, view?.receipts ?? []) !== "passed";
+  const unchecked = checkpoint?.manual && checkpointState(state.facts, view ?? { wave, candidate: [] }) !== "passed";
   const faults = {
     finished: [
       ...unreadable,
       ...void_.map(({ card }) => `the work of ${card} is here, but its receipt no longer holds (${whyVoid(card)})`),
       ...missing
         .filter(({ id }) => !void_.some(({ card }) => card === id))
-        .map(({ id }) => `${id} has no receipt here`),
+        .map(({ id, card }) =>
+          card.draft ? `${id} is a draft: finish it, or take it out of the wave` : `${id} has no receipt here`,
+        ),
     ],
     "in-scope": outsideScope(receipts, commits, plan.config.protect),
-    unparked: [
-      ...cards.flatMap(({ id, park }) => (park ? `${id} is parked at ${park.station}` : [])),
-      ...records.markers.map((card) => `parked work of ${card} is here`),
-    ],
+    unparked: [...parkedIn(cards), ...records.markers.map((card) => `parked work of ${card} is here`)],
     green: unchecked ? [`its manual checkpoint has not been passed: forge answer wave-${wave} pass`] : [],
   };
   return { wave, commit, config: plan.config, checkpoint, receipts, accepted, faults };

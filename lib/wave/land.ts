@@ -25,7 +25,7 @@ export interface SignOff extends VerifyOptions {
   accepted: readonly string[];
 }
 
-/** The unlanded wave that this one was built on, if there is one. */
+/** The unlanded wave that this one stands on, if there is one. */
 export function waveUnder({ state }: World, wave: number): number | undefined {
   return landingStack(state, waveIn(state, wave))
     .map(({ card }) => state.cards.get(card)?.wave ?? wave)
@@ -42,8 +42,7 @@ export async function landWave(
 ): Promise<Verification> {
   const { repo, state, pending } = world;
   const under = waveUnder(world, wave);
-  if (under !== undefined)
-    refuse(`Wave ${wave} was built on wave ${under}, which has not landed.`, `forge land ${under}`);
+  if (under !== undefined) refuse(`Wave ${wave} stands on wave ${under}, which has not landed.`, `forge land ${under}`);
   const { verification, judged, tip } = await verifyWave(shop, world, wave, plan.commit, signOff);
   if (!verification.green) return verification;
 

@@ -41,9 +41,9 @@ export async function readNewWork(place: Place, range: Range): Promise<NewWork |
   ]);
   const claims = [...new Map([...named, ...commits].map((commit) => [commit.oid, commit])).values()].flatMap(
     (commit) => {
-      const trailers = [...commit.message.matchAll(/Forge-Card:[ \t]*([a-z0-9][a-z0-9-]*)/g)].map(
-        ([, card = ""]) => card,
-      );
+      // A revert's subject only quotes the subject of what it takes back.
+      const message = commit.message.replace(/^Revert ".*"$/m, "");
+      const trailers = [...message.matchAll(/Forge-Card:[ \t]*([a-z0-9][a-z0-9-]*)/g)].map(([, card = ""]) => card);
       const added = commit.changes.filter(({ status }) => status === "A");
       return [...new Set([...trailers, ...idsOf(added, "marker"), ...idsOf(added, "receipt")])].map((card) => ({
         card,

@@ -1,6 +1,6 @@
 // Staging and candidates are base plus card commits, replayed in order.
 import type { Passed } from "../rules/facts.ts";
-import { noteReceiptsBeyond, stagingTips } from "../store/branches.ts";
+import { noteReceiptsBeyond, receiptsBeyond, stagingTips } from "../store/branches.ts";
 import { objectCache } from "../store/cache.ts";
 import { builtRef } from "../store/layout.ts";
 import { cherryPick } from "../system/commits.ts";
@@ -40,19 +40,19 @@ async function standsOn(repo: Repo, tip: string, cards: number, base: string): P
   return (cache.get(name) ?? cache.set(name, await commitOf(repo, name))) === base;
 }
 
-/** Goes on from a staging branch where one already is a part of the result. */
+/**
+ * Goes on from a staging branch where one already is a part of the result. A card of an earlier wave cannot go on top
+ * of it: in a conflict, the wrong card would be blamed.
+ */
 async function replayFromStaging(world: World, stack: readonly Passed[], base: string): Promise<Replayed> {
   const { repo, refs, state } = world;
   const wanted = new Set(stack.map(({ id }) => id));
   for (const [wave, tip] of [...stagingTips(refs, remoteOf(state.facts.plan))].sort(([a], [b]) => b - a)) {
-    const held = state.facts.staged.get(wave) ?? new Set();
+    const held = new Set(await receiptsBeyond(repo, baseCommit(world), tip));
     if (refs.get(builtRef(wave)) !== tip || ![...held].every((id) => wanted.has(id))) continue;
-    if (await standsOn(repo, tip, held.size, base))
-      return replay(
-        repo,
-        tip,
-        stack.filter(({ id }) => !held.has(id)),
-      );
+    const rest = stack.filter(({ id }) => !held.has(id));
+    if (rest.some(({ card }) => (state.cards.get(card)?.wave ?? wave) < wave)) continue;
+    if (await standsOn(repo, tip, held.size, base)) return replay(repo, tip, rest);
   }
   return replay(repo, base, stack);
 }

@@ -12,7 +12,7 @@ import { remoteOf, rereadWorld, type World } from "../workspace/world.ts";
 import { replayOnBase } from "./replay.ts";
 
 /** A card that no longer applies drops out and is `passed` again, so that its next merge fails as its own. */
-async function restage(start: World, say: Say): Promise<void> {
+export async function restage(start: World, say: Say): Promise<void> {
   const { repo, state } = start;
   let world = start;
   for (const wave of [...stagingTips(start.refs, remoteOf(state.facts.plan)).keys()].sort((a, b) => a - b)) {

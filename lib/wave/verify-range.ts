@@ -83,7 +83,11 @@ export async function verifyRange(
       const one = openCase(tip, wave, work.commits);
       for (const { card, commit } of strays.get(wave) ?? []) {
         const name = idsOf(commit.changes, "marker").includes(card) ? "unparked" : "finished";
-        one.faults[name]?.push(`commit ${commit.oid.slice(0, 8)} holds work of ${card} that has not passed: revert it`);
+        const fault =
+          name === "unparked" || tip.state.cards.has(card)
+            ? `holds work of ${card} that has not passed: revert it`
+            : `says "Forge-Card: ${card}", and there is no such card: revert it, or reword it if it is no card's work`;
+        one.faults[name]?.push(`commit ${commit.oid.slice(0, 8)} ${fault}`);
       }
       return one;
     });

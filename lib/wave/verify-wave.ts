@@ -14,7 +14,7 @@ import { pendingEdits } from "../workspace/base.ts";
 import { foreignTip } from "../workspace/branches.ts";
 import type { Shop } from "../workspace/shop.ts";
 import type { World } from "../workspace/world.ts";
-import { openCase, readJudged } from "./cases.ts";
+import { openCase, parkedIn, readJudged } from "./cases.ts";
 import { readLog } from "./history.ts";
 import { replayOnBase } from "./replay.ts";
 import { type VerifyOptions, verifyCases } from "./verify.ts";
@@ -31,12 +31,14 @@ export function waveIn({ waves }: State, wave: number): WaveView {
   return waves.find((view) => view.wave === wave) ?? refuse(`There is no wave ${wave}.`, known);
 }
 
-/** The wave's merged cards, and what they were built on. */
-export const landingStack = (state: State, { cards }: WaveView): Passed[] =>
-  withFoundations(
-    state,
-    cards.flatMap(({ state: is, receipt }) => (is === "staged" && receipt ? receipt : [])),
-  );
+const mergedIn = ({ cards }: WaveView) =>
+  cards.flatMap(({ state: is, receipt }) => (is === "staged" && receipt ? receipt : []));
+
+/** The wave's merged cards, on those of the earlier waves: also on one that passed after them, for it lands first. */
+export function landingStack(state: State, view: WaveView): Passed[] {
+  const waves = mergedIn(view).length > 0 ? state.waves.filter(({ wave }) => wave <= view.wave) : [];
+  return withFoundations(state, waves.flatMap(mergedIn));
+}
 
 /** A card's commit that was amended after it passed still has its receipt, but is not what the receipt vouches for. */
 async function alteredCards({ repo }: World, stack: readonly Passed[]): Promise<string[]> {
@@ -87,15 +89,17 @@ export async function verifyWave(
     [...inBase, ...stack.map(({ card }) => receiptPath(card)), receiptPath("_")],
   );
   const one = openCase(judged, wave, log, options.accepted);
-  const candidate = withFoundations(
-    state,
-    candidateOf(state, wave).filter(({ card }) => state.cards.get(card)?.wave === wave),
-  );
+  const candidate = withFoundations(state, [
+    ...stack,
+    ...candidateOf(state, wave).filter(({ card }) => state.cards.get(card)?.wave === wave),
+  ]);
   const { conflicts } = await replayOnBase(world, candidate, base);
   one.faults.clean = conflicts.map(
     ({ receipt, paths }) => `${receipt.card} conflicts in ${listed(paths)}: forge answer ${receipt.card} redo`,
   );
   if (conflicts.length > 0) one.faults.green?.push("nothing can be tested until it applies");
+  // A fork can have one end on a card's branch, which the judged commit does not show.
+  one.faults.unparked?.push(...parkedIn(view.cards));
   one.faults["in-scope"]?.push(...(await alteredCards(world, stack)));
   if (foreignTip(world.refs, wave))
     one.faults["in-scope"]?.push(

@@ -16,14 +16,14 @@ export function gatedCards({ repo, state }: World): string[] {
   );
 }
 
+export const gatedText = (card: string): string =>
+  `${card} has passed the gate, and waits for your commit. Runs leave it alone while ${receiptPath(card)} is there.`;
+
 export function readAlerts(world: World): string[] {
   const stale = staleLock(world.repo);
   return [
     ...alertsOf(world.state),
     ...(stale ? [`${stale} Run forge unlock, and start the run again: it goes on where it was.`] : []),
-    ...gatedCards(world).map(
-      (card) =>
-        `${card} has passed the gate, and waits for your commit. Runs leave it alone while ${receiptPath(card)} is there.`,
-    ),
+    ...gatedCards(world).map(gatedText),
   ];
 }

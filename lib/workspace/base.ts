@@ -40,11 +40,13 @@ export function refuseInsideRun(repo: Repo, command: string): void {
   }
 }
 
+export const NIGHT_BRANCH = "forge/night-";
+
 /** With `pull_requests`, forge commits to no publish branch. The new branch has the same commit and takes the outbox. */
 export async function leavePublishBranch(repo: Repo, config: Config, say: Say): Promise<void> {
   const from = baseOf(repo);
   if (!config.pull_requests || !matchesAny(from, await publishBranches(repo, config.publish))) return;
-  const branch = `forge/night-${timestamp().slice(0, 10)}-${randomCode(2)}`;
+  const branch = `${NIGHT_BRANCH}${timestamp().slice(0, 10)}-${randomCode(2)}`;
   await git(repo, ["switch", "--quiet", "--no-track", "--create", branch]);
   unlessMissing(() => renameSync(outboxOf(repo, from), outboxOf(repo, branch)));
   repo.branch = branch;

@@ -13,6 +13,7 @@ import { branchRef, readRefs } from "../system/refs.ts";
 import type { Repo } from "../system/repo.ts";
 import { editTree } from "../system/trees.ts";
 import { pendingEdits } from "./base.ts";
+import { upstreamsOf } from "./elsewhere.ts";
 import { withLock } from "./lock.ts";
 import type { World } from "./world.ts";
 
@@ -93,13 +94,6 @@ export async function syncTeam(repo: Repo, remote: string): Promise<void> {
   });
 }
 
-export async function isLandedUpstream(repo: Repo, remote: string, card: string): Promise<boolean> {
-  const branches = [repo.branch ?? "HEAD", "HEAD"].map(
-    (branch) => `refs/remotes/${remote}/${branch}:${receiptPath(card)}`,
-  );
-  return (await readObjects(repo, branches)).some(Boolean);
-}
-
 export async function unsharedRecords({ repo, pending }: World): Promise<Pending[]> {
   const shared = new Set((await sharedRecords(repo)).map(({ path }) => path));
   return pending.filter(({ path }) => !shared.has(path));
@@ -120,19 +114,22 @@ export async function recordsRefspecs(world: World): Promise<string[]> {
   ];
 }
 
-/** Deletions for the remote's card branches and record refs that its copy of base now holds. */
-export async function spentRefspecs({ repo, refs }: World, remote: string): Promise<string[]> {
-  const upstream = `refs/remotes/${remote}/${repo.branch}`;
+/** Deletions for the card branches and record refs that have arrived on the remote. An open pull request has not. */
+export async function spentRefspecs(world: World, remote: string): Promise<string[]> {
+  const { repo, refs, state } = world;
   const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
   const cards = [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
-  const landed = await readObjects(
-    repo,
-    cards.map((card) => `${upstream}:${receiptPath(card)}`),
-  );
-  const spent = cards.filter((_, index) => landed[index]).map((card) => `:${branchRef(cardBranch(card))}`);
-  for (const [ref, oid] of await readRefs(repo, [RECORD_MIRROR])) {
-    const lacking = await tryGit(repo, ["diff-tree", "-r", "--quiet", "--diff-filter=A", upstream, oid]);
-    if (lacking.ok) spent.push(`:${RECORDS}${ref.slice(RECORD_MIRROR.length)}`);
+  const spent = new Set<string>();
+  for (const [, upstream] of await upstreamsOf(world, !state.facts.plan.config.pull_requests)) {
+    const landed = await readObjects(
+      repo,
+      cards.map((card) => `${upstream}:${receiptPath(card)}`),
+    );
+    for (const card of cards.filter((_, index) => landed[index])) spent.add(branchRef(cardBranch(card)));
+    for (const [ref, oid] of await readRefs(repo, [RECORD_MIRROR])) {
+      const lacking = await tryGit(repo, ["diff-tree", "-r", "--quiet", "--diff-filter=A", upstream, oid]);
+      if (lacking.ok) spent.add(`${RECORDS}${ref.slice(RECORD_MIRROR.length)}`);
+    }
   }
-  return spent;
+  return [...spent].map((ref) => `:${ref}`);
 }

@@ -70,7 +70,7 @@ async function worldFrom(
   const records = await recordsOf(repo, { base, pending });
   const [passed, staged, claims] = await Promise.all([
     readPassed(repo, refs, remote, records.landed),
-    readStaged(repo, refs, remote, base),
+    readStaged(repo, refs, remote, base, team !== undefined),
     team ? readClaims(repo, refs, team.stale) : [],
   ]);
   const workers = new Map<string, Worker>(claims);
@@ -113,8 +113,8 @@ export async function readWorld(repo: Repo): Promise<World> {
   const world = await worldFrom(repo, await completePlan(read), gitFacts);
   const problems = [...read.problems, ...planProblems(world.state, read.broken)];
   // Loaded only when needed, because it brings in much that `forge next` can do without.
-  if (read.plan.answers.some(({ by, follows }) => !by && follows.length === 0))
-    problems.push(...(await import("../rules/answer-check.ts")).waitAnswerProblems(world.state));
+  if (read.plan.answers.some(({ by }) => !by))
+    problems.push(...(await import("../rules/answer-check.ts")).answerProblems(world.state, read.broken));
   saveCaches(repo);
   if (problems.length > 0) throw new Refusal(await withLines(repo, problems));
   return world;

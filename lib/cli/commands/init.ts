@@ -39,7 +39,7 @@ export default command({
     }
     const guard = commaSeparated(all("guard")).map((agent) => oneOf(agent, ["claude", "codex"] as const, "--guard"));
     const ci = args.ci as keyof typeof CI_FILES | undefined;
-    const { changed, found } = await init(repo, {
+    const { changed, kept, found } = await init(repo, {
       guard,
       skills: args.skills ?? false,
       agentsMd: args["agents-md"] ?? false,
@@ -48,7 +48,8 @@ export default command({
     const noAgent = found?.agent === "human";
     print(
       blocks(
-        section("Wrote", brief(changed)) || "Everything is in place already.",
+        section("Wrote", brief(changed)) || (kept.length === 0 && "Everything is in place already."),
+        section("Kept, though it differs from forge's template. For a new copy, move it aside and repeat this.", kept),
         found &&
           section("Found", [
             `agent: ${noAgent ? "none, so you are the engineer (forge start, forge finish)" : found.agent}`,

@@ -1,4 +1,5 @@
 import { readyCards } from "../../rules/ready.ts";
+import { gatedCards } from "../../workspace/alerts.ts";
 import { command, json, wholeNumber } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
 import { lines, show, table } from "../output.ts";
@@ -10,8 +11,10 @@ export default command({
   args: { limit: { type: "string", description: `How many to list; without --json, ${SHOWN} unless set` }, json },
   async run(args) {
     const limit = args.limit === undefined ? (args.json ? undefined : SHOWN) : wholeNumber(args.limit, "--limit");
-    const { state } = await sharedWorldHere();
-    const ready = readyCards(state);
+    const world = await sharedWorldHere();
+    const { state } = world;
+    const gated = gatedCards(world);
+    const ready = readyCards(state).filter(({ id }) => !gated.includes(id));
     const cards = ready.slice(0, limit).map(({ id, card, wave }) => ({ id, title: card.title, wave }));
     show(args.json, { cards }, () => {
       if (cards.length === 0)

@@ -6,6 +6,7 @@ import { queueOf } from "../../rules/queue.ts";
 import { count, dollars, oneLine } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
 import { readAll } from "../../store/committed.ts";
+import { gatedCards, gatedText } from "../../workspace/alerts.ts";
 import { cardId, command, json } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
 import { blocks, lines, mark, section, show } from "../output.ts";
@@ -36,8 +37,11 @@ export default command({
   description: "Show a card, and why it is in its state",
   args: { id: cardId, json },
   async run(args) {
-    const { repo, base, state } = await sharedWorldHere();
-    const { id, card, wave, state: is, why, links, receipt: unlanded } = cardIn(state, args.id);
+    const world = await sharedWorldHere();
+    const { repo, base, state } = world;
+    const view = cardIn(state, args.id);
+    const { id, card, wave, state: is, links, receipt: unlanded } = view;
+    const why = gatedCards(world).includes(id) ? gatedText(id) : view.why;
     const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
     const park = queueOf(state).parked.find((one) => one.card === id);
     const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);
