@@ -271,6 +271,9 @@ test("an answer written by hand that cannot do what it says is refused at its li
     expect(await project.refused("check")).toMatch(fault);
   }
 
-  project.write(".forge/answers/mine.yaml", good);
+  project.remove(".forge/answers/mine.yaml");
+  project.write(`.forge/answers/${follows}.yaml`, good);
+  expect(await project.refused("check")).toContain("a name of its own");
+  await project.paste(`mv .forge/answers/${follows}.yaml .forge/answers/mine.yaml`);
   expect(await project.states()).toEqual({ a: "ready" });
 });

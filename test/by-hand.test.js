@@ -133,6 +133,11 @@ test("a gate's commit that is not the one that passed is refused, and a reverted
 test.for([
   [{ manual: "Look" }, "checkpoint-manual", "forge answer wave-1 pass"],
   [{ run: "test -f $HOME/mended" }, "checkpoint-failed", "touch $HOME/mended"],
+  [
+    { run: "test -f $HOME/fixed" },
+    "checkpoint-failed",
+    "! forge land 1 && touch $HOME/fixed && forge land 1 && git push",
+  ],
 ])("cards committed by hand do not skip the checkpoint %j", async ([checkpoint, stop, cure], { project }) => {
   project.wave(1, { checkpoint });
   project.cards({ a: {}, b: { wave: 2 } });

@@ -296,6 +296,8 @@ test("a checkpoint runs again once a card has joined an earlier wave", async ({ 
   await lateFirstWave(project, { a: {}, b: { wave: 2 } });
 
   expect((await project.night({}, 3)).stop.kind).toBe("checkpoint-failed");
+  await project.ok("land", "1");
+  expect(await project.waiting()).toMatchObject([{ id: "wave-2", kind: "checkpoint" }]);
 });
 
 test("a manual checkpoint's pass outlasts the landing of the waves under it", async ({ project }) => {
@@ -321,4 +323,6 @@ test("a draft that keeps its wave from landing is in the queue", async ({ projec
 
   expect((await project.json("queue")).stranded).toMatchObject([{ card: "b" }]);
   expect((await project.exits(1, "land", "1")).stdout).toContain("b is a draft");
+  await project.paste("mv .forge/cards/b.yaml .. && forge land 1 && mv ../b.yaml .forge/cards");
+  await project.landed({ c: { wave: 2 } });
 });

@@ -148,7 +148,7 @@ test("a hung agent is parked and left alive, and nothing restarts its card until
   await project.night({ hung: { acceptance: ["Edited"] } });
   expect([project.calls("engineer", "hung").length, isRunning(pid), project.has(cwd)]).toEqual([1, true, true]);
 
-  await project.ok("answer", "hung", "redo", "--end-agent");
+  await project.paste((await project.waiting())[0].route);
   expect([isRunning(pid), project.has(cwd)]).toEqual([false, false]);
 });
 

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { budgetSpent, failuresTrip } from "../lib/rules/breaker.ts";
+import { judgedIds } from "../lib/rules/checkpoint.ts";
 import { conditionsOf, mayPublish, verificationOf } from "../lib/rules/conditions.ts";
 import { historyOf } from "../lib/rules/history.ts";
 import { parkForm } from "../lib/rules/park-form.ts";
@@ -123,11 +124,11 @@ class Night {
   /** Offers every ended wave to the real conditions, red or not, as `forge land` could. */
   close(view, state) {
     const { records, plan } = this.facts;
-    const { wave, candidate: receipts, cards } = view;
+    const { wave, cards } = view;
     const passes = this.roll(4) > 0;
     this.closed.add(closingKey(view));
     if (plan.waves.get(wave)?.checkpoint.run)
-      records.audits.push({ wave, receipts, goals: [], checkpoint: { command: "check", ok: passes } });
+      records.audits.push({ wave, receipts: judgedIds(view), goals: [], checkpoint: { command: "check", ok: passes } });
     const judged = {
       commit: "",
       records,

@@ -2,7 +2,7 @@
 
 import { bullets } from "../agents/prompt.ts";
 import { programFor } from "../agents/roster.ts";
-import { auditsOf, waveId } from "../rules/checkpoint.ts";
+import { auditsOf, judgedIds, waveId } from "../rules/checkpoint.ts";
 import type { AuditFile } from "../rules/generated/formats.ts";
 import type { WaveView } from "../rules/state.ts";
 import { plain, tail } from "../rules/text.ts";
@@ -53,22 +53,26 @@ export async function audit(
   commit: string,
   mayCall: boolean,
 ): Promise<void> {
-  const { wave, receipts, candidate } = view;
+  const { wave, receipts } = view;
   const { checkpoint: { run } = {}, goals: wanted = [] } = session.plan.waves.get(wave) ?? {};
   const due = run && view.checkpoint !== "passed" ? [run] : [];
   if (due.length > 0) session.say(`Checkpoint of wave ${wave}: ${run}`);
   const [check] = await checkTree(session.shop, commit, due);
   const audited = auditsOf(world.state.facts, view).some(({ goals }) => goals.length > 0);
-  const audits =
-    wanted.length > 0 && receipts.length > 0 && !audited && mayCall && programFor(session.plan.config, "auditor");
-  const goals = audits ? await auditGoals(session, view, wanted, commit) : [];
+  const audits = wanted.length > 0 && receipts.length > 0 && !audited && programFor(session.plan.config, "auditor");
+  if (audits && !mayCall)
+    session.journal.add({
+      type: "warning",
+      text: `The goals of wave ${wave} were not audited. The run's budget is spent.`,
+    });
+  const goals = audits && mayCall ? await auditGoals(session, view, wanted, commit) : [];
   const checkpoint = check && run ? { ...check, command: run, output: tail(plain(check.output), 4000) } : undefined;
   if (checkpoint || goals.length > 0)
     addRecord(world.repo, "audit", String(wave), {
       version: 1,
       wave,
       at: timestamp(),
-      receipts: candidate,
+      receipts: judgedIds(view),
       checkpoint,
       goals,
     });

@@ -1,6 +1,6 @@
 // A wave's end: its checkpoint, its goals, its verification, and perhaps its landing.
 
-import { auditsOf, holdsBack, redAtEnd, waveId } from "../rules/checkpoint.ts";
+import { auditsOf, holdsBack, judgedIds, redAtEnd, waveId } from "../rules/checkpoint.ts";
 import { failuresOf } from "../rules/conditions.ts";
 import { missedGoals } from "../rules/goals.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -50,17 +50,14 @@ async function askAboutWave(session: Session, { repo, state }: World, wave: numb
 }
 
 /** Who signs the wave off, if anyone does now. */
-async function signerOf(
-  session: Session,
-  { repo, state }: World,
-  { wave, candidate }: WaveView,
-): Promise<string | undefined> {
+async function signerOf(session: Session, { repo, state }: World, view: WaveView): Promise<string | undefined> {
+  const { wave } = view;
   if (session.asker)
     return (await choose(session, `Wave ${wave} is green.`, ["Land it", true], ["Leave it staged", false]))
       ? personName(repo)
       : undefined;
   if (!session.plan.config.auto_merge || session.journal.ledger.mode !== "autonomy") return undefined;
-  const judged = auditsOf(state.facts, { wave, candidate }).flatMap(({ goals }) => goals);
+  const judged = auditsOf(state.facts, view).flatMap(({ goals }) => goals);
   const open = session.plan.waves
     .get(wave)
     ?.goals.find((goal) => !judged.some((verdict) => verdict.goal === goal && verdict.met));
@@ -87,7 +84,7 @@ async function verifyAndLand(session: Session, world: World, view: WaveView, may
     });
   }
   const red = failuresOf(verification);
-  const { candidate: receipts } = view;
+  const receipts = judgedIds(view);
   if (Boolean(red) !== Boolean(redAtEnd(world.state.facts, view)))
     addRecord(world.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, goals: [], red });
   if (red) {

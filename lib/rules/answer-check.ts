@@ -28,6 +28,8 @@ function cardFault({ id, to, answer, follows, option }: Answer, { links }: CardV
       `Delete it, and run in a terminal: forge answer ${to} override --why "…"`,
     ];
   if (!isCardWord(answer)) return wrongWord(to, ["redo", "unblock", "abandon"]);
+  if (follows.includes(id) || links.some((link) => follows.includes(link.id) && link.follows.includes(id)))
+    return ["follows", "The file has the name of an earlier record of this card.", "Give it a name of its own."];
   if (!heads(links).some((link) => link.id === id)) return undefined;
   const records = links.filter(({ type }) => type !== "answer");
   const known = allIds(links.filter((link) => link.id !== id));

@@ -1,5 +1,8 @@
 import { heads } from "./chain.ts";
 import type { Answer, Audit, Facts } from "./facts.ts";
+import { digest } from "./fingerprint.ts";
+import { inOrder, sameSet } from "./lists.ts";
+import type { WaveState } from "./sets.ts";
 import { byText } from "./text.ts";
 
 /** `due` is an automatic checkpoint that has not run on these receipts; `waiting`, a manual one without an answer. */
@@ -8,6 +11,10 @@ export type CheckpointState = "none" | "passed" | "due" | "waiting" | "failed";
 /** Later waves cannot start. */
 export const holdsBack = ({ checkpoint }: { checkpoint: CheckpointState }): boolean =>
   checkpoint !== "none" && checkpoint !== "passed";
+
+/** Cards that people committed one by one have landed, but their wave can still have its checkpoint before it. */
+export const isOver = (view: { state: WaveState; checkpoint: CheckpointState }): boolean =>
+  view.state === "landed" && !holdsBack(view);
 
 export const waveId = (wave: number): string => `wave-${wave}`;
 
@@ -19,20 +26,26 @@ export const answersTo = ({ plan, records }: Pick<Facts, "plan" | "records">, id
 
 export interface Candidate {
   wave: number;
-  /** What its checkpoint and its audit judge: the ids of its receipts, and of the unlanded ones of earlier waves. */
-  candidate: string[];
+  /** Ids of its valid receipts, landed or not. */
+  receipts: string[];
+  /** The last wave before it that has any. */
+  below?: Candidate;
 }
 
-/** A result holds for the exact receipts that it judged. Those of earlier waves may have landed since. */
-function holdsFor({ records }: Pick<Facts, "records">, { candidate }: Candidate, judged: readonly string[]): boolean {
-  const rest = new Set(judged);
-  if (!candidate.every((id) => rest.delete(id))) return false;
-  for (const id of rest.size > 0 ? records.landed.values() : []) rest.delete(id);
-  return rest.size === 0;
+const digests = new WeakMap<Candidate, string>();
+
+function digestOf(view: Candidate): string {
+  const { order } = inOrder([view], ({ below }) => (below && !digests.has(below) ? [below] : []));
+  for (const one of order) if (!digests.has(one)) digests.set(one, digest(judgedIds(one).toSorted(), 40));
+  return digests.get(view) ?? "";
 }
 
-export const auditsOf = (facts: Pick<Facts, "records">, view: Candidate): Audit[] =>
-  facts.records.audits.filter((audit) => audit.wave === view.wave && holdsFor(facts, view, audit.receipts));
+/** What a checkpoint's or an audit's result holds for: the wave's receipts, and one hash for those of all earlier waves. */
+export const judgedIds = ({ receipts, below }: Candidate): string[] =>
+  below ? [...receipts, digestOf(below)] : receipts;
+
+export const auditsOf = ({ records }: Pick<Facts, "records">, view: Candidate): Audit[] =>
+  records.audits.filter((audit) => audit.wave === view.wave && sameSet(audit.receipts, judgedIds(view)));
 
 export function checkpointState(facts: Pick<Facts, "plan" | "records">, view: Candidate): CheckpointState {
   const { wave } = view;
@@ -46,9 +59,8 @@ export function checkpointState(facts: Pick<Facts, "plan" | "records">, view: Ca
     answersTo(facts, waveId(wave)).filter(
       ({ answer, follows }) =>
         ["pass", "fail"].includes(answer) &&
-        holdsFor(
-          facts,
-          view,
+        sameSet(
+          judgedIds(view),
           follows.filter((id) => /^[0-9a-f]{40}$/.test(id)),
         ),
     ),

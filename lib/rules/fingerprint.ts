@@ -1,8 +1,13 @@
-import { createHash } from "node:crypto";
 import type { CardFile } from "./generated/formats.ts";
 
+/** `forge next` seldom hashes anything, so crypto is loaded at the first call. */
 export const digest = (value: unknown, length = 16): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, length);
+  process
+    .getBuiltinModule("node:crypto")
+    .createHash("sha256")
+    .update(JSON.stringify(value))
+    .digest("hex")
+    .slice(0, length);
 
 /** The same for the same edit of the same files, whichever commit it was made on. */
 export function changeDigest(changes: readonly { path: string; mode: string; oid: string; oldOid: string }[]): string {

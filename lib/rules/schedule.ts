@@ -1,5 +1,5 @@
 // What a run does next. The dispatcher, the dry run and the simulation all ask this one function.
-import { holdsBack } from "./checkpoint.ts";
+import { holdsBack, isOver, judgedIds } from "./checkpoint.ts";
 import type { Stop } from "./generated/formats.ts";
 import { readyCards } from "./ready.ts";
 import { canOverlap } from "./scope.ts";
@@ -29,7 +29,7 @@ export interface RunView {
 export type Step =
   { kind: "work" | "stage"; card: string } | { kind: "close"; wave: number } | { kind: "stop"; stop: Stop };
 
-export const closingKey = ({ wave, candidate }: WaveView): string => `${wave}:${candidate.toSorted().join()}`;
+export const closingKey = (view: WaveView): string => `${view.wave}:${judgedIds(view).toSorted().join()}`;
 
 /** No steps and no active job: the run is over. */
 export function decideSteps(state: State, run: RunView): Step[] {
@@ -37,7 +37,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
     !run.active.has(id) && !run.skipped.has(id) && (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
 
   for (const wave of state.waves) {
-    if (wave.state === "landed" && !holdsBack(wave)) continue;
+    if (isOver(wave)) continue;
     const steps: Step[] = [];
     const busy = [...state.cards.values()].filter(({ id, state: is }) => run.active.has(id) || is === "running");
     const free = () => run.parallel - run.active.size - steps.length;

@@ -31,8 +31,6 @@ export interface WaveView extends Candidate {
   cards: CardView[];
   /** None of its cards can start or is running, and no earlier wave holds it back. */
   ended: boolean;
-  /** Ids of its valid receipts, landed or not. */
-  receipts: string[];
   checkpoint: CheckpointState;
 }
 
@@ -155,7 +153,6 @@ export function deriveState(facts: Facts): State {
 
   const waves: WaveView[] = [];
   const byWave = groupBy(graph.order, graph.waveOf);
-  const unlanded: string[] = [];
   let barrier: string | undefined;
   for (const wave of [...byWave.keys()].sort(
     (a, b) => (a ?? Number.POSITIVE_INFINITY) - (b ?? Number.POSITIVE_INFINITY),
@@ -170,13 +167,11 @@ export function deriveState(facts: Facts): State {
     const receipts = views
       .map(({ id, receipt }) => receipt?.id ?? records.landed.get(id))
       .filter((id) => id !== undefined);
-    const candidate = state === "landed" ? receipts : [...unlanded, ...receipts];
-    for (const { receipt } of views) if (receipt) unlanded.push(receipt.id);
-    // Cards that people committed one by one have landed, but nobody has checked their wave.
-    const over = state === "landed" && (signedWaves.includes(wave) || receipts.length === 0);
-    const checkpoint = over ? "none" : checkpointState(facts, { wave, candidate });
+    const below = waves.findLast((other) => other.receipts.length > 0);
+    const checked = state === "landed" && (signedWaves.includes(wave) || receipts.length === 0);
+    const checkpoint = checked ? "none" : checkpointState(facts, { wave, receipts, below });
     const busy = views.some(({ live }) => live);
-    waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, candidate, checkpoint });
+    waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, below, checkpoint });
     if (busy) barrier ??= `Wave ${wave} has not ended.`;
     else if (holdsBack({ checkpoint })) barrier ??= `The checkpoint of wave ${wave} has not passed.`;
   }

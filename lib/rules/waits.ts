@@ -125,6 +125,15 @@ function splitWaits({ facts, cards }: State): Wait[] {
   });
 }
 
+/** Cards that count as running, and that only a person can free. A hung card is one once its park has been edited away. */
+function workerWaits({ facts, cards }: State): Wait[] {
+  return [...facts.workers].flatMap(([id, { kind, detail }]): Wait[] => {
+    if (cards.get(id)?.state !== "running" || (kind !== "stale-claim" && kind !== "hung")) return [];
+    const route = kind === "hung" ? `forge answer ${id} redo --end-agent` : `forge unlock --card ${id}`;
+    return [{ id, kind: "stuck", reason: detail, route, words: [], follows: [] }];
+  });
+}
+
 export function waitsOf(state: State): Wait[] {
   const { plan } = state.facts;
   const decisions = plan.decisions
@@ -141,23 +150,11 @@ export function waitsOf(state: State): Wait[] {
         feature,
       };
     });
-  const claims = [...state.cards.values()]
-    .filter(({ id, state: is }) => is === "running" && state.facts.workers.get(id)?.kind === "stale-claim")
-    .map(
-      ({ id, why }): Wait => ({
-        id,
-        kind: "stuck",
-        reason: why,
-        route: `forge unlock --card ${id}`,
-        words: [],
-        follows: [],
-      }),
-    );
   return [
     ...plan.features.flatMap((feature) => featureWaits(plan, feature)),
     ...decisions,
     ...splitWaits(state),
-    ...claims,
+    ...workerWaits(state),
     ...recordedWaits(state.facts),
     ...waveWaits(state),
   ];

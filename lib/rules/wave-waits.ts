@@ -1,5 +1,5 @@
 // What a wave waits for: its cards' merges, its checkpoint, and its sign-off.
-import { answersTo, auditsOf, holdsBack, redAtEnd, waveId } from "./checkpoint.ts";
+import { answersTo, auditsOf, isOver, judgedIds, redAtEnd, waveId } from "./checkpoint.ts";
 import { isWhole } from "./stack.ts";
 import type { State, WaveView } from "./state.ts";
 import { count, oneLine, tail } from "./text.ts";
@@ -23,7 +23,7 @@ function mergeWaits(state: State, { cards }: WaveView, unmerged: ReadonlySet<str
 }
 
 function checkpointWait({ facts }: State, view: WaveView): Wait {
-  const { wave, checkpoint, candidate } = view;
+  const { wave, checkpoint, state } = view;
   const id = waveId(wave);
   const { run, manual } = facts.plan.waves.get(wave)?.checkpoint ?? {};
   const answers = answersTo(facts, id);
@@ -32,40 +32,38 @@ function checkpointWait({ facts }: State, view: WaveView): Wait {
   const reason =
     checkpoint === "failed"
       ? `The checkpoint of wave ${wave} failed: ${run ?? manual}${why ? ` (${oneLine(tail(why, 200))})` : ""}`
-      : `Check wave ${wave}: ${manual}`;
-  const follows = [...candidate, ...answers.map((answer) => answer.id)];
+      : `Check wave ${wave}: ${run ?? manual}`;
+  const follows = [...judgedIds(view), ...answers.map((answer) => answer.id)];
   return {
     id,
     kind: "checkpoint",
     reason,
-    route: run ? `forge verify ${wave}` : `forge answer ${id} pass`,
+    route: run ? `forge ${state === "landed" ? "land" : "verify"} ${wave}` : `forge answer ${id} pass`,
     words: run ? [] : ["pass", "fail"],
     follows,
   };
 }
 
 /** `earlier` are the unlanded waves that it lands after. */
-function signOffWait(
-  { facts }: State,
-  { wave, cards, receipts, candidate }: WaveView,
-  earlier: readonly WaveView[],
-): Wait {
-  const overridden = [...earlier.flatMap((view) => view.cards), ...cards].flatMap(({ id, receipt }) =>
+function signOffWait({ facts }: State, view: WaveView, earlier: readonly WaveView[]): Wait {
+  const { wave, cards, receipts } = view;
+  const overridden = [...earlier.flatMap((other) => other.cards), ...cards].flatMap(({ id, receipt }) =>
     receipt?.override ? id : [],
   );
   const route = `forge land ${earlier.length > 0 ? "--all" : wave}${overridden.length > 0 ? ` --accept ${overridden.join(",")}` : ""}`;
   const where = cards.some(({ receipt }) => receipt) ? "staged" : "in base with no sign-off";
-  const red = redAtEnd(facts, { wave, candidate });
+  const red = redAtEnd(facts, view);
   const reason = `Wave ${wave} is ${where}: ${count(receipts.length, "card")}.${red && ` It was RED at its end, and lands only once that is put right. ${red}`}`;
   return { id: waveId(wave), kind: "sign-off", reason, route, words: [], follows: [] };
 }
 
 export function waveWaits(state: State): Wait[] {
-  const unlanded = state.waves.filter((view) => view.state !== "landed" || holdsBack(view));
+  const unlanded = state.waves.filter((view) => !isOver(view));
   const unmerged = new Set(
     unlanded.flatMap(({ cards }) => cards.filter((view) => view.state === "passed").map(({ receipt }) => receipt?.id)),
   );
-  const isHeld = ({ ended, checkpoint }: WaveView) => ended && (checkpoint === "waiting" || checkpoint === "failed");
+  const isHeld = ({ ended, checkpoint, state: is }: WaveView) =>
+    ended && (checkpoint === "waiting" || checkpoint === "failed" || is === "landed");
   const canLand = (view: WaveView) => view.state === "staged" && !isHeld(view);
   const withWork = unlanded.filter(({ cards }) => cards.some(({ receipt }) => receipt));
   return unlanded.flatMap((view) => {

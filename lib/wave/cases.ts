@@ -101,7 +101,7 @@ export function openCase(
     return stale ? "what it was built on has changed" : is === "blocked" ? "its card was edited or answered" : why;
   };
   const checkpoint = plan.waves.get(wave)?.checkpoint;
-  const unchecked = checkpoint?.manual && checkpointState(state.facts, view ?? { wave, candidate: [] }) !== "passed";
+  const unchecked = checkpoint?.manual && checkpointState(state.facts, view ?? { wave, receipts: [] }) !== "passed";
   const faults = {
     finished: [
       ...unreadable,

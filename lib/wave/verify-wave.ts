@@ -1,4 +1,5 @@
 // Verifying a wave of this checkout, as it would land.
+import { isOver } from "../rules/checkpoint.ts";
 import type { Verification } from "../rules/conditions.ts";
 import type { Passed } from "../rules/facts.ts";
 import { changeDigest } from "../rules/fingerprint.ts";
@@ -69,15 +70,14 @@ export async function verifyWave(
     await scratchCommit(repo, await editTree(repo, tip, pendingEdits(world.pending)), [tip]),
   );
   const done = async (verification: Promise<Verification>) => ({ verification: await verification, judged, tip });
-  const signed =
-    view.state === "landed"
-      ? await signedCases(
-          repo,
-          judged,
-          view.cards.map(({ id }) => id),
-          [],
-        )
-      : [];
+  const signed = isOver(view)
+    ? await signedCases(
+        repo,
+        judged,
+        view.cards.map(({ id }) => id),
+        [],
+      )
+    : [];
   if (signed.length > 0) return done(verifyCases(shop, signed, judged, options));
 
   // Work that reached base by hand has its commits further back.

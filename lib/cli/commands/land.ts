@@ -1,3 +1,4 @@
+import { isOver } from "../../rules/checkpoint.ts";
 import { cardIn } from "../../rules/find.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
@@ -28,9 +29,11 @@ export default command({
       const accepted = commaSeparated(all("accept")).map((id) => cardIn(state, id).id);
       const named =
         args.wave === undefined
-          ? state.waves.filter(({ receipts }) => receipts.length > 0)
+          ? state.waves.filter(
+              ({ cards, state: is }) => is === "staged" || is === "landed" || cards.some(({ receipt }) => receipt),
+            )
           : [waveIn(state, waveNumber(args.wave))];
-      const waves = named.filter((view) => view.state !== "landed");
+      const waves = named.filter((view) => !isOver(view));
       if (waves.length === 0)
         return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
       const shop = await openShop(repo, state.facts.plan.config, interruption());
