@@ -231,3 +231,30 @@ test("an answer finds its repository when two features share a service's name", 
 
   expect(await other.states()).toEqual({ theirs: "abandoned" });
 });
+
+test("the conductor waits out a person's own run in a service", async ({ project: hub }) => {
+  const api = await feature(hub);
+  hub.agent({
+    "*": { cards: ({ proposal }) => ({ cards: [proposal("part")] }) },
+    own: { engineer: ({ flag, until, work }) => work() ?? flag("working") ?? until("go") },
+  });
+  const night = api.night({ own: {} });
+  await hub.flagged("working");
+  const conducting = hub.forge("conduct", "greet");
+  await hub.paste("sleep 1 && touch ../go");
+  await Promise.all([night, conducting]);
+
+  expect(await api.states()).toEqual({ own: "staged", part: "passed" });
+});
+
+test("the one queue shows a card that another machine parked in a service", async ({ project: hub }) => {
+  const api = await feature(hub);
+  api.config({ team: {} });
+  api.cards({ a: {} });
+  api.commit();
+  api.git("push -q");
+  hub.agent({ a: { engineer: () => ({ status: "blocked" }) } });
+  await api.clone("worker").exits(1, "work");
+
+  expect(Object.keys(await hub.parked())).toEqual(["api/a"]);
+});

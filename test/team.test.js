@@ -127,3 +127,24 @@ test("a card in an open pull request stays passed for the team", async ({ projec
 
   expect(await project.clone("other").states()).toEqual({ a: "passed" });
 });
+
+test("a clone that is behind does not judge work that was done on a newer base", async ({ project }) => {
+  share(project, { a: { allow: ["src/base.txt"], verify: ["true"] } });
+  project.agent({ a: { engineer: ({ sh }) => void sh("echo card >> src/base.txt") } });
+  const behind = project.clone("behind");
+  project.commit({ "src/base.txt": "newer\n" });
+  await project.paste("git push && forge work");
+
+  expect(await behind.refused("collect")).toContain("git pull");
+  await behind.ok("run", "autonomy");
+  await behind.paste((await behind.waiting())[0].route);
+  expect([await behind.states(), project.calls("engineer").length]).toEqual([{ a: "passed" }, 1]);
+});
+
+test("a worker refuses a card whose wave could still shift", async ({ project }) => {
+  share(project, { a: { wave: undefined } });
+  expect(await project.refused("work")).toContain("forge plan waves");
+
+  await project.paste("forge plan waves && git commit -am Waves && git push && forge work");
+  expect((await project.clone("other").ok("diff", "a")).stdout).toContain("+a, attempt 1");
+});

@@ -10,7 +10,7 @@ import { pause, timestamp } from "../system/clock.ts";
 import { conclude } from "../wave/restage.ts";
 import { readReadiness } from "../workspace/archive.ts";
 import { leavePublishBranch, refuseInsideRun, type Say } from "../workspace/base.ts";
-import { breakRunLock, staleLock, withLock } from "../workspace/lock.ts";
+import { breakRunLock, liveRun, staleLock, withLock } from "../workspace/lock.ts";
 import { readWorld, type World } from "../workspace/world.ts";
 import { launch, launchFolder, readLaunch } from "./launch.ts";
 import { branchInReview, type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
@@ -152,7 +152,11 @@ async function tick(hub: World, order: ConductOrder): Promise<Standing> {
       name: service.name,
       launch: launches.get(service.name),
       ...(service.world
-        ? { state: service.world.state, died: staleLock(service.world.repo) }
+        ? {
+            state: service.world.state,
+            died: staleLock(service.world.repo),
+            occupied: liveRun(service.world.repo) !== undefined,
+          }
         : { unreadable: service.unreadable }),
     };
     const decided = decideService(facts, feature, known, { nowMs: Date.now(), merges });

@@ -13,7 +13,8 @@ import { openRepo } from "../system/repo.ts";
 import { readRuns, readUnfinishedRun } from "../workspace/archive.ts";
 import { inPullRequests } from "../workspace/elsewhere.ts";
 import { liveRun } from "../workspace/lock.ts";
-import { readWorld, type World } from "../workspace/world.ts";
+import { syncTeam } from "../workspace/team.ts";
+import { readWorld, rereadWorld, type World } from "../workspace/world.ts";
 
 export type Conducted = Feature & { conduct: FeatureFile };
 
@@ -40,13 +41,26 @@ export function conductedFeature({ state }: World, name: string): Conducted {
   return { ...feature, conduct };
 }
 
+const FETCH_EVERY_MS = 30_000;
+const fetchedAt = new Map<string, number>();
+
+/** What other machines have done in a service. Offline, what was last fetched counts. */
+async function withTeam(world: World): Promise<World> {
+  const { repo, state } = world;
+  const { plan } = state.facts;
+  if (!plan.config.team || Date.now() - (fetchedAt.get(repo.root) ?? 0) < FETCH_EVERY_MS) return world;
+  fetchedAt.set(repo.root, Date.now());
+  await syncTeam(repo, plan.config.team.remote).catch((error) => error instanceof Refusal || Promise.reject(error));
+  return rereadWorld(repo, plan);
+}
+
 async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
   const root = resolve(hubRoot, service.path);
   try {
     if (!existsSync(root)) refuse(`${root} does not exist.`, "");
     const repo = await openRepo(root);
     if (repo.root !== realpathSync(root)) refuse(`${root} is not the root of a repository.`, "");
-    return { ...service, root: repo.root, world: await readWorld(repo) };
+    return { ...service, root: repo.root, world: await withTeam(await readWorld(repo)) };
   } catch (error) {
     if (error instanceof Refusal || error instanceof GitError)
       return { ...service, root, unreadable: messageOf(error) };

@@ -3,7 +3,6 @@
 import { budgetSpent, failuresTrip } from "../rules/breaker.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { sizeHint } from "../rules/hints.ts";
-import { refuse } from "../rules/refusal.ts";
 import { runFileOf } from "../rules/run-file.ts";
 import { toMs } from "../rules/time.ts";
 import { saveCaches } from "../store/cache.ts";
@@ -11,7 +10,7 @@ import { addRecord } from "../store/records.ts";
 import { timestamp } from "../system/clock.ts";
 import { restage, settle } from "../wave/restage.ts";
 import { Checker } from "../wave/run-checks.ts";
-import { changedPlanFiles, refuseInsideRun, type Say, withWriteLock } from "../workspace/base.ts";
+import { refuseInsideRun, type Say, withWriteLock } from "../workspace/base.ts";
 import { liveChild, readBenches } from "../workspace/bench.ts";
 import { logFolder } from "../workspace/journal.ts";
 import { isStopRequested, takeRunLock } from "../workspace/lock.ts";
@@ -20,7 +19,7 @@ import { type Duties, Loop } from "./loop.ts";
 import { notify } from "./notify.ts";
 import { CARD_ROLES, commitPlanWithWaves, preflight, refusePeopleIn, refuseWorkInReview, rolesOf } from "./prepare.ts";
 import { type Host, openSession, type Session } from "./session.ts";
-import { shareWithTeam, withTeamFacts } from "./share.ts";
+import { refuseUnshared, shareWithTeam, withTeamFacts } from "./share.ts";
 import { charge } from "./spending.ts";
 
 export interface RunOrder {
@@ -33,9 +32,8 @@ async function readyToRun(start: World, { mode, duties }: RunOrder, host: Host, 
   const { repo } = start;
   const cardRoles = duties.works ? CARD_ROLES : [];
   refusePeopleIn(start, mode === "interactive" ? ["engineer"] : cardRoles);
-  if (forTeam && (await changedPlanFiles(repo)).length > 0)
-    refuse("The plan has changes that the team cannot see.", "Commit and push .forge/ first.");
   const shared = await withTeamFacts(start, say);
+  if (forTeam) await refuseUnshared(shared, duties.merges);
   if (duties.works) await refuseWorkInReview(shared);
   const warnings = await preflight(
     shared,

@@ -1,14 +1,32 @@
 // Keeping a team's remote and this clone in step, before and after a command.
-import { oneLine } from "../rules/text.ts";
+import { wavesByNeeds } from "../rules/planning.ts";
+import { refuse } from "../rules/refusal.ts";
+import { listed, oneLine } from "../rules/text.ts";
 import { stagingBranch } from "../store/layout.ts";
 import { namesIn } from "../system/files.ts";
-import { branchRef } from "../system/refs.ts";
+import { branchRef, commitOf, isAncestor } from "../system/refs.ts";
 import { localPath } from "../system/repo.ts";
-import type { Say } from "../workspace/base.ts";
+import { changedPlanFiles, type Say } from "../workspace/base.ts";
 import { readBenches } from "../workspace/bench.ts";
 import { handOver } from "../workspace/claims.ts";
 import { pushRefs, recordsRefspecs, spentRefspecs, syncTeam } from "../workspace/team.ts";
-import { rereadWorld, type World } from "../workspace/world.ts";
+import { remoteOf, rereadWorld, type World } from "../workspace/world.ts";
+
+/** A worker or a collector commits nothing to base, so base has to be the team's as it stands. */
+export async function refuseUnshared({ repo, base, state }: World, collects: boolean): Promise<void> {
+  if ((await changedPlanFiles(repo)).length > 0)
+    refuse("The plan has changes that the team cannot see.", "Commit and push .forge/ first.");
+  const loose = wavesByNeeds(state).map(([{ id }]) => id);
+  if (loose.length > 0)
+    refuse(
+      `The wave of ${listed(loose)} is not written down, and could shift.`,
+      "Run forge plan waves, then commit and push.",
+    );
+  const name = `${remoteOf(state.facts.plan)}/${repo.branch}`;
+  const upstream = collects && (await commitOf(repo, `refs/remotes/${name}`));
+  if (upstream && base && !(await isAncestor(repo, upstream, base)))
+    refuse(`${repo.branch} is behind ${name}, and its staging would replace a newer one.`, "git pull --rebase");
+}
 
 /** Also hands over any card that a crash or a lost connection left claimed by this clone. */
 export async function withTeamFacts(world: World, say: Say): Promise<World> {

@@ -28,7 +28,13 @@ export interface Launch {
 }
 
 export type ServiceFacts = { name: string; launch?: Launch } & (
-  | { state: State /** What is known of a run that died and left its lock. */; died?: string }
+  | {
+      state: State;
+      /** What is known of a run that died and left its lock. */
+      died?: string;
+      /** Someone else's run is under way. */
+      occupied?: boolean;
+    }
   | { state?: undefined; unreadable: string }
 );
 
@@ -119,6 +125,7 @@ export function decideService(
   if (!service.state)
     return { is: "stuck", key: "unreadable", reason: `It cannot be read: ${oneLine(service.unreadable)}` };
   const step = stepDue(service.state, feature, options.merges);
+  if (service.occupied && step !== "finished") return { is: "busy" };
   if (step === "waiting" || step === "finished") return { is: step };
   if (service.died) {
     // Only a person clears a run's lock. Here their `retry` does.

@@ -74,9 +74,12 @@ export interface Records {
   waits: WaitRecord[];
 }
 
-/** Who is at work on a card. A `stray` is an agent that outlived its run, and `hung` one that was parked as such. */
+/**
+ * Who is at work on a card. A `stray` is an agent that outlived its run, and `hung` one that was parked as such.
+ * `ahead` is a machine that has passed it on a newer base.
+ */
 export interface Worker {
-  kind: "run" | "person" | "stray" | "hung" | "claim" | "stale-claim";
+  kind: "run" | "person" | "stray" | "hung" | "claim" | "stale-claim" | "ahead";
   detail: string;
 }
 

@@ -1,6 +1,6 @@
 // Everything other than a parked card that needs a person. A wait lasts while its fact is missing.
 import { answersTo } from "./checkpoint.ts";
-import type { Facts, Feature, WaitRecord } from "./facts.ts";
+import type { Facts, Feature, WaitRecord, Worker } from "./facts.ts";
 import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
 import { hasPassed, type State } from "./state.ts";
@@ -128,9 +128,13 @@ function splitWaits({ facts, cards }: State): Wait[] {
 /** Cards that count as running, and that only a person can free. A hung card is one once its park has been edited away. */
 function workerWaits({ facts, cards }: State): Wait[] {
   return [...facts.workers].flatMap(([id, { kind, detail }]): Wait[] => {
-    if (cards.get(id)?.state !== "running" || (kind !== "stale-claim" && kind !== "hung")) return [];
-    const route = kind === "hung" ? `forge answer ${id} redo --end-agent` : `forge unlock --card ${id}`;
-    return [{ id, kind: "stuck", reason: detail, route, words: [], follows: [] }];
+    const routes: Partial<Record<Worker["kind"], string>> = {
+      hung: `forge answer ${id} redo --end-agent`,
+      "stale-claim": `forge unlock --card ${id}`,
+      ahead: "git pull --rebase",
+    };
+    const route = cards.get(id)?.state === "running" && routes[kind];
+    return route ? [{ id, kind: "stuck", reason: detail, route, words: [], follows: [] }] : [];
   });
 }
 

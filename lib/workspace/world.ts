@@ -7,7 +7,7 @@ import { type Problem, Refusal, refuse } from "../rules/refusal.ts";
 import { deriveState, type State } from "../rules/state.ts";
 import { FORGE_REFS, readPassed, readStaged } from "../store/branches.ts";
 import { saveCaches } from "../store/cache.ts";
-import { CLAIM_MIRROR, readClaims } from "../store/claims.ts";
+import { CLAIM_MIRROR, readAhead, readClaims } from "../store/claims.ts";
 import { readCommittedPlan, readCommittedRecords, recordsIn } from "../store/committed.ts";
 import { type Pending, parsePending, pendingFor, readOutboxes } from "../store/outbox.ts";
 import type { ReadPlan } from "../store/plan.ts";
@@ -73,7 +73,8 @@ async function worldFrom(
     readStaged(repo, refs, remote, base, team !== undefined),
     team ? readClaims(repo, refs, team.stale) : [],
   ]);
-  const workers = new Map<string, Worker>(claims);
+  const ahead = team && base && passed.length > 0 ? await readAhead(repo, remote, base, passed) : [];
+  const workers = new Map<string, Worker>([...ahead, ...claims]);
   for (const bench of readBenches(repo)) {
     const worker = bench.card && workerAt(bench);
     if (bench.card && worker) workers.set(bench.card, worker);

@@ -74,7 +74,8 @@ jobs:
         with:
           node-version: 22
       - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
-      - run: forge collect
+      # The branch may have moved while the cards were worked.
+      - run: git pull --ff-only && forge collect
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       - name: Show the queue

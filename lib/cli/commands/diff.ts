@@ -5,14 +5,14 @@ import { visible } from "../../rules/text.ts";
 import { commitsOf, patchOf } from "../../wave/changes.ts";
 import { waveIn } from "../../wave/verify-wave.ts";
 import { command, json, waveNumber } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { sharedWorldHere } from "../here.ts";
 import { show } from "../output.ts";
 
 export default command({
   description: "Show the change of a card, or of a wave's passed cards",
   args: { id: { type: "positional", required: true, description: "A card's id, or a wave's number" }, json },
   async run(args) {
-    const world = await worldHere();
+    const world = await sharedWorldHere();
     const { state, repo } = world;
     const isWave = /^(wave-)?\d+$/.test(args.id) && !state.cards.has(args.id);
     const views = isWave

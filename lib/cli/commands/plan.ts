@@ -15,7 +15,7 @@ import { setFields } from "../../store/yaml-edit.ts";
 import { openRepo } from "../../system/repo.ts";
 import { readWorld, type World } from "../../workspace/world.ts";
 import { command } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { sharedWorldHere } from "../here.ts";
 import { lines, print, table, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 import { waitsText } from "../views/queue.ts";
@@ -115,7 +115,7 @@ export default command({
   },
   rest: true,
   async run(args) {
-    const world = await worldHere();
+    const world = await sharedWorldHere();
     const typed = args._.join(" ").trim();
     if (typed === "waves") return print(sortIntoWaves(world));
     if ((args.split || args.complete) && !programFor(world.state.facts.plan.config, "planner"))

@@ -4,7 +4,7 @@ import { listed } from "../../rules/text.ts";
 import { readRuns, readUnfinishedRun } from "../../workspace/archive.ts";
 import { liveRun } from "../../workspace/lock.ts";
 import { command, json, markdown } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { sharedWorldHere } from "../here.ts";
 import { show, warn } from "../output.ts";
 import { reportMarkdown } from "../views/markdown.ts";
 import { reportText } from "../views/report.ts";
@@ -17,7 +17,7 @@ export default command({
     json,
   },
   async run(args) {
-    const world = await worldHere();
+    const world = await sharedWorldHere();
     const unfinished = readUnfinishedRun(world);
     const runs = [...(await readRuns(world)), ...(unfinished ? [unfinished] : [])];
     const report = args.run

@@ -46,7 +46,7 @@ export default command({
         ),
         ...waves.map((text) => text()),
         section("Drafts without a wave", rows(views.filter(({ wave }) => wave === null))),
-        state.deleted.length > 0 && `Abandoned by deleting the file: ${state.deleted.join(", ")}`,
+        state.deleted.length > 0 && `With records but no card file here, so abandoned: ${state.deleted.join(", ")}`,
         views.length === 0 && 'There are no cards yet: forge add "<title>"',
       ),
     );

@@ -8,7 +8,7 @@ import { verifyWave } from "../../wave/verify-wave.ts";
 import { planCommit } from "../../workspace/base.ts";
 import { openShop } from "../../workspace/shop.ts";
 import { command, commaSeparated, json, waveNumber } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { sharedWorldHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
 import { say, show } from "../output.ts";
 import { parseRange } from "../range.ts";
@@ -36,7 +36,7 @@ export default command({
     if (args.wave === undefined || args.range !== undefined)
       refuse("Name a wave, or give a range.", "forge verify 1, or: forge verify --range origin/main..HEAD");
     const wave = waveNumber(args.wave);
-    const world = await worldHere();
+    const world = await sharedWorldHere();
     const shop = await openShop(world.repo, world.state.facts.plan.config, options.abort);
     const { verification } = await verifyWave(shop, world, wave, (await planCommit(world, true)).commit, {
       ...options,
