@@ -167,3 +167,14 @@ test("a worktree that was deleted by hand has a way on", async ({ project }) => 
 
   expect(await project.states()).toEqual({ a: "ready" });
 });
+
+test("the checkpoint of a wave that was committed by hand is judged on the earlier waves too", async ({ project }) => {
+  project.wave(2, { checkpoint: { run: "test ! -f src/a.txt" } });
+  project.cards({ a: {}, b: { wave: 2 } });
+  project.commit();
+  await project.paste("forge start b --here && echo mine > src/b.txt && forge finish b");
+  await project.night({}, 3);
+
+  expect(await project.refused("land", "2")).toContain("forge land 1");
+  expect((await project.exits(1, "land", "--all")).stdout).toContain("Wave 2 is red");
+});

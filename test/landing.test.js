@@ -300,12 +300,14 @@ test("a checkpoint runs again once a card has joined an earlier wave", async ({ 
   expect(await project.waiting()).toMatchObject([{ id: "wave-2", kind: "checkpoint" }]);
 });
 
-test("a manual checkpoint's pass outlasts the landing of the waves under it", async ({ project }) => {
+test("a manual checkpoint's pass outlasts the landing of the waves under it, and the deletion of their cards", async ({
+  project,
+}) => {
   project.wave(2, { checkpoint: { manual: "Look" } });
   await project.night({ a: {}, b: { wave: 2 } }, 3);
-  await project.paste("forge answer wave-2 pass && forge land 1 && forge land 2 && git push");
+  await project.paste("forge answer wave-2 pass && forge land 1 && rm .forge/cards/a.yaml && forge land 2 && git push");
 
-  expect(await project.states()).toEqual({ a: "done", b: "done" });
+  expect(await project.states()).toEqual({ b: "done" });
 });
 
 test("a wave does not land while a teammate's answer has forked one of its cards", async ({ project }) => {

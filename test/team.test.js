@@ -141,10 +141,23 @@ test("a clone that is behind does not judge work that was done on a newer base",
   expect([await behind.states(), project.calls("engineer").length]).toEqual([{ a: "passed" }, 1]);
 });
 
-test("a worker refuses a card whose wave could still shift", async ({ project }) => {
-  share(project, { a: { wave: undefined } });
-  expect(await project.refused("work")).toContain("forge plan waves");
+test("workers leave a card whose wave could still shift, and the queue says so", async ({ project }) => {
+  share(project, { a: { wave: undefined }, b: {} });
+  await project.paste("forge work && forge work && forge collect");
+  expect(await project.states()).toEqual({ a: "ready", b: "staged" });
+  expect((await project.ok("queue")).stdout).toContain("forge plan waves");
 
   await project.paste("forge plan waves && git commit -am Waves && git push && forge work");
   expect((await project.clone("other").ok("diff", "a")).stdout).toContain("+a, attempt 1");
+});
+
+test("on a night's branch, the queue's pull brings in the base that a teammate worked on", async ({ project }) => {
+  share(project, { a: {}, b: {} }, { pull_requests: true });
+  const night = project.clone("night");
+  await night.ok("run", "autonomy", "--card", "a");
+  project.commit({ "notes.txt": "newer\n" });
+  await project.paste("git push && forge work b");
+  await night.paste((await night.waiting())[0].route);
+
+  expect((await night.states()).b).toBe("passed");
 });

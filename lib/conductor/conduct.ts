@@ -123,7 +123,8 @@ async function checkBudget(hub: World, feature: Conducted, usd: number, say: Say
   return true;
 }
 
-async function tick(hub: World, order: ConductOrder): Promise<Standing> {
+/** `told` holds the services whose other run has been mentioned. */
+async function tick(hub: World, order: ConductOrder, told: Set<string>): Promise<Standing> {
   const feature = conductedFeature(hub, order.feature);
   const { facts } = hub.state;
   // Read before the services, so that a launch is never seen as over while its facts are seen as they were.
@@ -164,6 +165,10 @@ async function tick(hub: World, order: ConductOrder): Promise<Standing> {
       decided.is === "launch" && (!service.needs.every(finished) || (await branchInReview(service, feature)));
     const move: Move = held ? { is: "waiting" } : decided;
     if (move.is === "launch" && merges) await refuseUnready(services);
+    if (move.is === "busy" && move.behindOther && !told.has(service.name)) {
+      told.add(service.name);
+      order.say(`${service.name}: waiting for another run there to end`);
+    }
     await carryOut(hub, feature, service, move, order);
     standing.services.push({ name: service.name, is: move.is === "launch" ? "busy" : move.is });
   }
@@ -184,9 +189,10 @@ export async function conduct(start: World, order: ConductOrder): Promise<Standi
       `${name} has no budget, and the conductor starts run after run.`,
       `Add budget_usd to ${featureFolder(name)}/feature.yaml.`,
     );
+  const told = new Set<string>();
   const follow = async () => {
     for (;;) {
-      const standing = await tick(await readWorld(repo), order);
+      const standing = await tick(await readWorld(repo), order, told);
       const goesOn = standing.is === "busy" || (order.watch && standing.is !== "finished");
       if (goesOn) await pause(standing.is === "busy" ? POLL_MS : WATCH_MS);
       if (!goesOn || order.abort.aborted) return standing;

@@ -42,7 +42,7 @@ export async function readSharedQueue(hub: World): Promise<Queue> {
       if (!world || seen.has(root)) continue;
       seen.add(root);
       const own = queueOf(world.state);
-      const there = (command: string) => command.replace(/^forge /, () => `forge -C ${path} `);
+      const there = (command: string) => command.replace(/^(forge|git) /, (program) => `${program}-C ${path} `);
       // The service sees a new contract version only when it next plans.
       const outdated = new Set(
         world.state.facts.records.waits

@@ -1,6 +1,7 @@
 // Read the facts, ask the schedule, start the jobs. Nothing here decides anything.
 import pLimit from "p-limit";
 import { budgetSpent } from "../rules/breaker.ts";
+import { unnumbered } from "../rules/hints.ts";
 import { closingKey, decideSteps, type RunView, type Step } from "../rules/schedule.ts";
 import { listed } from "../rules/text.ts";
 import type { Checker } from "../wave/run-checks.ts";
@@ -41,7 +42,7 @@ export class Loop {
     this.#world = world;
     this.#duties = { ...duties };
     this.#checker = checker;
-    this.#skipped = new Set(gatedCards(world));
+    this.#skipped = new Set([...gatedCards(world), ...(duties.forTeam ? unnumbered(world.state) : [])]);
     this.#fail = fail;
   }
 

@@ -1,7 +1,6 @@
 // Keeping a team's remote and this clone in step, before and after a command.
-import { wavesByNeeds } from "../rules/planning.ts";
 import { refuse } from "../rules/refusal.ts";
-import { listed, oneLine } from "../rules/text.ts";
+import { oneLine } from "../rules/text.ts";
 import { stagingBranch } from "../store/layout.ts";
 import { namesIn } from "../system/files.ts";
 import { branchRef, commitOf, isAncestor } from "../system/refs.ts";
@@ -16,12 +15,6 @@ import { remoteOf, rereadWorld, type World } from "../workspace/world.ts";
 export async function refuseUnshared({ repo, base, state }: World, collects: boolean): Promise<void> {
   if ((await changedPlanFiles(repo)).length > 0)
     refuse("The plan has changes that the team cannot see.", "Commit and push .forge/ first.");
-  const loose = wavesByNeeds(state).map(([{ id }]) => id);
-  if (loose.length > 0)
-    refuse(
-      `The wave of ${listed(loose)} is not written down, and could shift.`,
-      "Run forge plan waves, then commit and push.",
-    );
   const name = `${remoteOf(state.facts.plan)}/${repo.branch}`;
   const upstream = collects && (await commitOf(repo, `refs/remotes/${name}`));
   if (upstream && base && !(await isAncestor(repo, upstream, base)))

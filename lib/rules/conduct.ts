@@ -41,7 +41,8 @@ export type ServiceFacts = { name: string; launch?: Launch } & (
 export type Move =
   | { is: "launch"; step: ServiceStep; failures: number; unlock?: boolean }
   | { is: "stuck"; key: string; reason: string }
-  | { is: "busy" | "waiting" | "finished" };
+  | { is: "busy"; behindOther?: boolean }
+  | { is: "waiting" | "finished" };
 
 const cardsOf = ({ cards }: State, feature: string) =>
   [...cards.values()].filter(({ card }) => card.feature === feature);
@@ -125,7 +126,8 @@ export function decideService(
   if (!service.state)
     return { is: "stuck", key: "unreadable", reason: `It cannot be read: ${oneLine(service.unreadable)}` };
   const step = stepDue(service.state, feature, options.merges);
-  if (service.occupied && step !== "finished") return { is: "busy" };
+  const hasWork = step === "plan" || step === "run" || cardsOf(service.state, feature.name).some(({ live }) => live);
+  if (service.occupied && hasWork) return { is: "busy", behindOther: true };
   if (step === "waiting" || step === "finished") return { is: step };
   if (service.died) {
     // Only a person clears a run's lock. Here their `retry` does.

@@ -81,6 +81,8 @@ export interface Records {
 export interface Worker {
   kind: "run" | "person" | "stray" | "hung" | "claim" | "stale-claim" | "ahead";
   detail: string;
+  /** The command that frees the card, where only a person can. */
+  route?: string;
 }
 
 export interface Facts {

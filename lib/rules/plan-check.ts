@@ -41,13 +41,9 @@ function cardProblems({ graph, facts, deleted }: State, card: Card, broken: Read
   return problems;
 }
 
-function renamedCards({ facts: { records }, graph, cards }: State): Problem[] {
-  if ([...records.landed.keys()].every((card) => graph.cards.has(card))) return [];
-  const orphans = new Map<string, string>();
-  for (const receipts of [records.unsigned, ...records.landings.map((landing) => landing.receipts)]) {
-    for (const { card, fingerprint } of receipts)
-      if (!graph.cards.has(card) && records.landed.has(card)) orphans.set(fingerprint, card);
-  }
+function renamedCards({ tidied, cards }: State): Problem[] {
+  if (tidied.length === 0) return [];
+  const orphans = new Map(tidied.map(({ card, fingerprint }) => [fingerprint, card]));
   return [...cards.values()].flatMap(({ card, state }) => {
     const old = state !== "done" && orphans.get(card.fingerprint);
     const cure = `Give it its name back: git mv ${card.file} .forge/cards/${old}.yaml`;

@@ -1,9 +1,9 @@
 // The one function that turns facts into the state of every card and wave. Nothing stores a status.
 import { chains, type Link } from "./chain.ts";
 import { type Candidate, type CheckpointState, checkpointState, holdsBack } from "./checkpoint.ts";
-import type { Card, Facts, Passed } from "./facts.ts";
+import type { Card, Facts, Passed, Receipt } from "./facts.ts";
 import { type Graph, graphOf } from "./graph.ts";
-import { groupBy, inOrder } from "./lists.ts";
+import { groupBy, inOrder, unique } from "./lists.ts";
 import type { ParkForm } from "./park-form.ts";
 import type { CardState, WaveState } from "./sets.ts";
 import { type Standing, standingOf, UNTRIED } from "./standing.ts";
@@ -41,6 +41,8 @@ export interface State {
   waves: WaveView[];
   /** Cards that have records and no file. */
   deleted: string[];
+  /** Done cards whose files have been deleted. Their receipts still count for their waves. */
+  tidied: Pick<Receipt, "id" | "card" | "wave" | "fingerprint">[];
 }
 
 export const hasPassed = (view: CardView | undefined): boolean => view?.state === "done" || view?.receipt !== undefined;
@@ -80,6 +82,17 @@ function standingsOf(facts: Facts, graph: Graph, links: Map<string, Link[]>): Ma
     }
   }
   return standings;
+}
+
+function tidiedCards({ records: { landed, landings, unsigned } }: Facts, { cards }: Graph): State["tidied"] {
+  if ([...landed.keys()].every((card) => cards.has(card))) return [];
+  const signed = landings.flatMap(({ wave, receipts }) => receipts.map((entry) => ({ ...entry, wave })));
+  return [...new Map([...signed, ...unsigned].map((entry) => [entry.card, entry])).values()].flatMap(
+    ({ card, wave, fingerprint }) => {
+      const id = cards.has(card) ? undefined : landed.get(card);
+      return id ? { id, card, wave, fingerprint } : [];
+    },
+  );
 }
 
 function waveState(cards: CardView[], signed: boolean): WaveState {
@@ -153,8 +166,11 @@ export function deriveState(facts: Facts): State {
 
   const waves: WaveView[] = [];
   const byWave = groupBy(graph.order, graph.waveOf);
+  const tidied = tidiedCards(facts, graph);
+  const tidiedIn = groupBy(tidied, ({ wave }) => wave);
   let barrier: string | undefined;
-  for (const wave of [...byWave.keys()].sort(
+  let last: Candidate | undefined;
+  for (const wave of unique([...byWave.keys(), ...tidiedIn.keys()]).sort(
     (a, b) => (a ?? Number.POSITIVE_INFINITY) - (b ?? Number.POSITIVE_INFINITY),
   )) {
     const views = (byWave.get(wave) ?? []).map((card) => {
@@ -166,8 +182,11 @@ export function deriveState(facts: Facts): State {
     const state = waveState(views, !views.some(({ id }) => unsigned.has(id)));
     const receipts = views
       .map(({ id, receipt }) => receipt?.id ?? records.landed.get(id))
-      .filter((id) => id !== undefined);
-    const below = waves.findLast((other) => other.receipts.length > 0);
+      .filter((id) => id !== undefined)
+      .concat(tidiedIn.get(wave)?.map(({ id }) => id) ?? []);
+    const below = last;
+    if (receipts.length > 0) last = { wave, receipts, below };
+    if (views.length === 0) continue;
     const checked = state === "landed" && (signedWaves.includes(wave) || receipts.length === 0);
     const checkpoint = checked ? "none" : checkpointState(facts, { wave, receipts, below });
     const busy = views.some(({ live }) => live);
@@ -175,5 +194,5 @@ export function deriveState(facts: Facts): State {
     if (busy) barrier ??= `Wave ${wave} has not ended.`;
     else if (holdsBack({ checkpoint })) barrier ??= `The checkpoint of wave ${wave} has not passed.`;
   }
-  return { facts, graph, cards, waves, deleted: [...links.keys()].filter((id) => !graph.cards.has(id)) };
+  return { facts, graph, cards, waves, tidied, deleted: [...links.keys()].filter((id) => !graph.cards.has(id)) };
 }

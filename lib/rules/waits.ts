@@ -1,6 +1,6 @@
 // Everything other than a parked card that needs a person. A wait lasts while its fact is missing.
 import { answersTo } from "./checkpoint.ts";
-import type { Facts, Feature, WaitRecord, Worker } from "./facts.ts";
+import type { Facts, Feature, WaitRecord } from "./facts.ts";
 import { groupBy } from "./lists.ts";
 import type { WaitKind } from "./sets.ts";
 import { hasPassed, type State } from "./state.ts";
@@ -127,15 +127,11 @@ function splitWaits({ facts, cards }: State): Wait[] {
 
 /** Cards that count as running, and that only a person can free. A hung card is one once its park has been edited away. */
 function workerWaits({ facts, cards }: State): Wait[] {
-  return [...facts.workers].flatMap(([id, { kind, detail }]): Wait[] => {
-    const routes: Partial<Record<Worker["kind"], string>> = {
-      hung: `forge answer ${id} redo --end-agent`,
-      "stale-claim": `forge unlock --card ${id}`,
-      ahead: "git pull --rebase",
-    };
-    const route = cards.get(id)?.state === "running" && routes[kind];
-    return route ? [{ id, kind: "stuck", reason: detail, route, words: [], follows: [] }] : [];
-  });
+  return [...facts.workers].flatMap(([id, { detail, route }]): Wait[] =>
+    route && cards.get(id)?.state === "running"
+      ? [{ id, kind: "stuck", reason: detail, route, words: [], follows: [] }]
+      : [],
+  );
 }
 
 export function waitsOf(state: State): Wait[] {

@@ -22,7 +22,7 @@ function mergeWaits(state: State, { cards }: WaveView, unmerged: ReadonlySet<str
     });
 }
 
-function checkpointWait({ facts }: State, view: WaveView): Wait {
+function checkpointWait({ facts }: State, view: WaveView, earlier: readonly WaveView[]): Wait {
   const { wave, checkpoint, state } = view;
   const id = waveId(wave);
   const { run, manual } = facts.plan.waves.get(wave)?.checkpoint ?? {};
@@ -33,12 +33,13 @@ function checkpointWait({ facts }: State, view: WaveView): Wait {
     checkpoint === "failed"
       ? `The checkpoint of wave ${wave} failed: ${run ?? manual}${why ? ` (${oneLine(tail(why, 200))})` : ""}`
       : `Check wave ${wave}: ${run ?? manual}`;
+  const rerun = state === "landed" ? `forge land ${earlier.length > 0 ? "--all" : wave}` : `forge verify ${wave}`;
   const follows = [...judgedIds(view), ...answers.map((answer) => answer.id)];
   return {
     id,
     kind: "checkpoint",
     reason,
-    route: run ? `forge ${state === "landed" ? "land" : "verify"} ${wave}` : `forge answer ${id} pass`,
+    route: run ? rerun : `forge answer ${id} pass`,
     words: run ? [] : ["pass", "fail"],
     follows,
   };
@@ -70,7 +71,7 @@ export function waveWaits(state: State): Wait[] {
     const earlier = withWork.filter(({ wave }) => wave < view.wave);
     return [
       ...mergeWaits(state, view, unmerged),
-      ...(isHeld(view) ? [checkpointWait(state, view)] : []),
+      ...(isHeld(view) ? [checkpointWait(state, view, earlier)] : []),
       // Behind a wave that cannot land, there is nothing to sign yet.
       ...(canLand(view) && earlier.every(canLand) ? [signOffWait(state, view, earlier)] : []),
     ];

@@ -1,6 +1,6 @@
 // The cards that are another machine's for now. A claim is a ref on the team's remote, mirrored here.
 import type { Passed, Worker } from "../rules/facts.ts";
-import { oneLine } from "../rules/text.ts";
+import { oneLine, shellQuote } from "../rules/text.ts";
 import { spoken, toMs } from "../rules/time.ts";
 import { readObjects } from "../system/cat-file.ts";
 import { git } from "../system/git.ts";
@@ -26,8 +26,19 @@ export async function readClaims(repo: Repo, refs: Refs, staleAfter: string): Pr
     const silentMs = Date.now() - Number.parseInt(author.GIT_AUTHOR_DATE, 10) * 1000;
     const stale = silentMs > toMs(staleAfter);
     const detail = `It is claimed by ${oneLine(message.split("\n")[0] ?? "")}${stale ? `, whose last known heartbeat was ${spoken(silentMs / 1000)} ago` : ""}.`;
-    return [[ref.slice(CLAIM_MIRROR.length), { kind: stale ? "stale-claim" : "claim", detail }]];
+    const card = ref.slice(CLAIM_MIRROR.length);
+    return [
+      [card, stale ? { kind: "stale-claim", detail, route: `forge unlock --card ${card}` } : { kind: "claim", detail }],
+    ];
   });
+}
+
+/** The oldest of the commits that `ref` has and `base` lacks. */
+async function firstLacking(repo: Repo, ref: string, base: string): Promise<string[]> {
+  const listing = await git(repo, ["rev-list", "--ignore-missing", "--parents", ref, `^${base}`]);
+  const rows = listing ? listing.split("\n").map((row) => row.split(" ")) : [];
+  const all = new Set(rows.map(([commit]) => commit));
+  return rows.flatMap(([commit = "", ...parents]) => (parents.some((parent) => all.has(parent)) ? [] : commit));
 }
 
 /** Cards that another machine passed on commits that base lacks. Staged here, they could fail for that alone. */
@@ -37,25 +48,19 @@ export async function readAhead(
   base: string,
   passed: readonly Passed[],
 ): Promise<[string, Worker][]> {
-  const [own, prefix] = [`refs/remotes/${remote}/`, `refs/remotes/${remote}/${cardBranch("")}`];
-  const lacking = await git(repo, [
-    "rev-list",
-    "--ignore-missing",
-    "--parents",
-    `${own}${repo.branch ?? "HEAD"}`,
-    `${own}HEAD`,
-    `^${base}`,
-  ]);
-  const rows = lacking
-    .split("\n")
-    .filter(Boolean)
-    .map((row) => row.split(" "));
-  const all = new Set(rows.map(([commit]) => commit));
-  const oldest = rows.filter(([, ...parents]) => !parents.some((parent) => all.has(parent)));
-  if (oldest.length === 0) return [];
-  const tips = new Set((await readRefs(repo, [...oldest.map(([commit]) => `--contains=${commit}`), prefix])).values());
-  const detail = `It has passed on newer commits of ${remote}. Pull to see it.`;
-  return passed.flatMap(({ card, commit }): [string, Worker][] =>
-    tips.has(commit) ? [[card, { kind: "ahead", detail }]] : [],
-  );
+  const found: [string, Worker][] = [];
+  const own = `refs/remotes/${remote}/`;
+  for (const branch of ["HEAD", repo.branch ?? []].flat()) {
+    const filters = (await firstLacking(repo, `${own}${branch}`, base)).map((commit) => `--contains=${commit}`);
+    if (filters.length === 0) continue;
+    const tips = new Set((await readRefs(repo, [...filters, `${own}${cardBranch("")}`])).values());
+    const route = `git pull --rebase ${shellQuote(remote)} ${shellQuote(branch)}`;
+    const worker = {
+      kind: "ahead",
+      detail: `It has passed on newer commits of ${remote}. Pull to see it.`,
+      route,
+    } as const;
+    for (const { card, commit } of passed) if (tips.has(commit)) found.push([card, worker]);
+  }
+  return found;
 }

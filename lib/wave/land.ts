@@ -85,7 +85,9 @@ export async function landWave(
     ),
   );
   if (plan.paths.length > 0) signOff.say(planNote(plan));
-  signOff.say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length, "card")}.`);
+  signOff.say(
+    `Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || waveIn(state, wave).receipts.length, "card")}.`,
+  );
   await settle(world, "record what came in during a landing", signOff.say);
   return verification;
 }

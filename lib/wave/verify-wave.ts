@@ -1,5 +1,5 @@
 // Verifying a wave of this checkout, as it would land.
-import { isOver } from "../rules/checkpoint.ts";
+import { holdsBack, isOver } from "../rules/checkpoint.ts";
 import type { Verification } from "../rules/conditions.ts";
 import type { Passed } from "../rules/facts.ts";
 import { changeDigest } from "../rules/fingerprint.ts";
@@ -37,7 +37,7 @@ const mergedIn = ({ cards }: WaveView) =>
 
 /** The wave's merged cards, on those of the earlier waves: also on one that passed after them, for it lands first. */
 export function landingStack(state: State, view: WaveView): Passed[] {
-  const waves = mergedIn(view).length > 0 ? state.waves.filter(({ wave }) => wave <= view.wave) : [];
+  const waves = mergedIn(view).length > 0 || holdsBack(view) ? state.waves.filter(({ wave }) => wave <= view.wave) : [];
   return withFoundations(state, waves.flatMap(mergedIn));
 }
 

@@ -80,10 +80,12 @@ export function workerAt(bench: Bench): Worker | undefined {
     return { kind: "run", detail: `forge (process ${holder.pid}) is working on it in ${root}.` };
   const child = liveChild(bench);
   if (!child || !bench.child?.call) return undefined;
+  const route = `forge answer ${card} redo --end-agent`;
   if (bench.hung)
     return {
       kind: "hung",
-      detail: `Its hung agent (process ${child.pid}) is still alive. End it with: forge answer ${card} redo --end-agent`,
+      detail: `Its hung agent (process ${child.pid}) is still alive. End it with: ${route}`,
+      route,
     };
   return {
     kind: "stray",
