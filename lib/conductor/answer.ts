@@ -13,7 +13,7 @@ import { dollars, oneLine } from "../rules/text.ts";
 import { featureFolder, type Wait, waitsOf } from "../rules/waits.ts";
 import { setFields } from "../store/yaml-edit.ts";
 import type { World } from "../workspace/world.ts";
-import { conductedFeature, readServices, readSpend, type Service } from "./services.ts";
+import { conductedFeature, readService, readServices, readSpend, type Service } from "./services.ts";
 
 async function answerBudget(world: World, wait: Wait, { word, usd, why }: Reply): Promise<Answered> {
   const feature = conductedFeature(world, wait.feature ?? "");
@@ -83,9 +83,10 @@ export async function resolveService(hub: World, id: string): Promise<[World, st
   const [name, own] = id.split("/", 2);
   if (own === undefined) return [hub, id];
   const named = new Map<string, Service>();
-  for (const { conduct } of hub.state.facts.plan.features) {
-    const services = conduct ? await readServices(hub, conduct) : [];
-    for (const one of services) if (one.name === name) named.set(one.root, one);
+  for (const entry of hub.state.facts.plan.features.flatMap(({ conduct }) => conduct?.services ?? [])) {
+    if (entry.name !== name) continue;
+    const one = await readService(hub.repo.root, entry);
+    named.set(one.root, one);
   }
   // Two features can give one name to different repositories.
   const [holder, other] = [...named.values()].filter(

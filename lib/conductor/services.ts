@@ -54,7 +54,7 @@ async function withTeam(world: World): Promise<World> {
   return rereadWorld(repo, plan);
 }
 
-async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
+export async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
   const root = resolve(hubRoot, service.path);
   try {
     if (!existsSync(root)) refuse(`${root} does not exist.`, "");

@@ -19,6 +19,7 @@ async function auditGoals(
   { wave, cards }: WaveView,
   goals: readonly string[],
   commit: string,
+  mayCall: boolean,
 ): Promise<AuditFile["goals"]> {
   const criteria = goals.map((text, index) => ({ id: `G${index + 1}`, text }));
   const material = {
@@ -26,6 +27,7 @@ async function auditGoals(
     "Its cards": bullets(cards.map(({ id, card, state }) => `${id} (${state}): ${card.title}`)),
   };
   try {
+    if (!mayCall) throw new Halted("The run's budget is spent.");
     const consultation = {
       role: "auditor",
       task: "auditor",
@@ -60,12 +62,7 @@ export async function audit(
   const [check] = await checkTree(session.shop, commit, due);
   const audited = auditsOf(world.state.facts, view).some(({ goals }) => goals.length > 0);
   const audits = wanted.length > 0 && receipts.length > 0 && !audited && programFor(session.plan.config, "auditor");
-  if (audits && !mayCall)
-    session.journal.add({
-      type: "warning",
-      text: `The goals of wave ${wave} were not audited. The run's budget is spent.`,
-    });
-  const goals = audits && mayCall ? await auditGoals(session, view, wanted, commit) : [];
+  const goals = audits ? await auditGoals(session, view, wanted, commit, mayCall) : [];
   const checkpoint = check && run ? { ...check, command: run, output: tail(plain(check.output), 4000) } : undefined;
   if (checkpoint || goals.length > 0)
     addRecord(world.repo, "audit", String(wave), {

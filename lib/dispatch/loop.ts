@@ -6,7 +6,7 @@ import { closingKey, decideSteps, type RunView, type Step } from "../rules/sched
 import { listed } from "../rules/text.ts";
 import type { Checker } from "../wave/run-checks.ts";
 import { waveIn } from "../wave/verify-wave.ts";
-import { gatedCards } from "../workspace/alerts.ts";
+import { gatedCards } from "../workspace/gated.ts";
 import { rereadWorld, type World } from "../workspace/world.ts";
 import { withClaim } from "./claim.ts";
 import { closeWave } from "./close.ts";

@@ -45,6 +45,9 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
     cycles: cycles.map(cardsOf),
     partners,
     needsOf,
-    waveOf: (card) => (card.draft ? (card.replaces ? null : (card.wave ?? null)) : (card.wave ?? lastWave + 1)),
+    waveOf({ draft, replaces, wave }) {
+      if (draft && replaces) return null;
+      return wave ?? (draft ? null : lastWave + 1);
+    },
   };
 }

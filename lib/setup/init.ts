@@ -53,16 +53,15 @@ export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOpti
   const { root } = repo;
   const found = detect(root);
   const hooks = await planHooks(repo);
+  const jobs = ci ? ciEdits(root, CI_FILES[ci]) : [];
   const extras = [
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
     ...(agentsMd ? [agentsSection(root)] : []),
-    ...(ci ? ciEdits(root, CI_FILES[ci]) : []),
+    ...jobs,
   ];
   const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
-  const differing = (ci ? ciEdits(root, CI_FILES[ci]) : []).filter(
-    ({ file, add }) => readText(file) !== add(undefined),
-  );
+  const differing = jobs.filter(({ file, add }) => readText(file) !== add(undefined));
   return {
     changed,
     kept: differing.map(({ file }) => relative(root, file)),

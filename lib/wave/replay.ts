@@ -48,8 +48,9 @@ async function replayFromStaging(world: World, stack: readonly Passed[], base: s
   const { repo, refs, state } = world;
   const wanted = new Set(stack.map(({ id }) => id));
   for (const [wave, tip] of [...stagingTips(refs, remoteOf(state.facts.plan))].sort(([a], [b]) => b - a)) {
+    if (refs.get(builtRef(wave)) !== tip) continue;
     const held = new Set(await receiptsBeyond(repo, baseCommit(world), tip));
-    if (refs.get(builtRef(wave)) !== tip || ![...held].every((id) => wanted.has(id))) continue;
+    if (![...held].every((id) => wanted.has(id))) continue;
     const rest = stack.filter(({ id }) => !held.has(id));
     if (rest.some(({ card }) => (state.cards.get(card)?.wave ?? wave) < wave)) continue;
     if (await standsOn(repo, tip, held.size, base)) return replay(repo, tip, rest);

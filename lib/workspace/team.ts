@@ -119,6 +119,7 @@ export async function spentRefspecs(world: World, remote: string): Promise<strin
   const { repo, refs, state } = world;
   const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
   const cards = [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
+  const records = await readRefs(repo, [RECORD_MIRROR]);
   const spent = new Set<string>();
   for (const [, upstream] of await upstreamsOf(world, !state.facts.plan.config.pull_requests)) {
     const landed = await readObjects(
@@ -126,7 +127,7 @@ export async function spentRefspecs(world: World, remote: string): Promise<strin
       cards.map((card) => `${upstream}:${receiptPath(card)}`),
     );
     for (const card of cards.filter((_, index) => landed[index])) spent.add(branchRef(cardBranch(card)));
-    for (const [ref, oid] of await readRefs(repo, [RECORD_MIRROR])) {
+    for (const [ref, oid] of records) {
       const lacking = await tryGit(repo, ["diff-tree", "-r", "--quiet", "--diff-filter=A", upstream, oid]);
       if (lacking.ok) spent.add(`${RECORDS}${ref.slice(RECORD_MIRROR.length)}`);
     }

@@ -1,5 +1,5 @@
 import { readyCards } from "../../rules/ready.ts";
-import { gatedCards } from "../../workspace/alerts.ts";
+import { gatedCards } from "../../workspace/gated.ts";
 import { command, json, wholeNumber } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
 import { lines, show, table } from "../output.ts";

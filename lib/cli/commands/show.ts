@@ -6,7 +6,7 @@ import { queueOf } from "../../rules/queue.ts";
 import { count, dollars, oneLine } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
 import { readAll } from "../../store/committed.ts";
-import { gatedCards, gatedText } from "../../workspace/alerts.ts";
+import { gatedCards, gatedText } from "../../workspace/gated.ts";
 import { cardId, command, json } from "../command.ts";
 import { sharedWorldHere } from "../here.ts";
 import { blocks, lines, mark, section, show } from "../output.ts";
