@@ -161,3 +161,14 @@ test("on a night's branch, the queue's pull brings in the base that a teammate w
 
   expect((await night.states()).b).toBe("passed");
 });
+
+test("work that is done again after a revert outlasts a publish branch that still has the old receipt", async ({
+  project,
+}) => {
+  share(project, { a: {} });
+  await project.landed({});
+  await project.paste("git push && forge collect && git switch -c develop && git revert --no-edit HEAD~");
+  await project.paste("forge answer a redo && git push -u origin develop && forge work && forge collect");
+
+  expect(await project.clone("other", "--branch develop").states()).toEqual({ a: "staged" });
+});

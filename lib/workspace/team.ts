@@ -118,7 +118,8 @@ export async function recordsRefspecs(world: World): Promise<string[]> {
 export async function spentRefspecs(world: World, remote: string): Promise<string[]> {
   const { repo, refs, state } = world;
   const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
-  const cards = [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
+  // Another branch can still hold the receipt of work that base has reverted, and that has been done again.
+  const cards = [...state.facts.records.landed.keys()].filter((card) => refs.has(`${prefix}${card}`));
   const records = await readRefs(repo, [RECORD_MIRROR]);
   const spent = new Set<string>();
   for (const [, upstream] of await upstreamsOf(world, !state.facts.plan.config.pull_requests)) {
