@@ -288,3 +288,12 @@ test("init says when it keeps a CI file that differs from its template", async (
   expect((await project.ok("init", "--ci", "github")).stdout).toMatch(/Kept.*\n.*workflows\/forge\.yml/);
   expect(project.read(".github/workflows/forge.yml")).toBe("mine\n");
 });
+
+test("init leaves a folder to write cards in, and --remove takes it back", async ({ project }) => {
+  const fresh = await project.sibling("fresh", { init: false });
+  await fresh.ok("init");
+  expect(fresh.has(".forge/cards")).toBe(true);
+
+  await fresh.ok("init", "--remove");
+  expect(fresh.has(".forge")).toBe(false);
+});

@@ -1,10 +1,10 @@
 // forge init, and its reverse.
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { schemas } from "../rules/generated/compiled.js";
-import { CONFIG, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
+import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
 import { template, version } from "../system/build.ts";
-import { namesIn, readText } from "../system/files.ts";
+import { namesIn, readText, unlessMissing } from "../system/files.ts";
 import type { Repo } from "../system/repo.ts";
 import { detect, type Found } from "./detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
@@ -61,6 +61,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOpti
     ...jobs,
   ];
   const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
+  mkdirSync(join(root, folderOf("card")), { recursive: true });
   const differing = jobs.filter(({ file, add }) => readText(file) !== add(undefined));
   return {
     changed,
@@ -82,6 +83,7 @@ export async function uninit(repo: Repo) {
     agentsSection(root),
     ...ciEdits(root, { ...CI_FILES["github-team"], ...CI_FILES.gitlab }),
   ];
+  if (!hasPlan) unlessMissing(() => rmdirSync(join(root, folderOf("card"))));
   const changed = removeEdits(repo, [...hooks.edits, ...extras, ...(hasPlan ? [] : planEdits(root, detect(root)))]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };
