@@ -70,7 +70,7 @@ writeFileSync(
   join(target, "compiled.d.ts"),
   `import type { SchemaObject, ValidateFunction } from "ajv";
 import type { Formats } from "./formats.ts";
-export const validators: { [Name in keyof Formats]: ValidateFunction<Formats[Name]> };
-export const schemas: Record<keyof Formats, SchemaObject>;
+export declare const validators: { [Name in keyof Formats]: ValidateFunction<Formats[Name]> };
+export declare const schemas: Record<keyof Formats, SchemaObject>;
 `,
 );

@@ -1,16 +1,16 @@
 // The dispatcher's decisions, made by the real rules, over random plans, failures and orders of finishing.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { budgetSpent, failuresTrip } from "../lib/rules/breaker.ts";
-import { judgedIds } from "../lib/rules/checkpoint.ts";
-import { conditionsOf, mayPublish, verificationOf } from "../lib/rules/conditions.ts";
-import { historyOf } from "../lib/rules/history.ts";
-import { parkForm } from "../lib/rules/park-form.ts";
-import { mayRetry } from "../lib/rules/rounds.ts";
-import { closingKey, decideSteps } from "../lib/rules/schedule.ts";
-import { foundationOf, stagingOf, topsOf, unitOf } from "../lib/rules/stack.ts";
-import { deriveState } from "../lib/rules/state.ts";
-import { openCase } from "../lib/wave/cases.ts";
+import { unsignedEvidence } from "../lib/landing/evidence.ts";
+import { conditionsOf, mayPublish, verificationOf } from "../lib/rules/review/conditions.ts";
+import { parkForm } from "../lib/rules/review/park-form.ts";
+import { mayRetry } from "../lib/rules/review/rounds.ts";
+import { budgetSpent, failuresTrip } from "../lib/rules/schedule/breaker.ts";
+import { closingKey, decideSteps } from "../lib/rules/schedule/schedule.ts";
+import { judgedIds } from "../lib/rules/state/checkpoint.ts";
+import { historyOf } from "../lib/rules/state/history.ts";
+import { foundationOf, stagingOf, topsOf, unitOf } from "../lib/rules/state/stack.ts";
+import { deriveState } from "../lib/rules/state/state.ts";
 import { cardOf, configOf, factsOf, TALLY } from "./support/facts.js";
 
 const FILES = ["a/x.ts", "a/y.ts", "b/x.ts", "c.ts", "d.ts"];
@@ -135,7 +135,7 @@ class Night {
       unreadable: [],
       state: deriveState({ ...this.facts, passed: stagingOf(state, wave) }),
     };
-    const one = openCase(judged, wave, []);
+    const one = unsignedEvidence(judged, wave, []);
     const checks = [{ command: "test", ok: passes, output: "" }];
     check(!mayPublish(verificationOf(conditionsOf(one, checks))), "nothing lands unsigned");
     if (!mayPublish(verificationOf(conditionsOf({ ...one, signedBy: "auto_merge" }, checks)))) return;

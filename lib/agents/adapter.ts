@@ -1,6 +1,6 @@
 // The one interface behind which every agent program sits.
-import type { Criterion } from "../rules/citations.ts";
 import type { AgentConfig, Defaults } from "../rules/generated/formats.ts";
+import type { Criterion } from "../rules/review/citations.ts";
 import type { Role } from "../rules/sets.ts";
 
 /** Each names the schema of its output. The last four are the planner's. */

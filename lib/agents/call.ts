@@ -2,12 +2,12 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardNote, RunPolicy } from "../guard/policy.ts";
+import { executable } from "../os/build.ts";
+import { type Child, type ChildOptions, startChild } from "../os/child.ts";
+import { readJson, readText, writeWhole } from "../os/files.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { shellQuote } from "../rules/text.ts";
 import { schemaProblems } from "../store/schema-problems.ts";
-import { executable } from "../system/build.ts";
-import { type Child, type ChildOptions, startChild } from "../system/child.ts";
-import { readJson, readText, writeWhole } from "../system/files.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
 import { adapterOf, type Program } from "./roster.ts";
 import { asQuestion, eventsIn } from "./transcript.ts";

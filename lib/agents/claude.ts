@@ -1,8 +1,8 @@
 // Claude Code, fail-closed: nothing is allowed beforehand, and only the guard's "allow" lets a tool run.
 import { join } from "node:path";
 import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
+import { writeWhole } from "../os/files.ts";
 import { oneLine } from "../rules/text.ts";
-import { writeWhole } from "../system/files.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { asQuestion, crashed, eventsIn, fromProse } from "./transcript.ts";
 

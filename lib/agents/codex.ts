@@ -1,8 +1,8 @@
 // Codex, inside its own sandbox and behind the guard.
 import { join } from "node:path";
+import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
 import { oneLine } from "../rules/text.ts";
-import { writeWhole } from "../system/files.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { crashed, eventsIn, fromProse, parsed } from "./transcript.ts";
 

@@ -1,6 +1,6 @@
 // Any program that reads one JSON request and prints one JSON document.
+import { shell } from "../os/child.ts";
 import { oneLine } from "../rules/text.ts";
-import { shell } from "../system/child.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { crashed, fromProse, parsed } from "./transcript.ts";
 

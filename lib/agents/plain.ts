@@ -1,7 +1,7 @@
 // Any coding tool as the engineer. Only its diff counts.
 import { join } from "node:path";
+import { shell } from "../os/child.ts";
 import type { EngineerOutput } from "../rules/generated/formats.ts";
-import { shell } from "../system/child.ts";
 import type { Adapter } from "./adapter.ts";
 import { crashed } from "./transcript.ts";
 

@@ -1,17 +1,17 @@
 // What an agent is told: its charter, the project's own rules, and the material of this call.
+import { readObjects } from "../git/cat-file.ts";
+import type { Place } from "../git/git.ts";
+import { template } from "../os/build.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import type { Defaults } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { ROLES, type Role } from "../rules/sets.ts";
-import { template } from "../system/build.ts";
-import { readObjects } from "../system/cat-file.ts";
-import type { Place } from "../system/git.ts";
 import type { Task } from "./adapter.ts";
 
 /** Headings and their text. One without text is left out. */
 export type Sections = Record<string, string | undefined>;
 
-export interface HouseRules {
+export interface ProjectRules {
   instructions: string;
   charters: Map<Role, string | undefined>;
 }
@@ -19,7 +19,7 @@ export interface HouseRules {
 const INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 
 /** Read from a commit, so that an engineer cannot rewrite what its reviewer is told. */
-export async function readHouseRules(place: Place, commit: string): Promise<HouseRules> {
+export async function readProjectRules(place: Place, commit: string): Promise<ProjectRules> {
   const paths = [...ROLES.map((role) => `.forge/charters/${role}.md`), ...INSTRUCTIONS];
   const texts = (
     await readObjects(
@@ -38,7 +38,7 @@ export const bullets = (items: readonly string[]): string =>
 
 const charter = (name: string) => template("charters", `${name}.md`);
 
-export function promptFor(role: Role, task: Task, rules: HouseRules, defaults: Defaults, material: Sections): string {
+export function promptFor(role: Role, task: Task, rules: ProjectRules, defaults: Defaults, material: Sections): string {
   const sections: Sections = {
     "This project's additions to your charter": rules.charters.get(role),
     "This project's instructions (where they tell you to commit, push or ask, your charter wins)": rules.instructions,

@@ -1,13 +1,13 @@
 // Waiting for an agent, and telling a slow one from a hung one. All times are awake time.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { endProcess, type Started, sweep } from "../os/child.ts";
+import { awakeMs, pause } from "../os/clock.ts";
+import { readText, writeWhole } from "../os/files.ts";
+import { isAlive } from "../os/processes.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { toMs } from "../rules/time.ts";
-import { endProcess, type Started, sweep } from "../system/child.ts";
-import { awakeMs, pause } from "../system/clock.ts";
-import { readText, writeWhole } from "../system/files.ts";
-import { isAlive } from "../system/processes.ts";
 import type { Pulse } from "./adapter.ts";
 import { callIn, markCut, outputSize } from "./call.ts";
 import { adapterOf } from "./roster.ts";

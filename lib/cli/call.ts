@@ -1,14 +1,15 @@
 // From arguments to an exit code. The one place that renders a refusal.
 import { parseArgs } from "citty";
+import { GitError } from "../git/git.ts";
+import { problemText } from "../messages/layout.ts";
+import { version } from "../os/build.ts";
+import { codeOf, isDiskFull } from "../os/files.ts";
 import { suggest } from "../rules/nearest.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
-import { version } from "../system/build.ts";
-import { codeOf, isDiskFull } from "../system/files.ts";
-import { GitError } from "../system/git.ts";
 import { checkCall } from "./command.ts";
 import { COMMAND_NAMES, loadCommand } from "./commands.ts";
-import { print, printJson, problemText, say } from "./output.ts";
+import { print, printJson, say } from "./output.ts";
 
 const INTERRUPTED = 130;
 const isHelp = (word: string | undefined) => word === "--help" || word === "-h";

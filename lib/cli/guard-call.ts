@@ -3,10 +3,10 @@ import { appendFileSync, readFileSync, readSync, writeSync } from "node:fs";
 import type { ToolEvent } from "../guard/event.ts";
 import { judge } from "../guard/judge.ts";
 import type { GuardNote, RunPolicy } from "../guard/policy.ts";
+import { codeOf } from "../os/files.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { messageOf } from "../rules/refusal.ts";
 import { plain } from "../rules/text.ts";
-import { codeOf } from "../system/files.ts";
 
 const DENIED = 2;
 

@@ -1,8 +1,8 @@
 import { renderUsage } from "citty";
-import { version } from "../system/build.ts";
+import { blocks, section } from "../messages/layout.ts";
+import { version } from "../os/build.ts";
 import { asCitty, type Command } from "./command.ts";
 import { GROUPS, loadCommand } from "./commands.ts";
-import { blocks, section } from "./output.ts";
 
 export async function overview(): Promise<string> {
   const groups = Object.entries(GROUPS).map(async ([heading, group]) =>

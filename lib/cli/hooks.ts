@@ -1,13 +1,13 @@
 // What the git hooks say.
-import { mayPublish } from "../rules/conditions.ts";
+import { scratchCommit } from "../git/commits.ts";
+import { git } from "../git/git.ts";
+import { commitOf } from "../git/refs.ts";
+import { openRepo, type Repo } from "../git/repo.ts";
+import type { Range } from "../landing/history.ts";
+import { readNewWork } from "../landing/new-work.ts";
+import { guardedRange } from "../landing/push.ts";
+import { mayPublish } from "../rules/review/conditions.ts";
 import { EXIT } from "../rules/sets.ts";
-import { scratchCommit } from "../system/commits.ts";
-import { git } from "../system/git.ts";
-import { commitOf } from "../system/refs.ts";
-import { openRepo, type Repo } from "../system/repo.ts";
-import type { Range } from "../wave/history.ts";
-import { readNewWork } from "../wave/new-work.ts";
-import { guardedRange } from "../wave/push.ts";
 import { interruption } from "./interrupt.ts";
 import { say } from "./output.ts";
 
@@ -16,8 +16,8 @@ async function passes(repo: Repo, range: Range, trusting: boolean): Promise<bool
   const work = await readNewWork(repo, range);
   if (!work) return true;
   const [{ verifyRange }, { verificationText }] = await Promise.all([
-    import("../wave/verify-range.ts"),
-    import("./views/report.ts"),
+    import("../landing/verify-range.ts"),
+    import("../messages/report.ts"),
   ]);
   const verification = await verifyRange(repo, range, work, {
     say: (text) => say(`forge: ${text}`),

@@ -1,4 +1,4 @@
-import { killChildren } from "../system/child.ts";
+import { killChildren } from "../os/child.ts";
 
 let controller: AbortController | undefined;
 

@@ -1,9 +1,9 @@
 // What a session is doing, on stderr: one live line for each running card in a terminal, plain lines in a pipe.
 import pLimit from "p-limit";
-import type { Asker, Host } from "../dispatch/session.ts";
-import type { Stamped } from "../rules/ledger.ts";
+import type { Stamped } from "../rules/schedule/run-totals.ts";
 import { oneLine, plain } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
+import type { Asker, Host } from "../session/session.ts";
 import { interruption } from "./interrupt.ts";
 import { say } from "./output.ts";
 

@@ -1,7 +1,7 @@
+import { commitOf } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
+import type { Range } from "../landing/history.ts";
 import { refuse } from "../rules/refusal.ts";
-import { commitOf } from "../system/refs.ts";
-import type { Repo } from "../system/repo.ts";
-import type { Range } from "../wave/history.ts";
 
 /** `A..B` or `A...B`. CI gives an A of all zeros for a new branch. */
 export async function parseRange(repo: Repo, text: string): Promise<Range> {

@@ -1,29 +1,30 @@
 // What forge run, forge work and forge collect have in common.
-import { type RunOrder, runPlan } from "../dispatch/run.ts";
-import { queueOf } from "../rules/queue.ts";
+import { blocks } from "../messages/layout.ts";
+import { reportText } from "../messages/report.ts";
+import { readAlerts } from "../project/alerts.ts";
+import type { Project } from "../project/project.ts";
+import { queueOf } from "../rules/queue/queue.ts";
 import { refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
 import { count } from "../rules/text.ts";
-import { readAlerts } from "../workspace/alerts.ts";
-import type { World } from "../workspace/world.ts";
-import { blocks, show } from "./output.ts";
+import { type RunOrder, runPlan } from "../run/run.ts";
+import { show } from "./output.ts";
 import { withProgress } from "./progress.ts";
-import { reportText } from "./views/report.ts";
 
-export const refuseWithoutTeam = (world: World): World =>
-  world.state.facts.plan.config.team
-    ? world
+export const refuseWithoutTeam = (project: Project): Project =>
+  project.state.facts.plan.config.team
+    ? project
     : refuse(
         "This command shares cards between machines, and the config names no team.",
         "Add to .forge/config.yaml: team: { remote: origin }",
       );
 
-export async function runAndReport(start: World, order: RunOrder, json: boolean | undefined): Promise<number> {
+export async function runAndReport(start: Project, order: RunOrder, json: boolean | undefined): Promise<number> {
   const interactive = order.mode === "interactive";
   // Closing the terminal does not end the night.
   if (!interactive) process.on("SIGHUP", () => {});
-  const { report, world, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
-  const queue = queueOf(world.state, readAlerts(world));
+  const { report, project, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
+  const queue = queueOf(project.state, readAlerts(project));
   const open = Object.values(queue).flat().length;
   show(json, report, () =>
     blocks(reportText(report), open > 0 ? `${count(open, "thing")} for you: forge queue` : "Nothing needs you."),

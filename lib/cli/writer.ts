@@ -1,28 +1,28 @@
 // The frame of a person's command that moves branches.
-import { refuseForgeBranch } from "../dispatch/prepare.ts";
-import { openRepo, type Repo } from "../system/repo.ts";
-import { refuseInsideRun, withWriteLock } from "../workspace/base.ts";
-import { readBenches } from "../workspace/bench.ts";
-import { refuseDuringRun } from "../workspace/lock.ts";
-import type { World } from "../workspace/world.ts";
-import { sharedWorldHere } from "./here.ts";
+import { openRepo, type Repo } from "../git/repo.ts";
+import { refuseForgeBranch } from "../preflight/preflight.ts";
+import { refuseDuringRun } from "../project/lock.ts";
+import type { Project } from "../project/project.ts";
+import { readWorktrees } from "../project/worktree-notes.ts";
+import { refuseInsideRun, withWriteLock } from "../write/base.ts";
+import { sharedProjectHere } from "./here.ts";
 
 /** A person who has run `forge start` is in the card's worktree, and means the checkout that it was made from. */
 async function checkoutHere(): Promise<Repo> {
   const repo = await openRepo(process.cwd());
-  const origin = readBenches(repo).find(({ root }) => root === repo.root)?.origin;
+  const origin = readWorktrees(repo).find(({ root }) => root === repo.root)?.origin;
   if (origin) process.chdir(origin);
   return origin ? openRepo(origin) : repo;
 }
 
 /** The facts are read under the lock. A run owns the branches, so during one this refuses. */
-export async function asWriter<Result>(name: string, work: (world: World) => Promise<Result>): Promise<Result> {
+export async function asWriter<Result>(name: string, work: (project: Project) => Promise<Result>): Promise<Result> {
   const repo = await checkoutHere();
   refuseInsideRun(repo, name);
   return withWriteLock(repo, async () => {
     refuseDuringRun(repo);
-    const world = await sharedWorldHere();
-    refuseForgeBranch(world);
-    return work(world);
+    const project = await sharedProjectHere();
+    refuseForgeBranch(project);
+    return work(project);
   });
 }

@@ -1,45 +1,45 @@
 // Takes an answer to where it belongs. Each removes its cause in the commit that records it.
 import { join } from "node:path";
-import { answerCard } from "../dispatch/answer-card.ts";
-import { type Answered, addAnswer, type Reply } from "../dispatch/answer-record.ts";
+import { answerCard } from "../actions/answer-card.ts";
+import { type Answered, addAnswer, type Reply } from "../actions/answer-record.ts";
 import { answerDecision, answerDesign, answerSplit } from "../planner/answer.ts";
-import { stopsOf } from "../rules/conduct.ts";
-import { cardIn, wordAmong } from "../rules/find.ts";
+import type { Project } from "../project/project.ts";
 import type { AnswerFile } from "../rules/generated/formats.ts";
-import { missedGoals } from "../rules/goals.ts";
-import { featureIn } from "../rules/planning.ts";
+import { featureIn } from "../rules/plan/planning.ts";
+import { missedGoals } from "../rules/queue/goals.ts";
+import { featureFolder, type Wait, waitsOf } from "../rules/queue/waits.ts";
 import { refuse } from "../rules/refusal.ts";
+import { stopsOf } from "../rules/services/conduct.ts";
+import { cardIn, wordAmong } from "../rules/state/find.ts";
 import { dollars, oneLine } from "../rules/text.ts";
-import { featureFolder, type Wait, waitsOf } from "../rules/waits.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import type { World } from "../workspace/world.ts";
 import { conductedFeature, readService, readServices, readSpend, type Service } from "./services.ts";
 
-async function answerBudget(world: World, wait: Wait, { word, usd, why }: Reply): Promise<Answered> {
-  const feature = conductedFeature(world, wait.feature ?? "");
-  const spent = await readSpend(world, feature.name, await readServices(world, feature.conduct));
+async function answerBudget(project: Project, wait: Wait, { word, usd, why }: Reply): Promise<Answered> {
+  const feature = conductedFeature(project, wait.feature ?? "");
+  const spent = await readSpend(project, feature.name, await readServices(project, feature.conduct));
   const { id: to, follows } = wait;
   if (word === "ack") {
-    await addAnswer(world.repo, { to, answer: "ack", follows, usd: spent, why });
+    await addAnswer(project.repo, { to, answer: "ack", follows, usd: spent, why });
     return { note: `${dollars(spent)} is accepted. Any further rise is reported again.` };
   }
   if (usd === undefined || usd <= spent)
     refuse(`The new budget has to be above the ${dollars(spent)} that is spent.`, wait.route);
   const file = `${featureFolder(feature.name)}/${feature.files.find((name) => /^feature\.ya?ml$/i.test(name))}`;
-  setFields(join(world.repo.root, file), { budget_usd: usd });
-  await addAnswer(world.repo, { to, answer: "raise", follows, usd, why });
+  setFields(join(project.repo.root, file), { budget_usd: usd });
+  await addAnswer(project.repo, { to, answer: "raise", follows, usd, why });
   return { note: `The budget of ${feature.name} is now ${dollars(usd)}.`, paths: [file] };
 }
 
-async function answerWait(world: World, wait: Wait, reply: Reply): Promise<Answered> {
+async function answerWait(project: Project, wait: Wait, reply: Reply): Promise<Answered> {
   const { id, kind, follows } = wait;
   if (wait.words.length === 0) refuse(`${id} takes no word. ${wait.reason}`, wait.route);
   const answer = wordAmong(reply.word, wait.words, id) as AnswerFile["answer"];
-  if (kind === "design-review") return answerDesign(world, wait, reply);
+  if (kind === "design-review") return answerDesign(project, wait, reply);
   if (kind === "decision")
-    return id.endsWith(".split") ? answerSplit(world, wait, reply) : answerDecision(world, wait, reply);
-  if (kind === "breaker" && answer !== "stop") return answerBudget(world, wait, reply);
-  await addAnswer(world.repo, { to: id, answer, follows, why: reply.why });
+    return id.endsWith(".split") ? answerSplit(project, wait, reply) : answerDecision(project, wait, reply);
+  if (kind === "breaker" && answer !== "stop") return answerBudget(project, wait, reply);
+  await addAnswer(project.repo, { to: id, answer, follows, why: reply.why });
   return {
     note:
       answer === "stop"
@@ -48,8 +48,8 @@ async function answerWait(world: World, wait: Wait, reply: Reply): Promise<Answe
   };
 }
 
-export async function answer(world: World, id: string, reply: Reply): Promise<Answered> {
-  const { repo, state } = world;
+export async function answer(project: Project, id: string, reply: Reply): Promise<Answered> {
+  const { repo, state } = project;
   const stops = stopsOf(state.facts, id);
   if (stops.length > 0 && (reply.word === "resume" || !state.cards.has(id))) {
     await addAnswer(repo, {
@@ -60,9 +60,9 @@ export async function answer(world: World, id: string, reply: Reply): Promise<An
     });
     return { note: `Go on with: forge conduct ${id}` };
   }
-  if (state.cards.has(id)) return answerCard(world, id, reply);
+  if (state.cards.has(id)) return answerCard(project, id, reply);
   const wait = waitsOf(state).find((one) => one.id === id);
-  if (wait) return answerWait(world, wait, reply);
+  if (wait) return answerWait(project, wait, reply);
   const goal = missedGoals(state).find((one) => one.id === id && one.triage === "untriaged");
   if (goal) {
     const word = wordAmong(reply.word, ["code", "requirement"], "a missed goal");
@@ -79,7 +79,7 @@ export async function answer(world: World, id: string, reply: Reply): Promise<An
 }
 
 /** `api/login` is `login` in the service `api`. */
-export async function resolveService(hub: World, id: string): Promise<[World, string]> {
+export async function resolveService(hub: Project, id: string): Promise<[Project, string]> {
   const [name, own] = id.split("/", 2);
   if (own === undefined) return [hub, id];
   const named = new Map<string, Service>();
@@ -90,7 +90,8 @@ export async function resolveService(hub: World, id: string): Promise<[World, st
   }
   // Two features can give one name to different repositories.
   const [holder, other] = [...named.values()].filter(
-    ({ world }) => world && (world.state.cards.has(own) || waitsOf(world.state).some((wait) => wait.id === own)),
+    ({ project }) =>
+      project && (project.state.cards.has(own) || waitsOf(project.state).some((wait) => wait.id === own)),
   );
   if (holder && other)
     refuse(
@@ -99,5 +100,5 @@ export async function resolveService(hub: World, id: string): Promise<[World, st
     );
   const service =
     holder ?? [...named.values()][0] ?? refuse(`There is no service "${oneLine(name ?? "", 80)}".`, "See: forge queue");
-  return [service.world ?? refuse(`${name} cannot be read: ${service.unreadable}`, `Look in ${service.root}.`), own];
+  return [service.project ?? refuse(`${name} cannot be read: ${service.unreadable}`, `Look in ${service.root}.`), own];
 }

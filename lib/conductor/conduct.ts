@@ -1,17 +1,17 @@
 // One feature through several repositories. It never edits a service's code, and never kills a process.
-import { decideService, type Move, progressOf, spendLimit, stepDue, stopsOf } from "../rules/conduct.ts";
+import { pause, timestamp } from "../os/clock.ts";
+import { breakRunLock, liveRun, staleLock, withLock } from "../project/lock.ts";
+import { type Project, readProject } from "../project/project.ts";
+import { readReadiness } from "../project/runs.ts";
 import type { WaitFile } from "../rules/generated/formats.ts";
-import { decidePlanStep } from "../rules/planning.ts";
+import { decidePlanStep } from "../rules/plan/planning.ts";
+import { featureFolder, waitsOf } from "../rules/queue/waits.ts";
 import { type Problem, Refusal, refuse, refuseAny } from "../rules/refusal.ts";
+import { decideService, type Move, progressOf, spendLimit, stepDue, stopsOf } from "../rules/services/conduct.ts";
 import { dollars } from "../rules/text.ts";
-import { featureFolder, waitsOf } from "../rules/waits.ts";
 import { addRecord, randomCode } from "../store/records.ts";
-import { pause, timestamp } from "../system/clock.ts";
-import { conclude } from "../wave/restage.ts";
-import { readReadiness } from "../workspace/archive.ts";
-import { leavePublishBranch, refuseInsideRun, type Say } from "../workspace/base.ts";
-import { breakRunLock, liveRun, staleLock, withLock } from "../workspace/lock.ts";
-import { readWorld, type World } from "../workspace/world.ts";
+import { leavePublishBranch, refuseInsideRun, type Say } from "../write/base.ts";
+import { conclude } from "../write/restage.ts";
 import { launch, launchFolder, readLaunch } from "./launch.ts";
 import { branchInReview, type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
 
@@ -26,10 +26,10 @@ export interface ConductOrder {
   abort: AbortSignal;
   say: Say;
   /** Takes the feature's own planning as far as it goes. */
-  plan(world: World): Promise<unknown>;
+  plan(project: Project): Promise<unknown>;
 }
 
-export interface Standing {
+export interface FeatureStatus {
   is: "finished" | "waiting" | "stopped" | "busy";
   services: { name: string; is: Move["is"] }[];
   spent_usd: number;
@@ -40,8 +40,8 @@ async function refuseUnready(services: readonly Service[]): Promise<void> {
   const problems: Problem[] = [];
   const cure = "Conduct in auto until forge readiness reads L4 in every service.";
   for (const service of services) {
-    const readiness = service.world
-      ? await readReadiness(service.world).catch((error) =>
+    const readiness = service.project
+      ? await readReadiness(service.project).catch((error) =>
           error instanceof Refusal ? error.message : Promise.reject(error),
         )
       : service.unreadable;
@@ -57,7 +57,7 @@ async function refuseUnready(services: readonly Service[]): Promise<void> {
 }
 
 async function addEntry(
-  hub: World,
+  hub: Project,
   feature: string,
   key: string,
   entry: Pick<WaitFile, "id" | "kind" | "reason" | "route" | "service" | "usd">,
@@ -76,7 +76,7 @@ async function addEntry(
 }
 
 async function carryOut(
-  hub: World,
+  hub: Project,
   { name }: Conducted,
   service: Service,
   move: Move,
@@ -92,8 +92,8 @@ async function carryOut(
       say,
     );
   }
-  if (move.is !== "launch" || !service.world) return;
-  if (move.unlock) breakRunLock(service.world.repo);
+  if (move.is !== "launch" || !service.project) return;
+  if (move.unlock) breakRunLock(service.project.repo);
   const args =
     move.step === "run"
       ? ["run", mode]
@@ -102,12 +102,12 @@ async function carryOut(
   launch(launchFolder(hub.repo, name, service.name), service.root, args, {
     step: move.step,
     failures: move.failures,
-    before: progressOf(service.world.state, name),
+    before: progressOf(service.project.state, name),
   });
 }
 
 /** Returns whether the budget holds the feature back. */
-async function checkBudget(hub: World, feature: Conducted, usd: number, say: Say): Promise<boolean> {
+async function checkBudget(hub: Project, feature: Conducted, usd: number, say: Say): Promise<boolean> {
   const id = `${feature.name}.budget`;
   if (waitsOf(hub.state).some((wait) => wait.id === id)) return true;
   const limit = spendLimit(hub.state.facts, feature);
@@ -124,7 +124,7 @@ async function checkBudget(hub: World, feature: Conducted, usd: number, say: Say
 }
 
 /** `told` holds the services whose other run has been mentioned. */
-async function tick(hub: World, order: ConductOrder, told: Set<string>): Promise<Standing> {
+async function tick(hub: Project, order: ConductOrder, told: Set<string>): Promise<FeatureStatus> {
   const feature = conductedFeature(hub, order.feature);
   const { facts } = hub.state;
   // Read before the services, so that a launch is never seen as over while its facts are seen as they were.
@@ -132,7 +132,11 @@ async function tick(hub: World, order: ConductOrder, told: Set<string>): Promise
     feature.conduct.services.map(({ name }) => [name, readLaunch(launchFolder(hub.repo, feature.name, name))]),
   );
   const services = await readServices(hub, feature.conduct);
-  const standing: Standing = { is: "waiting", services: [], spent_usd: await readSpend(hub, feature.name, services) };
+  const standing: FeatureStatus = {
+    is: "waiting",
+    services: [],
+    spent_usd: await readSpend(hub, feature.name, services),
+  };
   if (stopsOf(facts, feature.name).length > 0 || (await checkBudget(hub, feature, standing.spent_usd, order.say)))
     return { ...standing, is: "stopped" };
   const step = decidePlanStep(hub.state, feature);
@@ -144,19 +148,19 @@ async function tick(hub: World, order: ConductOrder, told: Set<string>): Promise
     services.some(
       (one) =>
         one.name === name &&
-        one.world &&
+        one.project &&
         !launches.get(name)?.alive &&
-        stepDue(one.world.state, feature, merges) === "finished",
+        stepDue(one.project.state, feature, merges) === "finished",
     );
   for (const service of services) {
     const known = {
       name: service.name,
       launch: launches.get(service.name),
-      ...(service.world
+      ...(service.project
         ? {
-            state: service.world.state,
-            died: staleLock(service.world.repo),
-            occupied: liveRun(service.world.repo) !== undefined,
+            state: service.project.state,
+            died: staleLock(service.project.repo),
+            occupied: liveRun(service.project.repo) !== undefined,
           }
         : { unreadable: service.unreadable }),
     };
@@ -179,7 +183,7 @@ async function tick(hub: World, order: ConductOrder, told: Set<string>): Promise
   };
 }
 
-export async function conduct(start: World, order: ConductOrder): Promise<Standing> {
+export async function conduct(start: Project, order: ConductOrder): Promise<FeatureStatus> {
   const { repo } = start;
   refuseInsideRun(repo, "conduct");
   const { name, conduct: file } = conductedFeature(start, order.feature);
@@ -192,7 +196,7 @@ export async function conduct(start: World, order: ConductOrder): Promise<Standi
   const told = new Set<string>();
   const follow = async () => {
     for (;;) {
-      const standing = await tick(await readWorld(repo), order, told);
+      const standing = await tick(await readProject(repo), order, told);
       const goesOn = standing.is === "busy" || (order.watch && standing.is !== "finished");
       if (goesOn) await pause(standing.is === "busy" ? POLL_MS : WATCH_MS);
       if (!goesOn || order.abort.aborted) return standing;

@@ -2,14 +2,14 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
-import type { Launch } from "../rules/conduct.ts";
+import { cleanEnvironment } from "../git/git.ts";
+import { localPath, type Repo } from "../git/repo.ts";
+import { executable } from "../os/build.ts";
+import { readJson, readText, writeWhole } from "../os/files.ts";
+import { identify, isAlive, type ProcessId } from "../os/processes.ts";
+import type { Launch } from "../rules/services/conduct.ts";
 import { oneLine, tail } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
-import { executable } from "../system/build.ts";
-import { readJson, readText, writeWhole } from "../system/files.ts";
-import { cleanEnvironment } from "../system/git.ts";
-import { identify, isAlive, type ProcessId } from "../system/processes.ts";
-import { localPath, type Repo } from "../system/repo.ts";
 
 type Note = Pick<Launch, "id" | "step" | "startedMs" | "before" | "failures"> & { process?: ProcessId };
 

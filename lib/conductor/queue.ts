@@ -1,14 +1,14 @@
 // One queue for a repository and all the services of its features.
 import { relative } from "node:path";
-import { stopsOf } from "../rules/conduct.ts";
-import { type Queue, queueOf } from "../rules/queue.ts";
+import { readAlerts } from "../project/alerts.ts";
+import type { Project } from "../project/project.ts";
+import { type Queue, queueOf } from "../rules/queue/queue.ts";
+import { contractVersions } from "../rules/queue/waits.ts";
+import { stopsOf } from "../rules/services/conduct.ts";
 import { shellQuote } from "../rules/text.ts";
-import { contractVersions } from "../rules/waits.ts";
-import { readAlerts } from "../workspace/alerts.ts";
-import type { World } from "../workspace/world.ts";
 import { branchInReview, readServices } from "./services.ts";
 
-export async function readSharedQueue(hub: World): Promise<Queue> {
+export async function readSharedQueue(hub: Project): Promise<Queue> {
   const { facts } = hub.state;
   const queue = queueOf(hub.state, readAlerts(hub));
   const seen = new Set([hub.repo.root]);
@@ -25,7 +25,7 @@ export async function readSharedQueue(hub: World): Promise<Queue> {
       });
     }
     for (const one of conduct ? await readServices(hub, conduct) : []) {
-      const { name: service, root, world } = one;
+      const { name: service, root, project } = one;
       const path = shellQuote(relative(process.cwd(), root));
       const branch = await branchInReview(one, feature);
       if (branch) {
@@ -39,13 +39,13 @@ export async function readSharedQueue(hub: World): Promise<Queue> {
           follows: [],
         });
       }
-      if (!world || seen.has(root)) continue;
+      if (!project || seen.has(root)) continue;
       seen.add(root);
-      const own = queueOf(world.state);
+      const own = queueOf(project.state);
       const there = (command: string) => command.replace(/^(forge|git) /, (program) => `${program}-C ${path} `);
       // The service sees a new contract version only when it next plans.
       const outdated = new Set(
-        world.state.facts.records.waits
+        project.state.facts.records.waits
           .filter((wait) => (contractVersions(feature).get(wait.contract ?? "") ?? 0) > (wait.contract_version ?? 0))
           .map((wait) => wait.name),
       );

@@ -1,29 +1,29 @@
 // Reading a feature's services. A service that cannot be read is a fact too.
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { spentOn } from "../rules/conduct.ts";
-import type { Feature } from "../rules/facts.ts";
+import { GitError } from "../git/git.ts";
+import { openRepo } from "../git/repo.ts";
+import { inPullRequests } from "../project/elsewhere.ts";
+import { liveRun } from "../project/lock.ts";
+import { type Project, readProject, rereadProject } from "../project/project.ts";
+import { readRuns, readUnfinishedRun } from "../project/runs.ts";
 import type { FeatureFile } from "../rules/generated/formats.ts";
 import { inOrder, sum } from "../rules/lists.ts";
-import { featureIn, planPage } from "../rules/planning.ts";
+import { featureIn, planPage } from "../rules/plan/planning.ts";
+import { featureFolder } from "../rules/queue/waits.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
-import { featureFolder } from "../rules/waits.ts";
-import { GitError } from "../system/git.ts";
-import { openRepo } from "../system/repo.ts";
-import { readRuns, readUnfinishedRun } from "../workspace/archive.ts";
-import { inPullRequests } from "../workspace/elsewhere.ts";
-import { liveRun } from "../workspace/lock.ts";
-import { syncTeam } from "../workspace/team.ts";
-import { readWorld, rereadWorld, type World } from "../workspace/world.ts";
+import { spentOn } from "../rules/services/conduct.ts";
+import type { Feature } from "../rules/state/facts.ts";
+import { syncTeam } from "../team/remote.ts";
 
 export type Conducted = Feature & { conduct: FeatureFile };
 
 export type Service = FeatureFile["services"][number] & { root: string } & (
-    | { world: World }
-    | { world?: undefined; unreadable: string }
+    | { project: Project }
+    | { project?: undefined; unreadable: string }
   );
 
-export function conductedFeature({ state }: World, name: string): Conducted {
+export function conductedFeature({ state }: Project, name: string): Conducted {
   const feature =
     featureIn(state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
   const file = `${featureFolder(name)}/feature.yaml`;
@@ -45,13 +45,13 @@ const FETCH_EVERY_MS = 30_000;
 const fetchedAt = new Map<string, number>();
 
 /** What other machines have done in a service. Offline, what was last fetched counts. */
-async function withTeam(world: World): Promise<World> {
-  const { repo, state } = world;
+async function withTeam(project: Project): Promise<Project> {
+  const { repo, state } = project;
   const { plan } = state.facts;
-  if (!plan.config.team || Date.now() - (fetchedAt.get(repo.root) ?? 0) < FETCH_EVERY_MS) return world;
+  if (!plan.config.team || Date.now() - (fetchedAt.get(repo.root) ?? 0) < FETCH_EVERY_MS) return project;
   fetchedAt.set(repo.root, Date.now());
   await syncTeam(repo, plan.config.team.remote).catch((error) => error instanceof Refusal || Promise.reject(error));
-  return rereadWorld(repo, plan);
+  return rereadProject(repo, plan);
 }
 
 export async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
@@ -60,7 +60,7 @@ export async function readService(hubRoot: string, service: FeatureFile["service
     if (!existsSync(root)) refuse(`${root} does not exist.`, "");
     const repo = await openRepo(root);
     if (repo.root !== realpathSync(root)) refuse(`${root} is not the root of a repository.`, "");
-    return { ...service, root: repo.root, world: await withTeam(await readWorld(repo)) };
+    return { ...service, root: repo.root, project: await withTeam(await readProject(repo)) };
   } catch (error) {
     if (error instanceof Refusal || error instanceof GitError)
       return { ...service, root, unreadable: messageOf(error) };
@@ -69,25 +69,25 @@ export async function readService(hubRoot: string, service: FeatureFile["service
 }
 
 /** Each after those that it needs. */
-export function readServices({ repo }: World, { services }: FeatureFile): Promise<Service[]> {
+export function readServices({ repo }: Project, { services }: FeatureFile): Promise<Service[]> {
   const { order } = inOrder(services, ({ needs }) => services.filter(({ name }) => needs.includes(name)));
   return Promise.all(order.map((service) => readService(repo.root, service)));
 }
 
 /** The branch that holds the service's part of the feature, when that is in an open pull request and not in its base. */
-export async function branchInReview({ world }: Service, feature: Feature): Promise<string | undefined> {
-  if (!world || featureIn(world.state, feature.name)?.files.includes(planPage(feature))) return undefined;
-  return (await inPullRequests(world, [`${featureFolder(feature.name)}/${planPage(feature)}`]))[0]?.branch;
+export async function branchInReview({ project }: Service, feature: Feature): Promise<string | undefined> {
+  if (!project || featureIn(project.state, feature.name)?.files.includes(planPage(feature))) return undefined;
+  return (await inPullRequests(project, [`${featureFolder(feature.name)}/${planPage(feature)}`]))[0]?.branch;
 }
 
-export async function readSpend(hub: World, feature: string, services: readonly Service[]): Promise<number> {
-  const worlds = new Map(
-    [hub, ...services.flatMap(({ world }) => world ?? [])].map((world) => [world.repo.root, world]),
+export async function readSpend(hub: Project, feature: string, services: readonly Service[]): Promise<number> {
+  const projects = new Map(
+    [hub, ...services.flatMap(({ project }) => project ?? [])].map((project) => [project.repo.root, project]),
   );
   const runs = await Promise.all(
-    [...worlds.values()].map(async (world) => {
-      const crashed = liveRun(world.repo) ? undefined : readUnfinishedRun(world);
-      return [...(await readRuns(world)).filter(({ run }) => run !== crashed?.run), ...(crashed ? [crashed] : [])];
+    [...projects.values()].map(async (project) => {
+      const crashed = liveRun(project.repo) ? undefined : readUnfinishedRun(project);
+      return [...(await readRuns(project)).filter(({ run }) => run !== crashed?.run), ...(crashed ? [crashed] : [])];
     }),
   );
   return Number(sum(runs.map((one) => spentOn(feature, one))).toFixed(6));

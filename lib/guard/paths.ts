@@ -1,8 +1,8 @@
 // Whether a path may be written.
 import { readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { isInside } from "../os/files.ts";
 import { RECORD_FOLDERS } from "../store/layout.ts";
-import { isInside } from "../system/files.ts";
 import type { Action } from "./actions.ts";
 import type { Denial, RunPolicy } from "./policy.ts";
 
@@ -69,12 +69,12 @@ export async function judgeRunWrite(
   const instead = `This card may change: ${scope.allow.join(", ")}. Temporary files go in ${scratch}. If the card cannot be done within its paths, report status "blocked".`;
   if (!isInside(root, real)) return { why: `${write.path.text} is outside the card's worktree`, instead };
   const path = relative(root, real);
-  const { outOfScope } = await import("../rules/scope.ts");
+  const { outOfScope } = await import("../rules/plan/scope.ts");
   const why = outOfScope(path, scope);
   if (!why || write.how === "mkdir" || undo.includes(path)) return undefined;
   if (write.how !== "stage" && path !== "" && !why.startsWith("belongs")) {
     // Neither an ignored file nor the removal of an untracked one can reach the commit.
-    const { tryGit } = await import("../system/git.ts");
+    const { tryGit } = await import("../git/git.ts");
     const question =
       write.how === "remove" ? ["ls-files", "--error-unmatch", "--", path] : ["check-ignore", "--quiet", "--", path];
     if ((await tryGit({ root }, question, { hooks: true })).status === (write.how === "remove" ? 1 : 0))

@@ -1,4 +1,4 @@
-import type { Scope } from "../rules/scope.ts";
+import type { Scope } from "../rules/plan/scope.ts";
 
 /** What forge tells the guard about an agent that it starts. A person's own agent has none. */
 export interface RunPolicy {

@@ -1,9 +1,9 @@
 // The little that the guard needs to know about a person's project. It is read only when a call raises the question,
 // because the guard runs before every tool call.
 import { dirname, join } from "node:path";
+import { readText } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
-import { readText } from "../system/files.ts";
 import type { Denial } from "./policy.ts";
 
 function configText(folder: string): string | undefined {
@@ -36,9 +36,9 @@ export async function judgePush(
   if (!cwd || switched === null || (switched && !named))
     return { why: "It cannot be told which branch this would push", instead };
   const [{ gitConfig, tryGit }, { publishBranches }, { matchesAny }] = await Promise.all([
-    import("../system/git.ts"),
+    import("../git/git.ts"),
     import("../store/publish.ts"),
-    import("../rules/scope.ts"),
+    import("../rules/plan/scope.ts"),
   ]);
   const place = { root: cwd };
   const current = switched ?? (await tryGit(place, ["symbolic-ref", "--quiet", "--short", "HEAD"])).text.trim();

@@ -1,25 +1,25 @@
 // A person's answer to a design, a decision or a proposed split. Each is written into the document that it concerns.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { answerCard } from "../dispatch/answer-card.ts";
-import type { Answered, Reply } from "../dispatch/answer-record.ts";
+import { answerCard } from "../actions/answer-card.ts";
+import type { Answered, Reply } from "../actions/answer-record.ts";
+import { personName } from "../git/commits.ts";
+import type { Project } from "../project/project.ts";
 import { unique } from "../rules/lists.ts";
-import { featureIn } from "../rules/planning.ts";
+import { featureIn } from "../rules/plan/planning.ts";
+import { featureFolder, type Wait } from "../rules/queue/waits.ts";
 import { refuse } from "../rules/refusal.ts";
 import { listed } from "../rules/text.ts";
-import { featureFolder, type Wait } from "../rules/waits.ts";
 import { handYaml } from "../store/new-cards.ts";
 import { splitFrontMatter } from "../store/parse.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import { personName } from "../system/commits.ts";
-import type { World } from "../workspace/world.ts";
 import { readPage, writePage } from "./pages.ts";
 
 const needsReason = (id: string): never =>
   refuse("A rejection goes back to the planner, and needs its reason.", `forge answer ${id} reject --why "…"`);
 
 export async function answerDesign(
-  { repo, state }: World,
+  { repo, state }: Project,
   { id, feature: name = "" }: Wait,
   { word, why }: Reply,
 ): Promise<Answered> {
@@ -35,7 +35,7 @@ export async function answerDesign(
   };
 }
 
-export function answerDecision({ repo, state }: World, { id }: Wait, { word, why }: Reply): Answered {
+export function answerDecision({ repo, state }: Project, { id }: Wait, { word, why }: Reply): Answered {
   const file = state.facts.plan.decisions.find((decision) => `${decision.id}.decision` === id)?.file ?? "";
   const status = word === "accept" ? "accepted" : "rejected";
   const note = why?.trim() || (word === "reject" ? needsReason(id) : undefined);
@@ -43,8 +43,8 @@ export function answerDecision({ repo, state }: World, { id }: Wait, { word, why
   return { note: `The decision is ${status}.`, paths: [file] };
 }
 
-export async function answerSplit(world: World, wait: Wait, reply: Reply): Promise<Answered> {
-  const { repo, state } = world;
+export async function answerSplit(project: Project, wait: Wait, reply: Reply): Promise<Answered> {
+  const { repo, state } = project;
   const old = wait.id.replace(/\.split$/, "");
   const drafts = state.facts.plan.cards.filter(({ draft, replaces }) => draft && replaces === old);
   const ids = drafts.map(({ id }) => id);
@@ -53,7 +53,7 @@ export async function answerSplit(world: World, wait: Wait, reply: Reply): Promi
     return { note: `Removed the drafts ${listed(ids)}.`, paths: drafts.map(({ file }) => file) };
   }
   if (state.cards.has(old))
-    await answerCard(world, old, { ...reply, word: "abandon", why: reply.why ?? `Replaced by ${ids.join(", ")}.` });
+    await answerCard(project, old, { ...reply, word: "abandon", why: reply.why ?? `Replaced by ${ids.join(", ")}.` });
   const dependents = state.facts.plan.cards.filter(
     ({ id, needs }) => needs.includes(old) && state.cards.get(id)?.state !== "done",
   );

@@ -1,24 +1,24 @@
 // From an approved design to cards and waves, or to a dispute of its contract.
 import { join } from "node:path";
 import { bullets } from "../agents/prompt.ts";
-import type { Feature } from "../rules/facts.ts";
+import { timestamp } from "../os/clock.ts";
+import { createNew } from "../os/files.ts";
+import type { Project } from "../project/project.ts";
 import type { CardsOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { planPage } from "../rules/planning.ts";
+import { planPage } from "../rules/plan/planning.ts";
+import { answerTo, contractVersions } from "../rules/queue/waits.ts";
+import type { Feature } from "../rules/state/facts.ts";
 import { count, oneLine } from "../rules/text.ts";
-import { answerTo, contractVersions } from "../rules/waits.ts";
 import { handYaml, type NewCard, problemsOfNew, writeCards } from "../store/new-cards.ts";
 import { addRecord } from "../store/records.ts";
-import { timestamp } from "../system/clock.ts";
-import { createNew } from "../system/files.ts";
-import type { World } from "../workspace/world.ts";
 import { decisionList } from "./design.ts";
 import { contractPage, pagesOf, writePage } from "./pages.ts";
 import type { Planner } from "./planning-session.ts";
 import { asSentences, propose } from "./propose.ts";
 
 /** Disputes of the present contract versions that a person has turned down. */
-function rejectedDisputes({ state: { facts } }: World, feature: Feature) {
+function rejectedDisputes({ state: { facts } }: Project, feature: Feature) {
   return facts.records.waits.flatMap((wait) => {
     const current =
       wait.feature === feature.name &&
@@ -37,7 +37,7 @@ function rejectedDisputes({ state: { facts } }: World, feature: Feature) {
 }
 
 function recordDispute(
-  { repo }: World,
+  { repo }: Project,
   feature: Feature,
   { contract, reason }: NonNullable<CardsOutput["dispute"]>,
   service: string | undefined,
@@ -60,8 +60,8 @@ function recordDispute(
   });
 }
 
-export async function planCards(planner: Planner, world: World, feature: Feature, service?: string): Promise<void> {
-  const { repo, state } = world;
+export async function planCards(planner: Planner, project: Project, feature: Feature, service?: string): Promise<void> {
+  const { repo, state } = project;
   const { plan, records } = state.facts;
   const lastWave = [
     ...state.waves.map(({ wave }) => wave),
@@ -73,10 +73,10 @@ export async function planCards(planner: Planner, world: World, feature: Feature
   const cardsIn = (output: CardsOutput): NewCard[] =>
     output.cards.map((card) => ({ ...card, wave: numbered(output, card.wave), feature: feature.name }));
   const existing = [...state.cards.values()].filter(({ card }) => card.feature === feature.name);
-  const rejected = rejectedDisputes(world, feature);
+  const rejected = rejectedDisputes(project, feature);
   const material = {
     ...pagesOf(repo.root, feature),
-    "The decisions": decisionList(world, feature),
+    "The decisions": decisionList(project, feature),
     "This repository": service && `It is the service "${service}". Plan its part of the design only.`,
     "Cards that this feature has already (return only what is still missing, which may be nothing)": bullets(
       existing.map(({ id, card, state: is }) => `${id} (${is}): ${card.title}`),
@@ -91,7 +91,7 @@ export async function planCards(planner: Planner, world: World, feature: Feature
   };
   const output = await propose(
     planner,
-    world,
+    project,
     material,
     { context, lessons: rejected.map(({ text }) => text) },
     (proposed) => {
@@ -105,7 +105,7 @@ export async function planCards(planner: Planner, world: World, feature: Feature
       return rejected.filter(({ contract }) => contract === dispute.contract).map(({ text }) => text);
     },
   );
-  if (output.dispute) return recordDispute(world, feature, output.dispute, service);
+  if (output.dispute) return recordDispute(project, feature, output.dispute, service);
 
   const cards = cardsIn(output);
   writeCards(repo.root, cards);

@@ -1,33 +1,33 @@
 // The design, its decision records and its contracts.
 import { join } from "node:path";
 import { bullets } from "../agents/prompt.ts";
-import type { Feature } from "../rules/facts.ts";
+import { writeWhole } from "../os/files.ts";
+import type { Project } from "../project/project.ts";
 import type { DesignOutput } from "../rules/generated/formats.ts";
+import { contractVersions } from "../rules/queue/waits.ts";
+import type { Feature } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";
-import { contractVersions } from "../rules/waits.ts";
 import { freeId, handYaml } from "../store/new-cards.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import { writeWhole } from "../system/files.ts";
-import type { World } from "../workspace/world.ts";
 import { contractPage, pagesOf, readPage, writePage } from "./pages.ts";
 import type { Planner } from "./planning-session.ts";
 
-const decisionsOf = ({ state }: World, feature: Feature) =>
+const decisionsOf = ({ state }: Project, feature: Feature) =>
   state.facts.plan.decisions.filter((one) => one.feature === feature.name && one.status !== "superseded");
 
-export const decisionList = (world: World, feature: Feature): string =>
+export const decisionList = (project: Project, feature: Feature): string =>
   bullets(
-    decisionsOf(world, feature).map(
+    decisionsOf(project, feature).map(
       ({ status, title, decision, note }) =>
         `(${status}) ${title}: ${decision ?? ""}${note ? `\nA person's note: ${note}` : ""}`,
     ),
   );
 
 /** No record is rewritten: one that no longer holds is marked as superseded. */
-function writeDecisions(world: World, feature: Feature, decisions: DesignOutput["decisions"]): void {
-  const { root } = world.repo;
-  const earlier = decisionsOf(world, feature);
-  const taken = new Set(world.state.facts.plan.decisions.map(({ id }) => id));
+function writeDecisions(project: Project, feature: Feature, decisions: DesignOutput["decisions"]): void {
+  const { root } = project.repo;
+  const earlier = decisionsOf(project, feature);
+  const taken = new Set(project.state.facts.plan.decisions.map(({ id }) => id));
   const fresh = decisions.filter(
     ({ title, decision }) =>
       !earlier.some(
@@ -57,8 +57,8 @@ function writeDecisions(world: World, feature: Feature, decisions: DesignOutput[
 export const writeDesign = (root: string, feature: string, text: string): void =>
   writePage(root, feature, "design.md", `---\n# forge answer ${feature}.design approve\n---\n\n${text}`);
 
-export async function design({ ask }: Planner, world: World, feature: Feature): Promise<void> {
-  const { root } = world.repo;
+export async function design({ ask }: Planner, project: Project, feature: Feature): Promise<void> {
+  const { root } = project.repo;
   const services = feature.conduct?.services ?? [];
   const rejection = feature.design?.rejected;
   const material = {
@@ -69,14 +69,14 @@ export async function design({ ask }: Planner, world: World, feature: Feature): 
           `${name}, in ${join(root, path)}${needs.length > 0 ? `, after ${needs.join(", ")}` : ""}`,
       ),
     ),
-    "Decisions so far": decisionList(world, feature),
+    "Decisions so far": decisionList(project, feature),
     "Why a person rejected that design": rejection,
   };
   const output = await ask("design", material, {
     lessons: rejection ? [rejection] : [],
     context: { feature: feature.name, services: services.map(({ name }) => name) },
   });
-  writeDecisions(world, feature, output.decisions);
+  writeDecisions(project, feature, output.decisions);
   for (const contract of output.contracts) {
     const name = slug(contract.name) || "contract";
     const version = contractVersions(feature).get(name) ?? 0;

@@ -2,24 +2,24 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bullets } from "../agents/prompt.ts";
-import type { Card } from "../rules/facts.ts";
+import type { Project } from "../project/project.ts";
 import type { CardsOutput } from "../rules/generated/formats.ts";
-import { lacksOf } from "../rules/hints.ts";
 import { unique } from "../rules/lists.ts";
-import type { CardView } from "../rules/state.ts";
+import { lacksOf } from "../rules/plan/hints.ts";
+import type { Card } from "../rules/state/facts.ts";
+import type { CardView } from "../rules/state/state.ts";
 import { fenced } from "../rules/text.ts";
 import { type NewCard, problemsOfNew, writeCards } from "../store/new-cards.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import type { World } from "../workspace/world.ts";
 import type { Planner } from "./planning-session.ts";
 import { asSentences, propose } from "./propose.ts";
 
-const shown = ({ repo }: World, { file }: Card) => fenced(readFileSync(join(repo.root, file), "utf8"), "yaml");
+const shown = ({ repo }: Project, { file }: Card) => fenced(readFileSync(join(repo.root, file), "utf8"), "yaml");
 
 /** Returns the drafts' ids. */
 export async function proposeSplit(
   planner: Planner,
-  world: World,
+  project: Project,
   { id, card, park, wave }: CardView,
 ): Promise<string[]> {
   const cardsIn = ({ cards }: CardsOutput, draft: boolean): NewCard[] =>
@@ -33,26 +33,26 @@ export async function proposeSplit(
       replaces: id,
     }));
   const material = {
-    [`Your task: replace the parked card ${id} with cards that can each succeed`]: shown(world, card),
+    [`Your task: replace the parked card ${id} with cards that can each succeed`]: shown(project, card),
     "Why it parked": park?.reason,
     "Its rounds": bullets(park?.rounds.map(({ outcome, detail }) => `${outcome}: ${detail}`) ?? []),
   };
   const check = (output: CardsOutput) =>
     output.cards.length === 0
       ? ["There are no cards."]
-      : asSentences(problemsOfNew(world.state, cardsIn(output, false)));
-  const cards = cardsIn(await propose(planner, world, material, { card, context: { split: id } }, check), true);
-  writeCards(world.repo.root, cards);
+      : asSentences(problemsOfNew(project.state, cardsIn(output, false)));
+  const cards = cardsIn(await propose(planner, project, material, { card, context: { split: id } }, check), true);
+  writeCards(project.repo.root, cards);
   return cards.map((one) => one.id);
 }
 
 /** Fills in only what each draft lacks, and leaves it a draft. */
-export async function completeDrafts(planner: Planner, world: World, drafts: readonly Card[]): Promise<void> {
+export async function completeDrafts(planner: Planner, project: Project, drafts: readonly Card[]): Promise<void> {
   const material = {
     "Your task: complete these drafts":
       "Return one card for each, under the same id. Only the fields that a draft lacks are taken from your answer.",
     ...Object.fromEntries(
-      drafts.map((card) => [`${card.id}, which lacks ${lacksOf(card).join(", ")}`, shown(world, card)]),
+      drafts.map((card) => [`${card.id}, which lacks ${lacksOf(card).join(", ")}`, shown(project, card)]),
     ),
   };
   const proposalFor = ({ cards }: CardsOutput, card: Card) =>
@@ -61,8 +61,14 @@ export async function completeDrafts(planner: Planner, world: World, drafts: rea
     drafts.flatMap((card) => {
       const { acceptance, allow, verify, title } = card;
       const trial = { id: "a-completed-draft", title, acceptance, allow, verify, ...proposalFor(output, card) };
-      return problemsOfNew(world.state, [trial]).map(({ problem }) => `${card.id}: ${problem}`);
+      return problemsOfNew(project.state, [trial]).map(({ problem }) => `${card.id}: ${problem}`);
     });
-  const output = await propose(planner, world, material, { context: { complete: drafts.map(({ id }) => id) } }, check);
-  for (const card of drafts) setFields(join(world.repo.root, card.file), proposalFor(output, card));
+  const output = await propose(
+    planner,
+    project,
+    material,
+    { context: { complete: drafts.map(({ id }) => id) } },
+    check,
+  );
+  for (const card of drafts) setFields(join(project.repo.root, card.file), proposalFor(output, card));
 }

@@ -1,13 +1,13 @@
 // From an idea to cards. It never asks: at a step that needs a person it leaves one wait and returns.
 import { programFor } from "../agents/roster.ts";
-import type { Feature } from "../rules/facts.ts";
-import { decidePlanStep, featureIn, type PlanStep } from "../rules/planning.ts";
+import { template } from "../os/build.ts";
+import { timestamp } from "../os/clock.ts";
+import { type Project, readProject } from "../project/project.ts";
+import { decidePlanStep, featureIn, type PlanStep } from "../rules/plan/planning.ts";
+import { isBegun, type Wait, waitsOf } from "../rules/queue/waits.ts";
 import { refuse } from "../rules/refusal.ts";
-import { isBegun, type Wait, waitsOf } from "../rules/waits.ts";
+import type { Feature } from "../rules/state/facts.ts";
 import { addRecord } from "../store/records.ts";
-import { template } from "../system/build.ts";
-import { timestamp } from "../system/clock.ts";
-import { readWorld, type World } from "../workspace/world.ts";
 import { planCards } from "./cards.ts";
 import { design, writeDesign } from "./design.ts";
 import { pagesOf, writePage } from "./pages.ts";
@@ -24,22 +24,22 @@ function writeDrafts(root: string, { name, files }: Feature, drafts: { vision: s
 
 async function byAgent(
   planner: Planner,
-  world: World,
+  project: Project,
   feature: Feature,
   step: AgentStep,
   service: string | undefined,
 ): Promise<void> {
-  const { root } = world.repo;
+  const { root } = project.repo;
   const fields = { context: { feature: feature.name, service } };
   if (step === "brainstorm") writeDrafts(root, feature, await planner.ask(step, pagesOf(root, feature), fields));
   if (step === "research")
     writePage(root, feature.name, "research.md", (await planner.ask(step, pagesOf(root, feature), fields)).research);
-  if (step === "design") await design(planner, world, feature);
-  if (step === "cards") await planCards(planner, world, feature, service);
+  if (step === "design") await design(planner, project, feature);
+  if (step === "cards") await planCards(planner, project, feature, service);
 }
 
 /** With `use: human`, a person gets outlines to fill in. */
-function byPerson({ repo: { root } }: World, feature: Feature, step: AgentStep): void {
+function byPerson({ repo: { root } }: Project, feature: Feature, step: AgentStep): void {
   const outline = (page: string) => template("outlines", `${page}.md`);
   if (step === "brainstorm") writeDrafts(root, feature, { vision: outline("vision"), stories: outline("stories") });
   else if (step === "research") writePage(root, feature.name, "research.md", outline("research"));
@@ -57,7 +57,7 @@ function byPerson({ repo: { root } }: World, feature: Feature, step: AgentStep):
 }
 
 /** The file in waits/ is a signal for other tools. The facts alone decide when the wait is over. */
-function signal({ repo, state }: World, { id, kind, reason, route, feature }: Wait): void {
+function signal({ repo, state }: Project, { id, kind, reason, route, feature }: Wait): void {
   if (!["brainstorm", "design-review"].includes(kind) || state.facts.records.waits.some((wait) => wait.id === id))
     return;
   addRecord(repo, "wait", id.replace(".", "-"), { version: 1, id, kind, reason, route, feature, at: timestamp() });
@@ -65,24 +65,24 @@ function signal({ repo, state }: World, { id, kind, reason, route, feature }: Wa
 
 /** Returns what the feature now waits for. */
 export async function advanceFeature(planner: Planner, name: string, service?: string): Promise<Wait[]> {
-  const { repo, config } = planner.session.shop;
+  const { repo, config } = planner.session.runner;
   for (let last: PlanStep | undefined; ; ) {
-    const world = await readWorld(repo);
+    const project = await readProject(repo);
     const feature =
-      featureIn(world.state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
+      featureIn(project.state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
     if (!isBegun(feature)) refuse(`${name} has no idea yet.`, `forge plan "<idea>" --feature ${name}`);
-    const step = decidePlanStep(world.state, feature, service !== undefined);
+    const step = decidePlanStep(project.state, feature, service !== undefined);
     if (step === "done") return [];
     if (step === "wait") {
-      const waits = waitsOf(world.state).filter(
+      const waits = waitsOf(project.state).filter(
         (wait) => wait.feature === name && ["brainstorm", "design-review", "decision", "contract"].includes(wait.kind),
       );
-      for (const wait of waits) signal(world, wait);
+      for (const wait of waits) signal(project, wait);
       return waits;
     }
     if (step === last) throw new Error(`The planner's ${step} step left no fact`);
     last = step;
-    if (programFor(config, "planner")) await byAgent(planner, world, feature, step, service);
-    else byPerson(world, feature, step);
+    if (programFor(config, "planner")) await byAgent(planner, project, feature, step, service);
+    else byPerson(project, feature, step);
   }
 }

@@ -1,21 +1,21 @@
 // Whether a proposed card's paths and commands can work in this repository.
 import { join } from "node:path";
 import { parsed } from "../agents/transcript.ts";
+import { listFiles } from "../git/objects.ts";
+import { readText } from "../os/files.ts";
+import { which } from "../os/which.ts";
+import { baseCommit, type Project } from "../project/project.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
-import { normalGlob } from "../rules/glob-syntax.ts";
-import { matchesAny, outOfScope } from "../rules/scope.ts";
-import { readText } from "../system/files.ts";
-import { listFiles } from "../system/objects.ts";
-import { which } from "../system/which.ts";
-import { baseCommit, type World } from "../workspace/world.ts";
+import { normalGlob } from "../rules/plan/glob-syntax.ts";
+import { matchesAny, outOfScope } from "../rules/plan/scope.ts";
 
 type Proposed = { id: string } & Pick<CardFile, "allow" | "verify">;
 
 const BUILTINS = new Set(["cd", "test", "true", "export", "set", "if", "for", "echo"]);
 
-export async function groundingProblems(world: World, cards: readonly Proposed[]): Promise<string[]> {
-  const { repo, state } = world;
-  const files = (await listFiles(repo, baseCommit(world))).map(([path]) => path);
+export async function groundingProblems(project: Project, cards: readonly Proposed[]): Promise<string[]> {
+  const { repo, state } = project;
+  const files = (await listFiles(repo, baseCommit(project))).map(([path]) => path);
   const planned = cards.flatMap(({ allow }) => allow.map(normalGlob));
   const { scripts = {} } =
     parsed<{ scripts?: Record<string, string> }>(readText(join(repo.root, "package.json")) ?? "") ?? {};

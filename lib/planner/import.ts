@@ -1,15 +1,15 @@
 // Draft cards from another tool's tasks. A card that was imported once is never written again.
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { digest } from "../rules/fingerprint.ts";
-import { globFault, normalGlob } from "../rules/glob-syntax.ts";
+import { readText } from "../os/files.ts";
+import type { Project } from "../project/project.ts";
 import { groupBy, inOrder, unique } from "../rules/lists.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
+import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
 import { refuse, refuseAny } from "../rules/refusal.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { IMPORTED } from "../store/layout.ts";
 import { freeId, type NewCard, problemsOfNew, takenIds, writeCards } from "../store/new-cards.ts";
-import { readText } from "../system/files.ts";
-import type { World } from "../workspace/world.ts";
 import { backlog } from "./importers/backlog.ts";
 import { beads } from "./importers/beads.ts";
 import { specKit } from "./importers/spec-kit.ts";
@@ -57,7 +57,7 @@ export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   return toldApart(tasks, importedTitles(root));
 }
 
-export function planImport({ repo, state }: World, tasks: readonly Task[]): Imported {
+export function planImport({ repo, state }: Project, tasks: readonly Task[]): Imported {
   const known = importedTitles(repo.root);
   const ids = new Map(state.facts.plan.cards.flatMap(({ source, id }) => (source ? [[source, id] as const] : [])));
   const taken = takenIds(state);

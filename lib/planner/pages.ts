@@ -1,10 +1,10 @@
 // A feature's folder.
 import { join } from "node:path";
 import type { Sections } from "../agents/prompt.ts";
-import type { Feature } from "../rules/facts.ts";
-import { contractVersions, featureFolder } from "../rules/waits.ts";
+import { readText, writeWhole } from "../os/files.ts";
+import { contractVersions, featureFolder } from "../rules/queue/waits.ts";
+import type { Feature } from "../rules/state/facts.ts";
 import { splitFrontMatter } from "../store/parse.ts";
-import { readText, writeWhole } from "../system/files.ts";
 
 const pagePath = (root: string, feature: string, page: string): string => join(root, featureFolder(feature), page);
 

@@ -1,17 +1,17 @@
 // Consulting the planner, and keeping a record of what it cost.
 import type { Request, Task } from "../agents/adapter.ts";
 import type { Sections } from "../agents/prompt.ts";
-import { consult } from "../dispatch/consult.ts";
-import { atDesk } from "../dispatch/desk.ts";
-import { preflight, refuseForgeBranch } from "../dispatch/prepare.ts";
-import { type Host, openSession, type Session } from "../dispatch/session.ts";
+import { timestamp } from "../os/clock.ts";
+import { preflight, refuseForgeBranch } from "../preflight/preflight.ts";
+import { baseCommit, type Project } from "../project/project.ts";
 import type { Formats } from "../rules/generated/formats.ts";
-import { runFileOf } from "../rules/run-file.ts";
+import { runFileOf } from "../rules/schedule/run-file.ts";
+import { askAgent } from "../session/ask-agent.ts";
+import { withReadOnlyAgent } from "../session/read-only.ts";
+import { type Host, openSession, type Session } from "../session/session.ts";
 import { addRecord } from "../store/records.ts";
-import { timestamp } from "../system/clock.ts";
-import { conclude } from "../wave/restage.ts";
-import { changedPlanFiles, leavePublishBranch, refuseInsideRun } from "../workspace/base.ts";
-import { baseCommit, type World } from "../workspace/world.ts";
+import { changedPlanFiles, leavePublishBranch, refuseInsideRun } from "../write/base.ts";
+import { conclude } from "../write/restage.ts";
 
 export interface Planner {
   session: Session;
@@ -20,15 +20,15 @@ export interface Planner {
 
 /** What the planner wrote is committed, and its cost recorded, even if a later step fails. */
 export async function withPlanner<Result>(
-  world: World,
+  project: Project,
   host: Host,
   feature: string | undefined,
   work: (planner: Planner) => Promise<Result>,
 ): Promise<Result> {
-  const { repo, state } = world;
+  const { repo, state } = project;
   refuseInsideRun(repo, "plan");
-  refuseForgeBranch(world);
-  const warnings = await preflight(world, ["planner"], true);
+  refuseForgeBranch(project);
+  const warnings = await preflight(project, ["planner"], true);
   const session = await openSession(repo, state.facts.plan, "plan", host);
   const { journal, say } = session;
   for (const text of warnings) journal.add({ type: "warning", text });
@@ -37,7 +37,7 @@ export async function withPlanner<Result>(
   // After each call, so that a crash forgets no spend. Until it is committed, the outbox holds the latest.
   const record = () => {
     const report = runFileOf(
-      journal.ledger,
+      journal.totals,
       { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson: host.abort.aborted },
       [],
     );
@@ -45,13 +45,13 @@ export async function withPlanner<Result>(
   };
   const ask: Planner["ask"] = (task, material, fields) => {
     say(`The planner is at work: ${task}`);
-    return atDesk(session, baseCommit(world), subject, (desk) =>
-      consult(desk, { role: "planner", task, purpose: task, material, fields }),
+    return withReadOnlyAgent(session, baseCommit(project), subject, (context) =>
+      askAgent(context, { role: "planner", task, purpose: task, material, fields }),
     ).finally(record);
   };
   try {
     return await work({ session, ask });
   } finally {
-    await conclude(world, `plan ${feature ?? "cards"}`, say, await changedPlanFiles(repo));
+    await conclude(project, `plan ${feature ?? "cards"}`, say, await changedPlanFiles(repo));
   }
 }

@@ -16,7 +16,6 @@ export type CardState = (typeof CARD_STATES)[number];
 export type WaveState = "landed" | "open" | "parked" | "unmerged" | "staged";
 
 export const MODES = ["interactive", "auto", "autonomy", "gate"] as const;
-export type Mode = (typeof MODES)[number];
 
 export const STATIONS = ["implementation", "decompose", "architect", "hung", "breaker"] as const;
 export type Station = (typeof STATIONS)[number];

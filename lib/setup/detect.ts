@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parsed } from "../agents/transcript.ts";
-import { readText } from "../system/files.ts";
-import { which } from "../system/which.ts";
+import { readText } from "../os/files.ts";
+import { which } from "../os/which.ts";
 
 export interface Found {
   setup?: string;

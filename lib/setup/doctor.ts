@@ -3,19 +3,19 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { programFor } from "../agents/roster.ts";
-import { agentProblems, billingWarnings, canaryProblems, commitProblems } from "../dispatch/preflight.ts";
-import { costProblems, rolesOf } from "../dispatch/prepare.ts";
-import { tryBench } from "../dispatch/trial-bench.ts";
+import { cleanEnvironment, git, tryGit } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { shell } from "../os/child.ts";
+import { runCommand } from "../os/command.ts";
+import { readText } from "../os/files.ts";
+import { costProblems, rolesOf } from "../preflight/preflight.ts";
+import { agentProblems, billingWarnings, canaryProblems, commitProblems } from "../preflight/probes.ts";
+import { tryWorktree } from "../preflight/trial-worktree.ts";
+import { staleLock } from "../project/lock.ts";
+import { baseCommit, type Project, readProject } from "../project/project.ts";
 import { type Problem, Refusal } from "../rules/refusal.ts";
 import { oneLine, tail } from "../rules/text.ts";
-import { shell } from "../system/child.ts";
-import { runCommand } from "../system/command.ts";
-import { readText } from "../system/files.ts";
-import { cleanEnvironment, git, tryGit } from "../system/git.ts";
-import type { Repo } from "../system/repo.ts";
-import { staleLock } from "../workspace/lock.ts";
-import { openShop } from "../workspace/shop.ts";
-import { baseCommit, readWorld, type World } from "../workspace/world.ts";
+import { openCommandRunner } from "../worktrees/command-runner.ts";
 import type { HOOKS } from "./git-hooks.ts";
 import { GUARD_COMMAND, GUARD_SCRIPT, SETTINGS } from "./own-agent.ts";
 
@@ -88,30 +88,30 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
     );
     findings.push({ name, ok: problems.length === 0, problems });
   };
-  let read: World | undefined;
+  let read: Project | undefined;
   await check("the plan is valid", async () => {
-    read = await readWorld(repo);
+    read = await readProject(repo);
     return [];
   });
-  const world = read;
-  if (!world) return { findings, warnings };
-  const { config } = world.state.facts.plan;
-  const roles = rolesOf(world);
-  await check("commits can be made", () => commitProblems({ ...repo, unattended: true }, baseCommit(world)));
-  await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(world)));
-  await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(world)));
+  const project = read;
+  if (!project) return { findings, warnings };
+  const { config } = project.state.facts.plan;
+  const roles = rolesOf(project);
+  await check("commits can be made", () => commitProblems({ ...repo, unattended: true }, baseCommit(project)));
+  await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(project)));
+  await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(project)));
   if (roles.some((role) => programFor(config, role))) {
     await check("the agents start", () => agentProblems(repo, config, roles));
-    await check("the budget is finite", () => costProblems(world, roles));
+    await check("the budget is finite", () => costProblems(project, roles));
   }
   await check("the guard denies its canary", () => canaryProblems(repo));
   if (Object.values(SETTINGS).some((file) => readText(join(repo.root, file))?.includes(GUARD_SCRIPT)))
     await check("your own agent's guard denies its canary", () => ownGuardProblems(repo));
   await check("a worktree can be set up", async () => {
-    const tried = await tryBench(
-      await openShop(repo, config, abort),
-      baseCommit(world),
-      world.state.facts.plan.cards.flatMap(({ verify }) => verify),
+    const tried = await tryWorktree(
+      await openCommandRunner(repo, config, abort),
+      baseCommit(project),
+      project.state.facts.plan.cards.flatMap(({ verify }) => verify),
       true,
     );
     warnings.push(...tried.warnings);

@@ -1,8 +1,8 @@
 // Changes to files that are not forge's, each with its way back.
 import { realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { isInside, namesIn, readJson, readText, unlessMissing, writeWhole } from "../system/files.ts";
-import { localPath, type Repo } from "../system/repo.ts";
+import { localPath, type Repo } from "../git/repo.ts";
+import { isInside, namesIn, readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
 
 export interface Edit {
   file: string;

@@ -12,14 +12,14 @@ import {
 } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import { isMap, parseDocument } from "yaml";
+import type { Repo } from "../git/repo.ts";
+import { executable, packaged } from "../os/build.ts";
+import { namesIn, readText } from "../os/files.ts";
+import { isExecutable } from "../os/which.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { shellQuote } from "../rules/text.ts";
-import { executable, packaged } from "../system/build.ts";
-import { namesIn, readText } from "../system/files.ts";
-import type { Repo } from "../system/repo.ts";
-import { isExecutable } from "../system/which.ts";
-import { worktreeEnvironment } from "../workspace/environment.ts";
-import { hooksFolder } from "../workspace/shop.ts";
+import { hooksFolder } from "../worktrees/command-runner.ts";
+import { worktreeEnvironment } from "../worktrees/environment.ts";
 import { type Edit, markedBlock, ownFile } from "./edits.ts";
 
 export const HOOKS = ["pre-push", "post-merge"] as const;

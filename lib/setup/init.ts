@@ -1,11 +1,11 @@
 // forge init, and its reverse.
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import type { Repo } from "../git/repo.ts";
+import { template, version } from "../os/build.ts";
+import { namesIn, readText, unlessMissing } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
-import { template, version } from "../system/build.ts";
-import { namesIn, readText, unlessMissing } from "../system/files.ts";
-import type { Repo } from "../system/repo.ts";
 import { detect, type Found } from "./detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";

@@ -1,9 +1,9 @@
 // The guard, the skills and the instructions for a person's own agent.
 import { join } from "node:path";
+import { packaged, template } from "../os/build.ts";
+import { namesIn } from "../os/files.ts";
 import { messageOf, Refusal } from "../rules/refusal.ts";
 import { lineAt } from "../store/yaml-document.ts";
-import { packaged, template } from "../system/build.ts";
-import { namesIn } from "../system/files.ts";
 import { type Edit, markedBlock, ownFile, starterFile } from "./edits.ts";
 import { hookScript } from "./git-hooks.ts";
 

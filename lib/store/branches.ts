@@ -1,10 +1,10 @@
 // What forge's branches say: which cards have passed, and which of them are in staging.
-import type { Passed } from "../rules/facts.ts";
+import { readObjects } from "../git/cat-file.ts";
+import { changesBetween, parseCommit } from "../git/objects.ts";
+import type { Refs } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
 import type { ReceiptFile } from "../rules/generated/formats.ts";
-import { readObjects } from "../system/cat-file.ts";
-import { changesBetween, parseCommit } from "../system/objects.ts";
-import type { Refs } from "../system/refs.ts";
-import type { Repo } from "../system/repo.ts";
+import type { Passed } from "../rules/state/facts.ts";
 import { objectCache } from "./cache.ts";
 import { receiptPath } from "./layout.ts";
 

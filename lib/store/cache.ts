@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { localPath, type Repo } from "../git/repo.ts";
+import { buildId } from "../os/build.ts";
+import { writeWhole } from "../os/files.ts";
 import { jsonWithout } from "../rules/text.ts";
-import { buildId } from "../system/build.ts";
-import { writeWhole } from "../system/files.ts";
-import { localPath, type Repo } from "../system/repo.ts";
 
 /** Values that follow from their keys alone. A cache that is missing, damaged or from another build is empty. */
 class Cache {

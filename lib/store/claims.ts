@@ -1,12 +1,12 @@
 // The cards that are another machine's for now. A claim is a ref on the team's remote, mirrored here.
-import type { Passed, Worker } from "../rules/facts.ts";
+import { readObjects } from "../git/cat-file.ts";
+import { git } from "../git/git.ts";
+import { parseCommit } from "../git/objects.ts";
+import { type Refs, readRefs } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
+import type { Passed, Worker } from "../rules/state/facts.ts";
 import { oneLine, shellQuote } from "../rules/text.ts";
 import { spoken, toMs } from "../rules/time.ts";
-import { readObjects } from "../system/cat-file.ts";
-import { git } from "../system/git.ts";
-import { parseCommit } from "../system/objects.ts";
-import { type Refs, readRefs } from "../system/refs.ts";
-import type { Repo } from "../system/repo.ts";
 import { cardBranch } from "./layout.ts";
 
 export const CLAIMS = "refs/forge/claims/";

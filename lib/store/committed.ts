@@ -1,12 +1,12 @@
 // .forge/ as a commit holds it.
-import type { Landing, Records } from "../rules/facts.ts";
+import { readObjects } from "../git/cat-file.ts";
+import { gitList } from "../git/git.ts";
+import { listFiles, parseChanges, RAW } from "../git/objects.ts";
+import { isAncestor } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
-import { readObjects } from "../system/cat-file.ts";
-import { gitList } from "../system/git.ts";
-import { listFiles, parseChanges, RAW } from "../system/objects.ts";
-import { isAncestor } from "../system/refs.ts";
-import type { Repo } from "../system/repo.ts";
+import type { Landing, Records } from "../rules/state/facts.ts";
 import { objectCache } from "./cache.ts";
 import { type Entry, folderOf, isRecord, type Kind, type Located, locate } from "./layout.ts";
 import { assemblePlan, type ReadPlan } from "./plan.ts";

@@ -1,14 +1,14 @@
 // Writing cards that a person will go on to edit.
 import { join } from "node:path";
 import { stringify } from "yaml";
-import type { Card } from "../rules/facts.ts";
+import { createNew } from "../os/files.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
-import { lacksOf } from "../rules/hints.ts";
-import { planProblems } from "../rules/plan-check.ts";
+import { planProblems } from "../rules/plan/check.ts";
+import { lacksOf } from "../rules/plan/hints.ts";
 import { type Problem, refuse } from "../rules/refusal.ts";
-import { deriveState, type State } from "../rules/state.ts";
+import type { Card } from "../rules/state/facts.ts";
+import { deriveState, type State } from "../rules/state/state.ts";
 import { plain, slug } from "../rules/text.ts";
-import { createNew } from "../system/files.ts";
 import { cardPath } from "./layout.ts";
 import { parseEntry } from "./parse.ts";
 

@@ -1,8 +1,8 @@
 // Records that are not yet committed. Every reader includes them. Each branch has its own outbox, so that switching
 // branches cannot put a record on the wrong one.
 import { join } from "node:path";
-import { namesIn, readText } from "../system/files.ts";
-import { localPath, type Repo } from "../system/repo.ts";
+import { localPath, type Repo } from "../git/repo.ts";
+import { namesIn, readText } from "../os/files.ts";
 import { objectCache } from "./cache.ts";
 import type { ReadFile } from "./committed.ts";
 import { type Entry, locate } from "./layout.ts";

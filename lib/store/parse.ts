@@ -1,12 +1,12 @@
 // One file's bytes to an entry. This brings in the YAML parser and the validators, so readers load it only on a
 // cache miss.
-import type { Card } from "../rules/facts.ts";
-import { digest, fingerprint } from "../rules/fingerprint.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import type { CardFile, Config, Formats } from "../rules/generated/formats.ts";
-import { globFault, normalGlob } from "../rules/glob-syntax.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { digest, fingerprint } from "../rules/plan/fingerprint.ts";
+import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
 import { messageOf, type Problem, Refusal, refuseAny } from "../rules/refusal.ts";
+import type { Card } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import { type Entry, isRecord, type Located } from "./layout.ts";

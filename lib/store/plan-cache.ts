@@ -1,8 +1,8 @@
 // The parsed plan, as it is kept between calls. Reading it back is most of the time of `forge next` on a large plan,
 // so a card is stored as a row of values, without its keys.
 import { basename } from "node:path";
-import type { Card } from "../rules/facts.ts";
-import { localPath, type Repo } from "../system/repo.ts";
+import { localPath, type Repo } from "../git/repo.ts";
+import type { Card } from "../rules/state/facts.ts";
 import { readCache, writeCache } from "./cache.ts";
 import type { Entry } from "./layout.ts";
 

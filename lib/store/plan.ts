@@ -1,7 +1,7 @@
 // Putting a plan together from its files, wherever they were read.
-import type { Answer, Card, Feature, Plan } from "../rules/facts.ts";
 import type { AnswerFile, Config, Decision, Defaults, WaveFile } from "../rules/generated/formats.ts";
 import type { Problem } from "../rules/refusal.ts";
+import type { Answer, Card, Feature, Plan } from "../rules/state/facts.ts";
 import { CONFIG, type Entry } from "./layout.ts";
 
 export interface ReadPlan {

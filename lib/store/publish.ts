@@ -1,4 +1,4 @@
-import { git, type Place } from "../system/git.ts";
+import { git, type Place } from "../git/git.ts";
 
 /** The configured branches, which may be globs, plus each remote's default branch as far as this clone knows it. */
 export async function publishBranches(place: Place, configured: readonly string[]): Promise<string[]> {

@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { basename, join } from "node:path";
 import { stringify } from "yaml";
+import type { Repo } from "../git/repo.ts";
+import { writeWhole } from "../os/files.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import { refuse } from "../rules/refusal.ts";
-import { writeWhole } from "../system/files.ts";
-import type { Repo } from "../system/repo.ts";
 import { folderOf } from "./layout.ts";
 import { outboxOf } from "./outbox.ts";
 import { schemaProblems } from "./schema-problems.ts";

@@ -1,8 +1,8 @@
 // The plan as it stands in the checkout, so that a hand edit shows at once.
 import { closeSync, lstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
+import type { Repo } from "../git/repo.ts";
+import { namesIn } from "../os/files.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { namesIn } from "../system/files.ts";
-import type { Repo } from "../system/repo.ts";
 import { isLitter, locate, PLAN_FOLDERS } from "./layout.ts";
 import { assemblePlan, type ReadPlan } from "./plan.ts";
 import { type Row, readRows, type Stamp, writeRows } from "./plan-cache.ts";

@@ -1,7 +1,7 @@
 // Changing one field of a file that a person wrote, and not one byte besides.
 import { statSync } from "node:fs";
 import { isMap, isNode, isScalar, parseDocument, stringify } from "yaml";
-import { readText, unlessMissing, writeWhole } from "../system/files.ts";
+import { readText, unlessMissing, writeWhole } from "../os/files.ts";
 
 type Value = string | number | boolean | readonly string[];
 

@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 
 export const FORGE = join(import.meta.dirname, "../../bin/forge.cjs");
 
-export const environment = (home) => ({
+const environment = (home) => ({
   PATH: process.env.PATH,
   HOME: home,
   FORGE_HOME: join(home, "forge"),

@@ -1,13 +1,14 @@
-import { lacksOf } from "../../rules/hints.ts";
+import { openRepo } from "../../git/repo.ts";
+import { lines } from "../../messages/layout.ts";
+import { withLock } from "../../project/lock.ts";
+import { readProject } from "../../project/project.ts";
+import { lacksOf } from "../../rules/plan/hints.ts";
 import { refuse, refuseAny } from "../../rules/refusal.ts";
 import { listed, oneLine } from "../../rules/text.ts";
 import { cardPath } from "../../store/layout.ts";
 import { freeId, type NewCard, problemsOfNew, takenIds, writeCards } from "../../store/new-cards.ts";
-import { openRepo } from "../../system/repo.ts";
-import { withLock } from "../../workspace/lock.ts";
-import { readWorld } from "../../workspace/world.ts";
 import { command, commaSeparated, json, waveNumber, wholeNumber } from "../command.ts";
-import { lines, show } from "../output.ts";
+import { show } from "../output.ts";
 
 export default command({
   description: "Write a card; without acceptance, allow and verify it is a draft",
@@ -40,7 +41,7 @@ export default command({
     const lacks = lacksOf(terms);
     const repo = await openRepo(process.cwd());
     const card = await withLock(repo, "add", async () => {
-      const { state } = await readWorld(repo);
+      const { state } = await readProject(repo);
       const one: NewCard = {
         ...{
           id: args.id ?? freeId(title, takenIds(state)),

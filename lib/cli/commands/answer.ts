@@ -1,13 +1,13 @@
 import { answer, resolveService } from "../../conductor/answer.ts";
-import { refuseForgeBranch } from "../../dispatch/prepare.ts";
-import { shareWithTeam } from "../../dispatch/share.ts";
+import { refuseForgeBranch } from "../../preflight/preflight.ts";
+import { liveRun } from "../../project/lock.ts";
+import { readProject } from "../../project/project.ts";
 import { refuse } from "../../rules/refusal.ts";
-import { settle } from "../../wave/restage.ts";
-import { leavePublishBranch, refuseInsideRun, withWriteLock } from "../../workspace/base.ts";
-import { liveRun } from "../../workspace/lock.ts";
-import { readWorld } from "../../workspace/world.ts";
+import { shareWithTeam } from "../../run/share.ts";
+import { leavePublishBranch, refuseInsideRun, withWriteLock } from "../../write/base.ts";
+import { settle } from "../../write/restage.ts";
 import { command, wholeNumber } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
+import { sharedProjectHere } from "../here.ts";
 import { print, say } from "../output.ts";
 import { atTerminal } from "../progress.ts";
 
@@ -35,7 +35,7 @@ export default command({
   },
   rest: true,
   async run(args) {
-    const here = await sharedWorldHere();
+    const here = await sharedProjectHere();
     refuseInsideRun(here.repo, "answer");
     const [target, id] = await resolveService(here, args.id);
     const { repo } = target;
@@ -56,13 +56,13 @@ export default command({
       },
     };
     await withWriteLock(repo, async () => {
-      const { note, paths } = await answer(await readWorld(repo), id, reply);
+      const { note, paths } = await answer(await readProject(repo), id, reply);
       print(note);
       if (liveRun(repo)) return say("A run is under way. It takes this into account, and commits it when it ends.");
       await leavePublishBranch(repo, target.state.facts.plan.config, say);
-      const world = await readWorld(repo);
-      await shareWithTeam(world, say);
-      await settle(world, `answer ${id} ${args.word}`, say, paths);
+      const project = await readProject(repo);
+      await shareWithTeam(project, say);
+      await settle(project, `answer ${id} ${args.word}`, say, paths);
     });
   },
 });

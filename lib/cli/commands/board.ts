@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
+import { readBoard } from "../../board/facts.ts";
+import { pageOf } from "../../board/page.ts";
+import { writeWhole } from "../../os/files.ts";
 import { messageOf, refuse } from "../../rules/refusal.ts";
-import { writeWhole } from "../../system/files.ts";
-import { readBoard } from "../board/facts.ts";
-import { pageOf } from "../board/page.ts";
 import { command, wholeNumber } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { projectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
 import { print } from "../output.ts";
 
@@ -21,7 +21,7 @@ async function serve(port: number): Promise<void> {
         : url?.split("?")[0] !== "/"
           ? 404
           : 200;
-    const page = status === 200 ? pageOf(await worldHere().then(readBoard).catch(messageOf), true) : "";
+    const page = status === 200 ? pageOf(await projectHere().then(readBoard).catch(messageOf), true) : "";
     response
       .writeHead(status, {
         "content-type": "text/html; charset=utf-8",
@@ -46,9 +46,9 @@ export default command({
   async run(args) {
     const port = wholeNumber(args.port ?? "0", "--port", 0);
     if (port > 65535) refuse(`There is no port ${port}.`, "Give one up to 65535.");
-    const world = await worldHere();
+    const project = await projectHere();
     if (args.out === undefined) return serve(port);
-    writeWhole(resolve(args.out), pageOf(await readBoard(world), false));
+    writeWhole(resolve(args.out), pageOf(await readBoard(project), false));
     print(`Wrote ${args.out}`);
   },
 });

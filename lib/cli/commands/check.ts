@@ -1,14 +1,15 @@
-import { alertsOf, hintsOf } from "../../rules/hints.ts";
+import { lines } from "../../messages/layout.ts";
+import { alertsOf, hintsOf } from "../../rules/plan/hints.ts";
 import { count } from "../../rules/text.ts";
 import { command, json } from "../command.ts";
-import { worldHere } from "../here.ts";
-import { lines, show } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 export default command({
   description: "Validate the plan, and give hints",
   args: { json },
   async run(args) {
-    const { state } = await worldHere();
+    const { state } = await projectHere();
     const hints = [...alertsOf(state), ...hintsOf(state)];
     show(args.json, { valid: true, cards: state.cards.size, waves: state.waves.length, hints }, () =>
       lines(

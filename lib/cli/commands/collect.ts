@@ -1,5 +1,5 @@
 import { command, json } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { projectHere } from "../here.ts";
 import { refuseWithoutTeam, runAndReport } from "../run-command.ts";
 
 export default command({
@@ -7,7 +7,7 @@ export default command({
   args: { json },
   run: async (args) =>
     runAndReport(
-      refuseWithoutTeam(await worldHere()),
+      refuseWithoutTeam(await projectHere()),
       { mode: "autonomy", duties: { forTeam: true, merges: true, works: false, closes: true } },
       args.json,
     ),

@@ -1,9 +1,10 @@
-import { waitsOf } from "../../rules/waits.ts";
-import { template } from "../../system/build.ts";
+import { lines } from "../../messages/layout.ts";
+import { template } from "../../os/build.ts";
+import { waitsOf } from "../../rules/queue/waits.ts";
 import { command, oneOf } from "../command.ts";
 import { COMMAND_NAMES, loadCommand } from "../commands.ts";
-import { worldHere } from "../here.ts";
-import { lines, print } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { print } from "../output.ts";
 
 const SHELLS = ["bash", "zsh", "fish"];
 
@@ -14,8 +15,8 @@ async function valuesFor(name: string, [first]: readonly string[]): Promise<read
     import: ["beads", "backlog", "taskmaster", "speckit"],
   };
   if (fixed[name]) return first ? [] : fixed[name];
-  const state = await worldHere().then(
-    (world) => world.state,
+  const state = await projectHere().then(
+    (project) => project.state,
     () => undefined,
   );
   if (!state) return [];

@@ -1,15 +1,16 @@
 import { conduct } from "../../conductor/conduct.ts";
 import { readSharedQueue } from "../../conductor/queue.ts";
+import { blocks, indent, lines, table } from "../../messages/layout.ts";
+import { queueText } from "../../messages/queue.ts";
 import { advanceFeature } from "../../planner/feature.ts";
 import { withPlanner } from "../../planner/planning-session.ts";
+import type { Project } from "../../project/project.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { dollars } from "../../rules/text.ts";
-import type { World } from "../../workspace/world.ts";
 import { command, json, oneOf } from "../command.ts";
-import { worldHere } from "../here.ts";
-import { blocks, indent, lines, show, table } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { show } from "../output.ts";
 import { withProgress } from "../progress.ts";
-import { queueText } from "../views/queue.ts";
 
 const ENDINGS = {
   finished: "has landed everywhere",
@@ -30,10 +31,11 @@ export default command({
     const { feature } = args;
     const mode = oneOf(args.mode ?? "auto", ["auto", "autonomy"], "The mode");
     const standing = await withProgress(async (host, say) => {
-      const plan = (world: World) => withPlanner(world, host, feature, (planner) => advanceFeature(planner, feature));
-      return conduct(await worldHere(), { feature, mode, watch: args.watch ?? false, abort: host.abort, say, plan });
+      const plan = (project: Project) =>
+        withPlanner(project, host, feature, (planner) => advanceFeature(planner, feature));
+      return conduct(await projectHere(), { feature, mode, watch: args.watch ?? false, abort: host.abort, say, plan });
     });
-    const queue = await readSharedQueue(await worldHere());
+    const queue = await readSharedQueue(await projectHere());
     const services = indent(lines(table(standing.services.map(({ name, is }) => [name, is]))));
     show(args.json, { feature, mode, ...standing, ...queue }, () =>
       blocks(

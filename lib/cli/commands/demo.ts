@@ -2,12 +2,13 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { cleanEnvironment } from "../../git/git.ts";
+import { blocks, section } from "../../messages/layout.ts";
+import { executable, packaged } from "../../os/build.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { shellQuote } from "../../rules/text.ts";
-import { executable, packaged } from "../../system/build.ts";
-import { cleanEnvironment } from "../../system/git.ts";
 import { command } from "../command.ts";
-import { blocks, print, section } from "../output.ts";
+import { print } from "../output.ts";
 
 /** Each line with the exit code that the story needs, and what is said before it. */
 const NIGHT: [line: string, status: number, narration?: string][] = [

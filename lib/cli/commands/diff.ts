@@ -1,24 +1,24 @@
-import { cardIn } from "../../rules/find.ts";
+import { commitsOf, patchOf } from "../../landing/changes.ts";
+import { waveIn } from "../../landing/verify-wave.ts";
 import { unique } from "../../rules/lists.ts";
 import { refuse } from "../../rules/refusal.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { visible } from "../../rules/text.ts";
-import { commitsOf, patchOf } from "../../wave/changes.ts";
-import { waveIn } from "../../wave/verify-wave.ts";
 import { command, json, waveNumber } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
+import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
 
 export default command({
   description: "Show the change of a card, or of a wave's passed cards",
   args: { id: { type: "positional", required: true, description: "A card's id, or a wave's number" }, json },
   async run(args) {
-    const world = await sharedWorldHere();
-    const { state, repo } = world;
+    const project = await sharedProjectHere();
+    const { state, repo } = project;
     const isWave = /^(wave-)?\d+$/.test(args.id) && !state.cards.has(args.id);
     const views = isWave
       ? waveIn(state, waveNumber(args.id)).cards.filter((view) => view.receipt || view.state === "done")
       : [cardIn(state, args.id)];
-    const commits = unique((await commitsOf(world, views)).values());
+    const commits = unique((await commitsOf(project, views)).values());
     const patches: string[] = [];
     for (const commit of commits)
       patches.push(

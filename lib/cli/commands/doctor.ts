@@ -1,9 +1,10 @@
+import { openRepo } from "../../git/repo.ts";
+import { indent, lines, mark, problemText } from "../../messages/layout.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { examine } from "../../setup/doctor.ts";
-import { openRepo } from "../../system/repo.ts";
 import { command, json } from "../command.ts";
 import { interruption } from "../interrupt.ts";
-import { indent, lines, mark, problemText, show } from "../output.ts";
+import { show } from "../output.ts";
 
 export default command({
   description: "Prove the set-up: hooks, agents, guard, commits, worktrees",

@@ -1,13 +1,14 @@
-import { finishByHand, refuseUnlessStartable, startByHand } from "../../dispatch/by-hand.ts";
-import { commitPlanWithWaves, preflight } from "../../dispatch/prepare.ts";
-import { openSession } from "../../dispatch/session.ts";
-import { withoutWorker } from "../../dispatch/work.ts";
-import { cardIn } from "../../rules/find.ts";
+import { finishByHand, refuseUnlessStartable, startByHand } from "../../actions/by-hand.ts";
+import { indent, lines } from "../../messages/layout.ts";
+import { commitPlanWithWaves, preflight } from "../../preflight/preflight.ts";
+import { readWorktrees } from "../../project/worktree-notes.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { readBenches } from "../../workspace/bench.ts";
+import { cardIn } from "../../rules/state/find.ts";
+import { withoutWorker } from "../../run/work.ts";
+import { openSession } from "../../session/session.ts";
 import { cardId, command, json } from "../command.ts";
-import { indent, lines, show } from "../output.ts";
+import { show } from "../output.ts";
 import { withProgress } from "../progress.ts";
 import { asWriter } from "../writer.ts";
 
@@ -20,7 +21,7 @@ export default command({
   },
   run: ({ id, here, json: asJson }) =>
     asWriter("finish", async (start) => {
-      const held = readBenches(start.repo).find(({ card, holder }) => card === id && holder === "person");
+      const held = readWorktrees(start.repo).find(({ card, holder }) => card === id && holder === "person");
       cardIn(start.state, id);
       if (!held && !here)
         refuse(
@@ -30,15 +31,15 @@ export default command({
       if (held && here && !held.here) refuse(`${id} was started in ${held.root}.`, `forge finish ${id}`);
       const idle = held ? withoutWorker(start, id) : start;
       refuseUnlessStartable(idle, cardIn(idle.state, id), !held || held.here !== undefined);
-      const { failure, judgment, bench } = await withProgress(async (host, say) => {
+      const { failure, judgment, worktree } = await withProgress(async (host, say) => {
         await preflight(start, ["reviewer", "manager"], true);
-        const world = withoutWorker(await commitPlanWithWaves(start, say), id);
-        const view = cardIn(world.state, id);
-        const session = await openSession(world.repo, world.state.facts.plan, "gate", host);
-        const own = held ?? (await startByHand(session, world, view, true, true));
-        return { ...(await finishByHand(session, world, view, own)), bench: own };
+        const project = withoutWorker(await commitPlanWithWaves(start, say), id);
+        const view = cardIn(project.state, id);
+        const session = await openSession(project.repo, project.state.facts.plan, "gate", host);
+        const own = held ?? (await startByHand(session, project, view, true, true));
+        return { ...(await finishByHand(session, project, view, own)), worktree: own };
       });
-      const next = bench.here
+      const next = worktree.here
         ? "It is committed to this branch, and is done."
         : `Next, for a person: forge merge ${id}`;
       show(

@@ -1,16 +1,17 @@
+import { refuseUnlessStartable } from "../../actions/by-hand.ts";
+import { refuseDirtyScope, runGate } from "../../actions/gate.ts";
 import { programFor } from "../../agents/roster.ts";
-import { refuseUnlessStartable } from "../../dispatch/by-hand.ts";
-import { refuseDirtyScope, runGate } from "../../dispatch/gate.ts";
-import { CARD_ROLES, preflight } from "../../dispatch/prepare.ts";
-import { openSession } from "../../dispatch/session.ts";
-import { cardIn } from "../../rules/find.ts";
+import { blocks, lines, mark, section } from "../../messages/layout.ts";
+import { CARD_ROLES, preflight } from "../../preflight/preflight.ts";
 import type { GateReport } from "../../rules/generated/formats.ts";
 import { EXIT } from "../../rules/sets.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { dollars, oneLine } from "../../rules/text.ts";
-import { refuseInsideRun } from "../../workspace/base.ts";
+import { openSession } from "../../session/session.ts";
+import { refuseInsideRun } from "../../write/base.ts";
 import { cardId, command, json } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { blocks, lines, mark, section, show, warn } from "../output.ts";
+import { sharedProjectHere } from "../here.ts";
+import { show, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
 const handoff = ({
@@ -61,16 +62,17 @@ export default command({
     json,
   },
   async run(args) {
-    const world = await sharedWorldHere();
-    const { plan } = world.state.facts;
-    const view = cardIn(world.state, args.id);
+    const project = await sharedProjectHere();
+    const { plan } = project.state.facts;
+    const view = cardIn(project.state, args.id);
     const recheck = args.recheck || !programFor(plan.config, "engineer");
-    refuseInsideRun(world.repo, "gate");
-    refuseUnlessStartable(world, view, true);
-    if (!recheck) await refuseDirtyScope(world, view);
+    refuseInsideRun(project.repo, "gate");
+    refuseUnlessStartable(project, view, true);
+    if (!recheck) await refuseDirtyScope(project, view);
     const report = await withProgress(async (host) => {
-      for (const warning of await preflight(world, CARD_ROLES.slice(Number(recheck)), true, host.abort)) warn(warning);
-      return runGate(await openSession(world.repo, plan, "gate", host), world, view, recheck, process.cwd());
+      for (const warning of await preflight(project, CARD_ROLES.slice(Number(recheck)), true, host.abort))
+        warn(warning);
+      return runGate(await openSession(project.repo, plan, "gate", host), project, view, recheck, process.cwd());
     });
     show(args.json, report, () => handoff(report));
     return report.passed ? EXIT.fine : EXIT.red;

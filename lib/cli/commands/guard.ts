@@ -1,7 +1,8 @@
 import { judge } from "../../guard/judge.ts";
+import { lines } from "../../messages/layout.ts";
 import { command, json } from "../command.ts";
 import { guardCall } from "../guard-call.ts";
-import { lines, show } from "../output.ts";
+import { show } from "../output.ts";
 
 export default command({
   description: "Judge an agent's tool call: a PreToolUse event on stdin, exit 2 to deny",

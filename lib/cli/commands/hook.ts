@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { commitOf } from "../../git/refs.ts";
+import { readNewWork } from "../../landing/new-work.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { commitOf } from "../../system/refs.ts";
-import { readNewWork } from "../../wave/new-work.ts";
 import { command, oneOf } from "../command.ts";
 
 const ZERO = /^0+$/;

@@ -1,11 +1,12 @@
+import { blocks, section, table } from "../../messages/layout.ts";
 import { applyImport, IMPORTERS, placeOf, planImport, readTasks, TOOLS } from "../../planner/import.ts";
-import { lacksOf } from "../../rules/hints.ts";
 import { groupBy } from "../../rules/lists.ts";
+import { lacksOf } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { count, listed } from "../../rules/text.ts";
 import { command, json, oneOf } from "../command.ts";
-import { worldHere } from "../here.ts";
-import { blocks, section, show, table } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 export default command({
   description: "Make draft cards from Beads, Backlog.md, Task Master or spec-kit",
@@ -20,8 +21,8 @@ export default command({
     json,
   },
   async run(args) {
-    const world = await worldHere();
-    const { root } = world.repo;
+    const project = await projectHere();
+    const { root } = project.repo;
     const tools = args.tool
       ? [oneOf(args.tool.toLowerCase().replace(/-|\.?md$/g, ""), TOOLS, "The tool")]
       : TOOLS.filter((tool) => placeOf(root, tool));
@@ -31,7 +32,7 @@ export default command({
         `forge import <tool> <path>. ${IMPORTERS.beads.otherwise}`,
       );
     const imported = planImport(
-      world,
+      project,
       tools.flatMap((tool) => readTasks(root, tool, args.path)),
     );
     if (!args["dry-run"]) applyImport(root, imported);

@@ -1,8 +1,9 @@
+import { openRepo } from "../../git/repo.ts";
+import { blocks, lines, section } from "../../messages/layout.ts";
 import { CI_FILES, init, uninit } from "../../setup/init.ts";
-import { openRepo } from "../../system/repo.ts";
-import { refuseInsideRun } from "../../workspace/base.ts";
+import { refuseInsideRun } from "../../write/base.ts";
 import { command, commaSeparated, oneOf } from "../command.ts";
-import { blocks, lines, print, section } from "../output.ts";
+import { print } from "../output.ts";
 
 const brief = (files: readonly string[]) => [
   ...new Set(files.map((file) => file.replace(/^(\.forge\/schemas\/).*/, "$1"))),

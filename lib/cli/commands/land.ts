@@ -1,17 +1,17 @@
-import { isOver } from "../../rules/checkpoint.ts";
-import { cardIn } from "../../rules/find.ts";
+import { landWave } from "../../actions/land.ts";
+import { personName } from "../../git/commits.ts";
+import { waveIn } from "../../landing/verify-wave.ts";
+import { verificationText } from "../../messages/report.ts";
+import { readProject } from "../../project/project.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { personName } from "../../system/commits.ts";
-import { landWave } from "../../wave/land.ts";
-import { waveIn } from "../../wave/verify-wave.ts";
-import { planCommit } from "../../workspace/base.ts";
-import { openShop } from "../../workspace/shop.ts";
-import { readWorld } from "../../workspace/world.ts";
+import { isOver } from "../../rules/state/checkpoint.ts";
+import { cardIn } from "../../rules/state/find.ts";
+import { openCommandRunner } from "../../worktrees/command-runner.ts";
+import { planCommit } from "../../write/base.ts";
 import { command, commaSeparated, waveNumber } from "../command.ts";
 import { interruption } from "../interrupt.ts";
 import { print, say } from "../output.ts";
-import { verificationText } from "../views/report.ts";
 import { asWriter } from "../writer.ts";
 
 export default command({
@@ -36,11 +36,11 @@ export default command({
       const waves = named.filter((view) => !isOver(view));
       if (waves.length === 0)
         return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
-      const shop = await openShop(repo, state.facts.plan.config, interruption());
+      const runner = await openCommandRunner(repo, state.facts.plan.config, interruption());
       const signOff = { by: await personName(repo), accepted, fresh: args.fresh, say };
       for (const { wave } of waves) {
-        const world = await readWorld(repo);
-        const verification = await landWave(shop, world, wave, await planCommit(world), signOff);
+        const project = await readProject(repo);
+        const verification = await landWave(runner, project, wave, await planCommit(project), signOff);
         if (verification.green) continue;
         print(
           `${verificationText({ ...verification, conditions: verification.conditions.filter(({ name }) => name !== "signed") }, true)}\nIt has not landed.`,

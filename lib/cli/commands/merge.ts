@@ -1,13 +1,14 @@
-import { checkMergeable, mergeCards } from "../../dispatch/merge.ts";
-import { commitPlanWithWaves } from "../../dispatch/prepare.ts";
-import { openSession } from "../../dispatch/session.ts";
+import { checkMergeable, mergeCards } from "../../actions/merge.ts";
+import { lines } from "../../messages/layout.ts";
+import { commitPlanWithWaves } from "../../preflight/preflight.ts";
+import { waitsOf } from "../../rules/queue/waits.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { waitsOf } from "../../rules/waits.ts";
-import { settle } from "../../wave/restage.ts";
-import { Checker } from "../../wave/run-checks.ts";
+import { openSession } from "../../session/session.ts";
+import { Checker } from "../../worktrees/checker.ts";
+import { settle } from "../../write/restage.ts";
 import { command } from "../command.ts";
-import { lines, print } from "../output.ts";
+import { print } from "../output.ts";
 import { withProgress } from "../progress.ts";
 import { asWriter } from "../writer.ts";
 
@@ -25,13 +26,13 @@ export default command({
       const ids = args.all
         ? [...start.state.cards.values()].filter(({ state }) => state === "passed").map(({ id }) => id)
         : args._;
-      const { clean, world } = await withProgress(async (host, say) => {
+      const { clean, project } = await withProgress(async (host, say) => {
         const planned = await commitPlanWithWaves(start, say);
         const session = await openSession(planned.repo, planned.state.facts.plan, "auto", host);
-        const merged = await Checker.with(session.shop, (checker) => mergeCards(session, planned, ids, checker));
-        return { clean: merged, world: await settle(planned, "record a failed merge", say) };
+        const merged = await Checker.with(session.runner, (checker) => mergeCards(session, planned, ids, checker));
+        return { clean: merged, project: await settle(planned, "record a failed merge", say) };
       });
-      const landable = waitsOf(world.state).filter(({ kind }) => kind === "sign-off");
+      const landable = waitsOf(project.state).filter(({ kind }) => kind === "sign-off");
       print(
         lines(
           ids.length === 0 && "No card waits for its merge.",

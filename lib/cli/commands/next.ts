@@ -1,8 +1,9 @@
-import { readyCards } from "../../rules/ready.ts";
-import { gatedCards } from "../../workspace/gated.ts";
+import { lines, table } from "../../messages/layout.ts";
+import { gatedCards } from "../../project/gated.ts";
+import { readyCards } from "../../rules/state/ready.ts";
 import { command, json, wholeNumber } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { lines, show, table } from "../output.ts";
+import { sharedProjectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 const SHOWN = 20;
 
@@ -11,9 +12,9 @@ export default command({
   args: { limit: { type: "string", description: `How many to list; without --json, ${SHOWN} unless set` }, json },
   async run(args) {
     const limit = args.limit === undefined ? (args.json ? undefined : SHOWN) : wholeNumber(args.limit, "--limit");
-    const world = await sharedWorldHere();
-    const { state } = world;
-    const gated = gatedCards(world);
+    const project = await sharedProjectHere();
+    const { state } = project;
+    const gated = gatedCards(project);
     const ready = readyCards(state).filter(({ id }) => !gated.includes(id));
     const cards = ready.slice(0, limit).map(({ id, card, wave }) => ({ id, title: card.title, wave }));
     show(args.json, { cards }, () => {

@@ -1,68 +1,69 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import { programFor } from "../../agents/roster.ts";
+import { openRepo } from "../../git/repo.ts";
+import { lines, table } from "../../messages/layout.ts";
+import { waitsText } from "../../messages/queue.ts";
 import { completeDrafts, proposeSplit } from "../../planner/drafts.ts";
 import { advanceFeature } from "../../planner/feature.ts";
 import { readSource } from "../../planner/importers/task.ts";
 import { copyBrief, readPage, writePage } from "../../planner/pages.ts";
 import { type Planner, withPlanner } from "../../planner/planning-session.ts";
-import { cardIn } from "../../rules/find.ts";
-import { lacksOf } from "../../rules/hints.ts";
-import { decidePlanStep, featureIn, wavesByNeeds } from "../../rules/planning.ts";
+import { type Project, readProject } from "../../project/project.ts";
+import { lacksOf } from "../../rules/plan/hints.ts";
+import { decidePlanStep, featureIn, wavesByNeeds } from "../../rules/plan/planning.ts";
 import { refuse } from "../../rules/refusal.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { listed, slug } from "../../rules/text.ts";
 import { setFields } from "../../store/yaml-edit.ts";
-import { openRepo } from "../../system/repo.ts";
-import { readWorld, type World } from "../../workspace/world.ts";
 import { command } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { lines, print, table, warn } from "../output.ts";
+import { sharedProjectHere } from "../here.ts";
+import { print, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
-import { waitsText } from "../views/queue.ts";
 
 const DRAFTS_AT_ONCE = 10;
 
 function planning<Result>(
-  world: World,
+  project: Project,
   feature: string | undefined,
   work: (planner: Planner) => Promise<Result>,
 ): Promise<Result> {
   return withProgress((host) =>
-    withPlanner(world, host, feature, async (planner) => {
+    withPlanner(project, host, feature, async (planner) => {
       const result = await work(planner);
-      for (const hint of planner.session.journal.ledger.suggestions) warn(hint);
+      for (const hint of planner.session.journal.totals.suggestions) warn(hint);
       return result;
     }),
   );
 }
 
-function sortIntoWaves({ repo, state }: World): string {
+function sortIntoWaves({ repo, state }: Project): string {
   const sorted = wavesByNeeds(state);
   for (const [card, wave] of sorted) setFields(join(repo.root, card.file), { wave });
   return lines(table(sorted.map(([{ id }, wave]) => [id, `wave ${wave}`]))) || "Every card has its wave.";
 }
 
-async function split(world: World, id: string): Promise<string> {
-  const view = cardIn(world.state, id);
+async function split(project: Project, id: string): Promise<string> {
+  const view = cardIn(project.state, id);
   if (view.park?.station !== "decompose") refuse(`${id} is not parked at decompose.`, `forge show ${id}`);
-  if (world.state.facts.plan.cards.some(({ draft, replaces }) => draft && replaces === id))
+  if (project.state.facts.plan.cards.some(({ draft, replaces }) => draft && replaces === id))
     refuse(`A split of ${id} is waiting already.`, `forge answer ${id}.split accept, or reject`);
-  const ids = await planning(world, view.card.feature, (planner) => proposeSplit(planner, world, view));
+  const ids = await planning(project, view.card.feature, (planner) => proposeSplit(planner, project, view));
   return `Proposed in place of ${id}: ${listed(ids)}. Read and edit the drafts, and then: forge answer ${id}.split accept`;
 }
 
-async function complete(world: World): Promise<string> {
-  const drafts = world.state.facts.plan.cards.filter((card) => card.draft && lacksOf(card).length > 0);
+async function complete(project: Project): Promise<string> {
+  const drafts = project.state.facts.plan.cards.filter((card) => card.draft && lacksOf(card).length > 0);
   if (drafts.length === 0) return "No draft lacks anything.";
-  await planning(world, undefined, async (planner) => {
+  await planning(project, undefined, async (planner) => {
     for (let at = 0; at < drafts.length; at += DRAFTS_AT_ONCE)
-      await completeDrafts(planner, world, drafts.slice(at, at + DRAFTS_AT_ONCE));
+      await completeDrafts(planner, project, drafts.slice(at, at + DRAFTS_AT_ONCE));
   });
   return `Completed ${listed(drafts.map(({ id }) => id))}. They are still drafts: read each, and remove its draft line.`;
 }
 
 /** The feature's name, and its idea if one was given. */
-function ideaOf({ repo, state }: World, typed: string, named: string | undefined): { name: string; idea?: string } {
+function ideaOf({ repo, state }: Project, typed: string, named: string | undefined): { name: string; idea?: string } {
   const isFile = typed.length < 250 && existsSync(typed) && statSync(typed).isFile();
   if (!isFile && /^\S+\.(md|txt)$/.test(typed))
     refuse(`There is no file ${typed}.`, "Give the path of a requirements file, or the idea in words.");
@@ -115,24 +116,24 @@ export default command({
   },
   rest: true,
   async run(args) {
-    const world = await sharedWorldHere();
+    const project = await sharedProjectHere();
     const typed = args._.join(" ").trim();
-    if (typed === "waves") return print(sortIntoWaves(world));
-    if ((args.split || args.complete) && !programFor(world.state.facts.plan.config, "planner"))
+    if (typed === "waves") return print(sortIntoWaves(project));
+    if ((args.split || args.complete) && !programFor(project.state.facts.plan.config, "planner"))
       refuse("That needs an agent as planner, and the config says human.", "Edit the cards yourself.");
-    if (args.split) return print(await split(world, args.split));
-    if (args.complete) return print(await complete(world));
-    const { name, idea } = ideaOf(world, typed, args.feature);
+    if (args.split) return print(await split(project, args.split));
+    if (args.complete) return print(await complete(project));
+    const { name, idea } = ideaOf(project, typed, args.feature);
     if (slug(name, 80) !== name)
       refuse(`"${name}" cannot be a feature's name.`, "Use lower-case letters, digits and dashes.");
-    const hub = args.from === undefined ? undefined : await readWorld(await openRepo(resolve(args.from)));
-    const waits = await planning(world, name, (planner) => {
+    const hub = args.from === undefined ? undefined : await readProject(await openRepo(resolve(args.from)));
+    const waits = await planning(project, name, (planner) => {
       const brief = hub && featureIn(hub.state, name);
-      if (brief) copyBrief(hub.repo.root, brief, world.repo.root);
-      if (idea) writePage(world.repo.root, name, "idea.md", idea);
+      if (brief) copyBrief(hub.repo.root, brief, project.repo.root);
+      if (idea) writePage(project.repo.root, name, "idea.md", idea);
       return advanceFeature(planner, name, args.service);
     });
-    const conducted = featureIn(world.state, name)?.conduct;
+    const conducted = featureIn(project.state, name)?.conduct;
     print(
       waits.length > 0
         ? lines(waitsText(waits), `Then go on with: forge plan --feature ${name}`)

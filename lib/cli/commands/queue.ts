@@ -1,17 +1,17 @@
 import { readSharedQueue } from "../../conductor/queue.ts";
-
-import { queueChange } from "../../rules/queue.ts";
-import { git } from "../../system/git.ts";
-import { readStateAt, type World } from "../../workspace/world.ts";
+import { git } from "../../git/git.ts";
+import { blocks, section } from "../../messages/layout.ts";
+import { queueMarkdown } from "../../messages/markdown.ts";
+import { queueText } from "../../messages/queue.ts";
+import { type Project, readStateAt } from "../../project/project.ts";
+import { queueChange } from "../../rules/queue/queue.ts";
 import { command, json, markdown } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { blocks, section, show } from "../output.ts";
+import { sharedProjectHere } from "../here.ts";
+import { show } from "../output.ts";
 import { parseRange } from "../range.ts";
-import { queueMarkdown } from "../views/markdown.ts";
-import { queueText } from "../views/queue.ts";
 
 /** From where the change left its base, so that what has happened there since is not taken for its doing. */
-async function changeIn({ repo }: World, text: string) {
+async function changeIn({ repo }: Project, text: string) {
   const { tip, since } = await parseRange(repo, text);
   const before = since[0] && (await readStateAt(repo, await git(repo, ["merge-base", since[0], tip])));
   return queueChange(before || undefined, await readStateAt(repo, tip));
@@ -25,9 +25,9 @@ export default command({
     json,
   },
   async run(args) {
-    const world = await sharedWorldHere();
-    const queue = await readSharedQueue(world);
-    const change = args.range === undefined ? undefined : await changeIn(world, args.range);
+    const project = await sharedProjectHere();
+    const queue = await readSharedQueue(project);
+    const change = args.range === undefined ? undefined : await changeIn(project, args.range);
 
     show(args.json, { version: 1, ...queue, change }, () => {
       if (args.markdown) return queueMarkdown(queue, change);

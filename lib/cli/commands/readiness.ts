@@ -1,10 +1,11 @@
-import { noTouchLine } from "../../rules/readiness.ts";
+import { blocks, lines, mark, section, table } from "../../messages/layout.ts";
+import { readReadiness } from "../../project/runs.ts";
+import { noTouchLine } from "../../rules/services/readiness.ts";
 import { count, dollars } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
-import { readReadiness } from "../../workspace/archive.ts";
 import { command, json } from "../command.ts";
-import { worldHere } from "../here.ts";
-import { blocks, lines, mark, section, show, table } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 const counts = (tally: Record<string, number>) =>
   Object.entries(tally)
@@ -15,7 +16,7 @@ export default command({
   description: "Show how far this repository has earned autonomy",
   args: { json },
   async run(args) {
-    const readiness = await readReadiness(await worldHere());
+    const readiness = await readReadiness(await projectHere());
     const {
       level,
       conditions,

@@ -1,13 +1,13 @@
-import { queueOf } from "../../rules/queue.ts";
+import { reportMarkdown } from "../../messages/markdown.ts";
+import { reportText } from "../../messages/report.ts";
+import { liveRun } from "../../project/lock.ts";
+import { readRuns, readUnfinishedRun } from "../../project/runs.ts";
+import { queueOf } from "../../rules/queue/queue.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed } from "../../rules/text.ts";
-import { readRuns, readUnfinishedRun } from "../../workspace/archive.ts";
-import { liveRun } from "../../workspace/lock.ts";
 import { command, json, markdown } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
+import { sharedProjectHere } from "../here.ts";
 import { show, warn } from "../output.ts";
-import { reportMarkdown } from "../views/markdown.ts";
-import { reportText } from "../views/report.ts";
 
 export default command({
   description: "Show what a run did and spent",
@@ -17,9 +17,9 @@ export default command({
     json,
   },
   async run(args) {
-    const world = await sharedWorldHere();
-    const unfinished = readUnfinishedRun(world);
-    const runs = [...(await readRuns(world)), ...(unfinished ? [unfinished] : [])];
+    const project = await sharedProjectHere();
+    const unfinished = readUnfinishedRun(project);
+    const runs = [...(await readRuns(project)), ...(unfinished ? [unfinished] : [])];
     const report = args.run
       ? runs.findLast(({ run }) => run === args.run)
       : (runs.findLast(({ mode }) => mode !== "plan") ?? runs.at(-1));
@@ -28,8 +28,12 @@ export default command({
     if (!report) return show(args.json, { run: null }, () => "There has been no run yet: forge run autonomy");
     if (report === unfinished)
       warn(
-        liveRun(world.repo) ? "This run is still under way." : "This run was cut short. The next one goes on with it.",
+        liveRun(project.repo)
+          ? "This run is still under way."
+          : "This run was cut short. The next one goes on with it.",
       );
-    show(args.json, report, () => (args.markdown ? reportMarkdown(report, queueOf(world.state)) : reportText(report)));
+    show(args.json, report, () =>
+      args.markdown ? reportMarkdown(report, queueOf(project.state)) : reportText(report),
+    );
   },
 });

@@ -1,11 +1,12 @@
-import { cardIn } from "../../rules/find.ts";
-import { forecast } from "../../rules/forecast.ts";
-import { missingCostControls } from "../../rules/hints.ts";
+import { waveIn } from "../../landing/verify-wave.ts";
+import { lines, table } from "../../messages/layout.ts";
+import { missingCostControls } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
-import { waveIn } from "../../wave/verify-wave.ts";
+import { forecast } from "../../rules/schedule/forecast.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { command, json, oneOf, waveNumber } from "../command.ts";
-import { worldHere } from "../here.ts";
-import { lines, show, table, warn } from "../output.ts";
+import { projectHere } from "../here.ts";
+import { show, warn } from "../output.ts";
 import { atTerminal } from "../progress.ts";
 import { runAndReport } from "../run-command.ts";
 
@@ -24,8 +25,8 @@ export default command({
   },
   async run(args) {
     const mode = args.mode === undefined ? "interactive" : oneOf(args.mode, ["auto", "autonomy"], "The mode");
-    const world = await worldHere();
-    const { state } = world;
+    const project = await projectHere();
+    const { state } = project;
     const card = args.card === undefined ? undefined : cardIn(state, args.card);
     const only = {
       wave: args.wave === undefined ? (card?.wave ?? undefined) : waveIn(state, waveNumber(args.wave)).wave,
@@ -52,7 +53,7 @@ export default command({
     if (card && !["ready", "passed", "running"].includes(card.state))
       refuse(`${card.id} is ${card.state}. ${card.why}`, card.park?.route ?? "See what can start: forge next");
     return runAndReport(
-      world,
+      project,
       { mode, duties: { merges: mode !== "auto", works: true, closes: true, only } },
       args.json,
     );

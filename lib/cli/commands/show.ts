@@ -1,16 +1,17 @@
-import { type Link, lastAttempt } from "../../rules/chain.ts";
-import type { Receipt } from "../../rules/facts.ts";
-import { cardIn } from "../../rules/find.ts";
+import { blocks, lines, mark, section } from "../../messages/layout.ts";
+import { parkedText } from "../../messages/queue.ts";
+import { gatedCards, gatedText } from "../../project/gated.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
-import { queueOf } from "../../rules/queue.ts";
+import { queueOf } from "../../rules/queue/queue.ts";
+import { type Link, lastAttempt } from "../../rules/state/chain.ts";
+import type { Receipt } from "../../rules/state/facts.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { count, dollars, oneLine } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
 import { readAll } from "../../store/committed.ts";
-import { gatedCards, gatedText } from "../../workspace/gated.ts";
 import { cardId, command, json } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { blocks, lines, mark, section, show } from "../output.ts";
-import { parkedText } from "../views/queue.ts";
+import { sharedProjectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 function eventOf(link: Link): string {
   if (link.type === "reverted") return `landed with wave ${link.wave}, and was reverted`;
@@ -37,11 +38,11 @@ export default command({
   description: "Show a card, and why it is in its state",
   args: { id: cardId, json },
   async run(args) {
-    const world = await sharedWorldHere();
-    const { repo, base, state } = world;
+    const project = await sharedProjectHere();
+    const { repo, base, state } = project;
     const view = cardIn(state, args.id);
     const { id, card, wave, state: is, links, receipt: unlanded } = view;
-    const why = gatedCards(world).includes(id) ? gatedText(id) : view.why;
+    const why = gatedCards(project).includes(id) ? gatedText(id) : view.why;
     const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
     const park = queueOf(state).parked.find((one) => one.card === id);
     const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);

@@ -1,13 +1,14 @@
-import { promptFor, readHouseRules } from "../../agents/prompt.ts";
-import { scopeOf } from "../../dispatch/attempt.ts";
-import { cardSections } from "../../dispatch/briefs.ts";
-import { refuseUnlessStartable, startByHand } from "../../dispatch/by-hand.ts";
-import { commitPlanWithWaves } from "../../dispatch/prepare.ts";
-import { openSession } from "../../dispatch/session.ts";
-import { cardIn } from "../../rules/find.ts";
+import { refuseUnlessStartable, startByHand } from "../../actions/by-hand.ts";
+import { promptFor, readProjectRules } from "../../agents/prompt.ts";
+import { scopeOf } from "../../attempt/attempt.ts";
+import { cardSections } from "../../attempt/briefs.ts";
+import { blocks, section } from "../../messages/layout.ts";
+import { commitPlanWithWaves } from "../../preflight/preflight.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { shellQuote } from "../../rules/text.ts";
+import { openSession } from "../../session/session.ts";
 import { cardId, command, json } from "../command.ts";
-import { blocks, section, show } from "../output.ts";
+import { show } from "../output.ts";
 import { withProgress } from "../progress.ts";
 import { asWriter } from "../writer.ts";
 
@@ -17,26 +18,26 @@ export default command({
   run: ({ id, here = false, json: asJson }) =>
     asWriter("start", async (start) => {
       refuseUnlessStartable(start, cardIn(start.state, id), here);
-      const { world, view, bench } = await withProgress(async (host, say) => {
+      const { project, view, worktree } = await withProgress(async (host, say) => {
         const committed = await commitPlanWithWaves(start, say);
         const card = cardIn(committed.state, id);
         const session = await openSession(committed.repo, committed.state.facts.plan, "gate", {
           ...host,
           listen: () => {},
         });
-        return { world: committed, view: card, bench: await startByHand(session, committed, card, here) };
+        return { project: committed, view: card, worktree: await startByHand(session, committed, card, here) };
       });
-      const path = here ? world.repo.root : bench.root;
-      const { lessons = [], feedback } = bench.progress ?? {};
+      const path = here ? project.repo.root : worktree.root;
+      const { lessons = [], feedback } = worktree.progress ?? {};
       const sections = {
-        ...cardSections(view.card, await scopeOf(world, view.card)),
+        ...cardSections(view.card, await scopeOf(project, view.card)),
         "From earlier attempts": [...lessons, feedback].join("\n").trim(),
       };
       const prompt = promptFor(
         "engineer",
         "engineer",
-        await readHouseRules(world.repo, bench.start),
-        world.state.facts.plan.defaults,
+        await readProjectRules(project.repo, worktree.start),
+        project.state.facts.plan.defaults,
         sections,
       );
       show(asJson, { id, path, card: view.card, lessons, prompt }, () =>

@@ -1,10 +1,11 @@
-import type { CardView } from "../../rules/state.ts";
+import { blocks, lines, section, table } from "../../messages/layout.ts";
+import { readAlerts } from "../../project/alerts.ts";
+import { liveRun } from "../../project/lock.ts";
+import type { CardView } from "../../rules/state/state.ts";
 import { count, oneLine } from "../../rules/text.ts";
-import { readAlerts } from "../../workspace/alerts.ts";
-import { liveRun } from "../../workspace/lock.ts";
 import { command, json } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
-import { blocks, lines, section, show, table } from "../output.ts";
+import { sharedProjectHere } from "../here.ts";
+import { show } from "../output.ts";
 
 const rows = (views: readonly CardView[]) =>
   table(
@@ -19,10 +20,10 @@ export default command({
   description: "Show the state of every card and wave",
   args: { all: { type: "boolean", description: "List the cards of landed waves too" }, json },
   async run(args) {
-    const world = await sharedWorldHere();
-    const { repo, state } = world;
+    const project = await sharedProjectHere();
+    const { repo, state } = project;
     const views = [...state.cards.values()];
-    const alerts = readAlerts(world);
+    const alerts = readAlerts(project);
     const document = {
       cards: [
         ...views.map(({ id, wave, state: is, why }) => ({ id, wave, state: is, why })),

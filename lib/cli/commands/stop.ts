@@ -1,5 +1,5 @@
-import { openRepo } from "../../system/repo.ts";
-import { requestStop } from "../../workspace/lock.ts";
+import { openRepo } from "../../git/repo.ts";
+import { requestStop } from "../../project/lock.ts";
 import { command } from "../command.ts";
 import { print } from "../output.ts";
 

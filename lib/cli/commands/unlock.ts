@@ -1,10 +1,10 @@
-import { openRepo } from "../../system/repo.ts";
-import { refuseInsideRun } from "../../workspace/base.ts";
-import { breakClaim } from "../../workspace/claims.ts";
-import { breakRunLock } from "../../workspace/lock.ts";
-import { remoteOf } from "../../workspace/world.ts";
+import { openRepo } from "../../git/repo.ts";
+import { breakRunLock } from "../../project/lock.ts";
+import { remoteOf } from "../../project/project.ts";
+import { breakClaim } from "../../team/claims.ts";
+import { refuseInsideRun } from "../../write/base.ts";
 import { command } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
+import { sharedProjectHere } from "../here.ts";
 import { print } from "../output.ts";
 
 export default command({
@@ -14,8 +14,8 @@ export default command({
     const repo = await openRepo(process.cwd());
     refuseInsideRun(repo, "unlock");
     if (card === undefined) return print(breakRunLock(repo));
-    const world = await sharedWorldHere();
-    await breakClaim(world, remoteOf(world.state.facts.plan), card);
+    const project = await sharedProjectHere();
+    await breakClaim(project, remoteOf(project.state.facts.plan), card);
     print(`Released the claim on ${card}.`);
   },
 });

@@ -1,18 +1,18 @@
-import { mayPublish, verificationOf } from "../../rules/conditions.ts";
+import { openRepo } from "../../git/repo.ts";
+import { readNewWork } from "../../landing/new-work.ts";
+import { verifyRange } from "../../landing/verify-range.ts";
+import { verifyWave } from "../../landing/verify-wave.ts";
+import { verificationText } from "../../messages/report.ts";
 import { refuse } from "../../rules/refusal.ts";
+import { mayPublish, verificationOf } from "../../rules/review/conditions.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { openRepo } from "../../system/repo.ts";
-import { readNewWork } from "../../wave/new-work.ts";
-import { verifyRange } from "../../wave/verify-range.ts";
-import { verifyWave } from "../../wave/verify-wave.ts";
-import { planCommit } from "../../workspace/base.ts";
-import { openShop } from "../../workspace/shop.ts";
+import { openCommandRunner } from "../../worktrees/command-runner.ts";
+import { planCommit } from "../../write/base.ts";
 import { command, commaSeparated, json, waveNumber } from "../command.ts";
-import { sharedWorldHere } from "../here.ts";
+import { sharedProjectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
 import { say, show } from "../output.ts";
 import { parseRange } from "../range.ts";
-import { verificationText } from "../views/report.ts";
 
 export default command({
   description: "Verify a wave, or every wave that a range of commits brings",
@@ -36,9 +36,9 @@ export default command({
     if (args.wave === undefined || args.range !== undefined)
       refuse("Name a wave, or give a range.", "forge verify 1, or: forge verify --range origin/main..HEAD");
     const wave = waveNumber(args.wave);
-    const world = await sharedWorldHere();
-    const shop = await openShop(world.repo, world.state.facts.plan.config, options.abort);
-    const { verification } = await verifyWave(shop, world, wave, (await planCommit(world, true)).commit, {
+    const project = await sharedProjectHere();
+    const runner = await openCommandRunner(project.repo, project.state.facts.plan.config, options.abort);
+    const { verification } = await verifyWave(runner, project, wave, (await planCommit(project, true)).commit, {
       ...options,
       accepted: commaSeparated(all("accept")),
     });

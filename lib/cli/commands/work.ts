@@ -1,6 +1,6 @@
-import { cardIn } from "../../rules/find.ts";
+import { cardIn } from "../../rules/state/find.ts";
 import { command, json } from "../command.ts";
-import { worldHere } from "../here.ts";
+import { projectHere } from "../here.ts";
 import { refuseWithoutTeam, runAndReport } from "../run-command.ts";
 
 export default command({
@@ -10,10 +10,10 @@ export default command({
     json,
   },
   async run(args) {
-    const world = refuseWithoutTeam(await worldHere());
-    const only = { card: args.id && cardIn(world.state, args.id).id };
+    const project = refuseWithoutTeam(await projectHere());
+    const only = { card: args.id && cardIn(project.state, args.id).id };
     return runAndReport(
-      world,
+      project,
       { mode: "auto", duties: { forTeam: true, merges: false, works: true, closes: false, single: true, only } },
       args.json,
     );

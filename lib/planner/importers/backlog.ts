@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { parseDocument } from "yaml";
+import { namesIn } from "../../os/files.ts";
 import { slug } from "../../rules/text.ts";
 import { isLitter } from "../../store/layout.ts";
 import { splitFrontMatter } from "../../store/parse.ts";
 import { lineAt } from "../../store/yaml-document.ts";
-import { namesIn } from "../../system/files.ts";
 import {
   asList,
   asObject,

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { namesIn } from "../../os/files.ts";
 import { unique } from "../../rules/lists.ts";
 import { slug } from "../../rules/text.ts";
-import { namesIn } from "../../system/files.ts";
 import { type Importer, readSource, type Task } from "./task.ts";
 
 const TASK = /^\s*[-*] +\[([ xX])\] +(\**T\d+.*)$/gm;

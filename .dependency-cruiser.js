@@ -1,0 +1,54 @@
+// The layers of lib/, from the top. A file may import from its own layer and from those below it.
+const LAYERS = [
+  "cli",
+  "board",
+  "setup",
+  "conductor",
+  "planner",
+  "run",
+  "actions",
+  "attempt",
+  "preflight",
+  "session",
+  "landing",
+  "agents",
+  "guard",
+  "write",
+  "team",
+  "staging",
+  "worktrees",
+  "project",
+  "store",
+  "git",
+  "os",
+  "messages",
+  "rules",
+];
+
+const layerRules = LAYERS.map((layer, index) => ({
+  name: `${layer}-imports-downwards`,
+  severity: "error",
+  from: { path: `^lib/${layer}/` },
+  to: { path: "^lib/", pathNot: `^lib/(${LAYERS.slice(index).join("|")})/` },
+}));
+
+export default {
+  forbidden: [
+    ...layerRules,
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "every-file-is-in-a-layer",
+      severity: "error",
+      from: { pathNot: `^lib/(${LAYERS.join("|")})/` },
+      to: {},
+    },
+    {
+      name: "rules-and-messages-are-pure",
+      severity: "error",
+      from: { path: "^lib/(rules|messages)/" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util)$" },
+    },
+    { name: "only-the-cli-prompts", severity: "error", from: { pathNot: "^lib/cli/" }, to: { path: "consola|citty" } },
+  ],
+  options: { parser: "swc", doNotFollow: "node_modules" },
+};

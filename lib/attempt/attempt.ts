@@ -1,0 +1,160 @@
+// One try at a card: where it happens, and what it starts from.
+import { existsSync } from "node:fs";
+import { readProjectRules } from "../agents/prompt.ts";
+import { applyChange } from "../git/commits.ts";
+import { changesBetween, codeChanges } from "../git/objects.ts";
+import { commitOf } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
+import { asEdit, editTree } from "../git/trees.ts";
+import type { Project } from "../project/project.ts";
+import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
+import { matchesAny, type Scope } from "../rules/plan/scope.ts";
+import { outputSignature } from "../rules/review/rounds.ts";
+import type { Card } from "../rules/state/facts.ts";
+import { type History, historyOf } from "../rules/state/history.ts";
+import type { CardView, State } from "../rules/state/state.ts";
+import { listed, oneLine, tail } from "../rules/text.ts";
+import type { AgentContext } from "../session/ask-agent.ts";
+import { Ended, type Session } from "../session/session.ts";
+import { readAll } from "../store/committed.ts";
+import { type CommandRunner, setUp, withVariables } from "../worktrees/command-runner.ts";
+import { addWorktree } from "../worktrees/lifecycle.ts";
+import { showTree } from "../worktrees/snapshot.ts";
+
+export interface Attempt extends AgentContext {
+  view: CardView;
+  card: Card;
+  history: History;
+  scope: Scope;
+  /** A person was the engineer. Their work gets one round, and they get its result. */
+  byHand: boolean;
+  /** The other open card that a path belongs to. */
+  ownerOf(path: string): string | undefined;
+  /** When its time was last added to the tally. */
+  countedMs: number;
+}
+
+export const progressKey = ({ card, links }: CardView): string =>
+  digest([card.fingerprint, card.needs, links.map(({ id }) => id).sort()]);
+
+export const canResume = (worktree: Worktree, view: CardView): boolean =>
+  worktree.ready === true && worktree.progress?.key === progressKey(view) && existsSync(worktree.root);
+
+export function newProgress(view: CardView, builtOn: string[]): Progress {
+  const { lessons, tally } = historyOf(view);
+  return { key: progressKey(view), builtOn, rounds: [], lessons, tally: { ...tally }, calls: {}, paid: [] };
+}
+
+/** A green card may not touch the tests that its red card wrote. */
+export async function scopeOf({ repo, base, state }: Project, card: Card): Promise<Scope> {
+  const reds =
+    card.kind === "green" ? state.graph.partners(card.id).filter((id) => state.cards.get(id)?.card.kind === "red") : [];
+  const landed = reds.filter((id) => state.facts.records.landed.has(id));
+  const receipts = [
+    ...reds.flatMap((id) => state.cards.get(id)?.receipt ?? []),
+    ...(landed.length > 0 ? await readAll(repo, base, "receipt", landed) : []),
+  ];
+  return {
+    allow: card.allow,
+    forbid: [...card.forbid, ...receipts.flatMap(({ files }) => files)],
+    protect: state.facts.plan.config.protect,
+  };
+}
+
+function ownerIn({ cards }: State, own: string, path: string): string | undefined {
+  return [...cards.values()].find(
+    ({ id, state, card }) =>
+      id !== own && !["done", "abandoned", "draft"].includes(state) && matchesAny(path, card.allow),
+  )?.id;
+}
+
+export async function attemptAt(
+  session: Session,
+  project: Project,
+  view: CardView,
+  worktree: Worktree,
+  progress: Progress,
+  slot = 0,
+): Promise<Attempt> {
+  const { card, id } = view;
+  const history = historyOf(view);
+  const { card_usd } = session.plan.config.budget;
+  const [rules, scope] = await Promise.all([readProjectRules(project.repo, worktree.start), scopeOf(project, card)]);
+  worktree.progress = progress;
+  return {
+    session,
+    runner: withVariables(session.runner, { FORGE_CARD: id, FORGE_SLOT: String(slot) }),
+    worktree,
+    progress,
+    subject: id,
+    rules,
+    usdLimit: card_usd === undefined ? undefined : history.settledUsd + card_usd,
+    view,
+    card,
+    history,
+    scope,
+    byHand: false,
+    ownerOf: (path) => ownerIn(project.state, id, path),
+    countedMs: session.journal.awakeMs,
+  };
+}
+
+export function saveProgress(attempt: Attempt, changes: Partial<Progress> = {}): void {
+  const { progress, session, worktree, countedMs } = attempt;
+  attempt.countedMs = session.journal.awakeMs;
+  progress.tally.seconds = Number((progress.tally.seconds + (attempt.countedMs - countedMs) / 1000).toFixed(1));
+  Object.assign(progress, changes);
+  noteWorktree(session.runner.repo, worktree);
+}
+
+/** `start` with the code changes that lead from it to `tree`, and none to `.forge/`. */
+export async function codeOnly(repo: Repo, start: string, tree: string): Promise<string> {
+  return editTree(repo, start, codeChanges(await changesBetween(repo, start, tree)).map(asEdit));
+}
+
+/** Earlier work on top of `start`, or nothing if this clone does not have it. */
+export async function seedTree(repo: Repo, work: string | undefined, start: string) {
+  if (!work || !(await commitOf(repo, work))) return undefined;
+  const { tree, conflicts } = await applyChange(repo, work, start);
+  return {
+    tree: await codeOnly(repo, start, tree),
+    conflicts: conflicts.filter((path) => !path.startsWith(".forge/")),
+  };
+}
+
+/** Makes the worktree, with `tree` in it, and runs `setup`. */
+export async function prepareWorktree(runner: CommandRunner, worktree: Worktree, tree?: string): Promise<void> {
+  await addWorktree(runner.repo, worktree);
+  if (tree) await showTree(runner.repo, worktree, tree);
+  const failed = await setUp(runner, worktree);
+  if (failed)
+    throw new Ended({
+      cause: "environment",
+      reason: `setup fails: ${oneLine(tail(failed.output, 300))}`,
+      signature: outputSignature(failed.output),
+    });
+  noteWorktree(runner.repo, worktree, { ready: true });
+}
+
+/** Furnishes the worktree with the work that the attempt goes on from, if there is any. */
+export async function prepareWithEarlierWork({
+  runner,
+  worktree,
+  progress,
+  history,
+  view,
+  session,
+}: Attempt): Promise<void> {
+  const seed = await seedTree(runner.repo, history.seed, worktree.start);
+  if (history.seed && !seed)
+    session.say(`${view.id}: its saved work is not in this clone, so it starts from a clean slate.`);
+  const clean = seed?.conflicts.length === 0;
+  // A receipt that merely lost its foundation needs no engineer, unless it no longer applies.
+  if (view.stale && clean) progress.replayed = true;
+  else if (clean)
+    progress.feedback = `Earlier work on this card is in the worktree. Go on from it. It ended like this:\n\n${history.rounds.at(-1)?.detail ?? "Before its first round was judged."}`;
+  else if (seed)
+    progress.feedback = `Earlier work on this card no longer applies to ${listed(seed.conflicts)}, so you start afresh. To read it: git show ${history.seed}`;
+  await prepareWorktree(runner, worktree, clean ? seed.tree : undefined);
+}

@@ -1,0 +1,109 @@
+// Step eight: one commit of change plus receipt.
+import { nameOf, programFor } from "../agents/roster.ts";
+import { makeCommit } from "../git/commits.ts";
+import type { FileChange } from "../git/objects.ts";
+import type { Repo } from "../git/repo.ts";
+import { editTree } from "../git/trees.ts";
+import { timestamp } from "../os/clock.ts";
+import type { Config, ReceiptFile } from "../rules/generated/formats.ts";
+import { changeDigest } from "../rules/plan/fingerprint.ts";
+import type { Card } from "../rules/state/facts.ts";
+import type { CardView } from "../rules/state/state.ts";
+import { oneLine, plain, tail } from "../rules/text.ts";
+import { receiptPath } from "../store/layout.ts";
+import { toYaml } from "../store/records.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Judgment } from "./judge.ts";
+import type { Decided } from "./rounds.ts";
+
+/** What every record of an attempt carries forward. */
+export type Trail = Pick<
+  ReceiptFile,
+  "version" | "card" | "follows" | "at" | "run" | "attempt" | "fingerprint" | "lessons" | "rounds" | "tally"
+>;
+
+export function trailOf({ card, history, progress, session }: Attempt): Trail {
+  const { lessons, tally } = progress;
+  const rounds = [
+    ...history.rounds,
+    ...progress.rounds.map((round) => ({ ...round, detail: cut(plain(round.detail), 2000) })),
+  ];
+  const { run } = session.journal.totals;
+  return {
+    version: 1,
+    card: card.id,
+    follows: history.follows,
+    at: timestamp(),
+    run,
+    attempt: history.attempt,
+    fingerprint: card.fingerprint,
+    lessons,
+    rounds,
+    tally,
+  };
+}
+
+/** Keeps the first line, which names what failed, and the end, which says why. */
+const cut = (text: string, max: number) =>
+  text.length > max ? `${oneLine(text.split("\n", 1)[0] ?? "")}\n${tail(text, max)}` : text;
+
+/** The card's terms, so that the receipt can be judged after the card has been edited. */
+export function termsOf({ card, wave }: CardView, parent: string, built_on: string[], changes: readonly FileChange[]) {
+  const { title, kind, allow, forbid, verify } = card;
+  return {
+    title,
+    wave: wave ?? 1,
+    kind,
+    allow,
+    forbid,
+    verify,
+    parent,
+    built_on,
+    files: changes.map(({ path }) => path),
+    change: changeDigest(changes),
+  };
+}
+
+export function receiptFor(
+  attempt: Attempt,
+  { changes, checks, criteria, unchanged }: Judgment,
+  decision: Decided,
+): ReceiptFile {
+  const { view, worktree, progress, history, runner, byHand } = attempt;
+  const name = (role: "engineer" | "reviewer" | "manager") => nameOf(programFor(runner.config, role));
+  const by = { engineer: byHand ? "human" : name("engineer"), reviewer: name("reviewer"), manager: name("manager") };
+  return {
+    ...trailOf(attempt),
+    ...termsOf(view, worktree.start, progress.builtOn, changes),
+    by: (unchanged && view.stale?.by) || by,
+    retried: history.retried,
+    checks: checks.map((check) => ({ ...check, output: tail(plain(check.output), 2000) })),
+    criteria,
+    decision,
+  };
+}
+
+/** The subject and the trailer. No text of a card can pass for a second trailer. */
+export function messageFor(
+  { commit_message }: Config,
+  { id, title, goal = title, wave }: Card,
+  prefix = "",
+): [string, string] {
+  const values: Record<string, string> = { id, title, goal: oneLine(goal, 1000), wave: String(wave ?? "") };
+  const text = commit_message.replace(/\{(\w+)\}/g, (typed, name) =>
+    Object.hasOwn(values, name) ? (values[name] ?? "") : typed,
+  );
+  return [`${prefix}${text.replaceAll("Forge-Card:", "Forge-Card")}`, `Forge-Card: ${id}`];
+}
+
+export async function commitWithReceipt(
+  repo: Repo,
+  config: Config,
+  card: Card,
+  tree: string,
+  receipt: ReceiptFile,
+  parent = receipt.parent,
+): Promise<string> {
+  const whole = await editTree(repo, tree, [[receiptPath(card.id), toYaml("receipt", receipt)]]);
+  return makeCommit(repo, whole, [parent], messageFor(config, card).join("\n\n"));
+}

@@ -1,0 +1,54 @@
+import type { RunFile } from "../rules/generated/formats.ts";
+import { groupBy } from "../rules/lists.ts";
+import type { Verification } from "../rules/review/conditions.ts";
+import { count, dollars, oneLine } from "../rules/text.ts";
+import { spoken } from "../rules/time.ts";
+import { blocks, indent, lines, mark, section, table } from "./layout.ts";
+
+export function costText({ cost_usd, calls, unpriced_calls }: RunFile): string {
+  if (cost_usd === null) return `${count(calls, "agent call")} of unknown cost`;
+  return `${dollars(cost_usd)} for ${count(calls, "agent call")}${unpriced_calls > 0 ? `, ${unpriced_calls} of them of unknown cost` : ""}`;
+}
+
+export const totalsText = ({ cards }: RunFile): string =>
+  [...groupBy(cards, ({ state }) => state)].map(([state, all]) => `${all.length} ${state}`).join(", ") || "no cards";
+
+export function endingText({ stop, ended_by_person }: RunFile): string | undefined {
+  return stop ? `Stopped (${stop.kind}): ${stop.reason}` : ended_by_person ? "Ended by a person." : undefined;
+}
+
+export function reportText(report: RunFile): string {
+  const { run, mode, seconds, cards, warnings, suggestions } = report;
+  const ending = endingText(report);
+  const rows = cards.map(({ id, state, usd, note }) => [
+    id,
+    state,
+    usd > 0 ? dollars(usd) : "",
+    ["staged", "passed", "done"].includes(state) ? "" : oneLine(note, 200),
+  ]);
+  return blocks(
+    lines(
+      `Run ${run} (${mode}): ${totalsText(report)}. ${spoken(seconds)}, ${costText(report)}.`,
+      ending && `✗ ${ending}`,
+    ),
+    indent(lines(table(rows))),
+    section("Warnings", warnings),
+    section("Suggestions", suggestions),
+  );
+}
+
+export function verificationText({ conditions }: Verification, onlyFailures = false): string {
+  const waves = [...groupBy(conditions, ({ wave }) => wave)].map(([wave, own]) => {
+    const failed = own.filter(({ ok }) => !ok);
+    const verdict = failed.some(({ name }) => name !== "signed")
+      ? "red"
+      : failed.length > 0
+        ? "green, and not signed off"
+        : "green and signed";
+    return section(
+      `${wave === 0 ? "Work of no known wave" : `Wave ${wave}`} is ${verdict}.`,
+      table((onlyFailures ? failed : own).map(({ ok, name, detail }) => [`${mark(ok)} ${name}`, detail])),
+    );
+  });
+  return blocks(...waves);
+}

@@ -1,0 +1,138 @@
+// Whatever is knowable beforehand refuses beforehand, before any money is spent.
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { guardCommand } from "../agents/call.ts";
+import { adapterOf, type Program, programFor } from "../agents/roster.ts";
+import { makeCommit } from "../git/commits.ts";
+import { git } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { shell } from "../os/child.ts";
+import { runCommand } from "../os/command.ts";
+import { which } from "../os/which.ts";
+import type { Config } from "../rules/generated/formats.ts";
+import { unique } from "../rules/lists.ts";
+import { messageOf, type Problem } from "../rules/refusal.ts";
+import type { Role } from "../rules/sets.ts";
+import { oneLine, tail } from "../rules/text.ts";
+import { CONFIG } from "../store/layout.ts";
+import { worktreeEnvironment } from "../worktrees/environment.ts";
+
+const PROBE_MS = 30_000;
+
+const probe = (repo: Repo, argv: string[], input?: string) =>
+  runCommand(argv, { cwd: repo.root, env: worktreeEnvironment(repo), timeoutMs: PROBE_MS, input });
+
+async function programProblem(repo: Repo, agent: Program): Promise<string | undefined> {
+  const { program, unsafeArgs } = adapterOf(agent);
+  if (!program) {
+    // Only a plain first word can be looked up. The shell knows its own builtins.
+    const first = /^[\w./-]+(?=\s|$)/.exec(agent.run ?? "")?.[0];
+    return first && !(await probe(repo, ["/bin/sh", "-c", 'command -v "$0"', first])).ok
+      ? `${first} is not installed`
+      : undefined;
+  }
+  const unsafe = agent.args?.find((arg) => unsafeArgs?.test(arg));
+  if (unsafe) return `its argument ${unsafe} would switch the guard off`;
+  const found = which(agent.run ?? program, repo.root);
+  if (!found) return `${agent.run ?? program} is not installed`;
+  const { ok, output } = await probe(repo, [found, "--version"]);
+  return ok ? undefined : `${found} does not start: ${oneLine(tail(output, 200))}`;
+}
+
+export async function agentProblems(repo: Repo, config: Config, roles: readonly Role[]): Promise<Problem[]> {
+  const problems = new Map<string, Problem>();
+  const tried = new Set<string>();
+  for (const role of roles) {
+    const agent = programFor(config, role);
+    if (agent?.use === "plain" && role !== "engineer") {
+      problems.set(role, {
+        file: CONFIG,
+        problem: `A plain agent cannot be the ${role}: only its diff counts.`,
+        cure: `Give agents.${role} another agent.`,
+      });
+    }
+    const key = JSON.stringify(agent);
+    const why = agent && !tried.has(key) && (await programProblem(repo, agent));
+    tried.add(key);
+    if (why)
+      problems.set(key, {
+        problem: `The ${role} cannot start: ${why}.`,
+        cure: `Install it, or change agents in ${CONFIG}. With no agent, use forge start and forge finish.`,
+      });
+  }
+  return [...problems.values()];
+}
+
+/** Unknown cost is never zero, so a dollar budget needs an agent that can be priced. */
+export function unpricedRole(config: Config, roles: readonly Role[]): Role | undefined {
+  return roles.find((role) => {
+    const agent = programFor(config, role);
+    const { call, input, output } = agent?.price ?? {};
+    return (
+      agent &&
+      !adapterOf(agent).reportsCost &&
+      call === undefined &&
+      !(agent.use === "codex" && input !== undefined && output !== undefined)
+    );
+  });
+}
+
+const KEYS = {
+  claude: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  codex: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  command: [],
+  plain: [],
+};
+
+export function billingWarnings(config: Config, roles: readonly Role[]): string[] {
+  const uses = unique(roles.flatMap((role) => programFor(config, role)?.use ?? []));
+  return uses.flatMap((use) =>
+    KEYS[use]
+      .filter((name) => process.env[name])
+      .map((name) => `${name} is set, so ${use} may bill by the token instead of using a subscription.`),
+  );
+}
+
+/** Runs the very command that an agent will be given, on a call that it must deny and on one that it must allow. */
+export async function canaryProblems(repo: Repo): Promise<Problem[]> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "forge-canary-")));
+  try {
+    const hook = shell(guardCommand(folder, { root: folder, scratch: folder, undo: [] }, false));
+    const ask = (command: string) =>
+      probe(repo, hook, JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: folder }));
+    const [push, status] = await Promise.all([ask("git push origin main"), ask("git status")]);
+    if (push.status === 2 && status.ok) return [];
+    return [
+      {
+        problem: `The guard fails its canary: ${push.status === 2 ? oneLine(status.output) : "it lets git push through."}`,
+        cure: "Install forge-harness again.",
+      },
+    ];
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export async function commitProblems(repo: Repo, base: string): Promise<Problem[]> {
+  const [major = 0, minor = 0] = (await git(repo, ["version"])).match(/\d+/g)?.map(Number) ?? [];
+  if (major * 1000 + minor < 2038)
+    return [{ problem: `git ${major}.${minor} cannot merge without a worktree.`, cure: "Install git 2.38 or later." }];
+  try {
+    await makeCommit(repo, `${base}^{tree}`, [base], "A trial that no branch holds");
+    return [];
+  } catch (error) {
+    return [
+      {
+        problem: `Commits cannot be made: ${oneLine(messageOf(error))}`,
+        cure: "Set user.name and user.email. If you sign commits, unlock the key for the night.",
+      },
+    ];
+  }
+}
+
+export const usesGuard = (config: Config, roles: readonly Role[]): boolean =>
+  roles.some((role) => {
+    const agent = programFor(config, role);
+    return agent && adapterOf(agent).program;
+  });

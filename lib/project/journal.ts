@@ -1,0 +1,56 @@
+import { appendFileSync, mkdirSync, renameSync } from "node:fs";
+import { dirname } from "node:path";
+import { localPath, type Repo } from "../git/repo.ts";
+import { awakeMs, timestamp } from "../os/clock.ts";
+import { readText } from "../os/files.ts";
+import { type RunEvent, RunTotals, type Stamped } from "../rules/schedule/run-totals.ts";
+
+/** It exists while a run is under way, and after one that crashed. */
+export const runJournalFile = (repo: Repo): string => localPath(repo, "journal.jsonl");
+
+export const logFolder = (repo: Repo, run: string): string => localPath(repo, "logs", run);
+
+export function readRunTotals(file: string): RunTotals {
+  const totals = new RunTotals();
+  for (const line of readText(file)?.split("\n") ?? []) {
+    try {
+      totals.add(JSON.parse(line));
+    } catch (error) {
+      // A crash or a full disk can leave half a line. Each event starts a new one.
+      if (!(error instanceof SyntaxError)) throw error;
+    }
+  }
+  return totals;
+}
+
+export class Journal {
+  readonly totals: RunTotals;
+  readonly #file: string;
+  readonly #offsetMs: number;
+  readonly #listen: (event: Stamped) => void;
+
+  constructor(file: string, listen: (event: Stamped) => void) {
+    mkdirSync(dirname(file), { recursive: true });
+    this.#file = file;
+    this.#listen = listen;
+    this.totals = readRunTotals(file);
+    this.#offsetMs = this.totals.spend.awakeMs - awakeMs();
+  }
+
+  /** Includes the time before a crash. */
+  get awakeMs(): number {
+    return Math.round(this.#offsetMs + awakeMs());
+  }
+
+  add(event: RunEvent): void {
+    const stamped = { ...event, at: timestamp(), awakeMs: this.awakeMs };
+    appendFileSync(this.#file, `\n${JSON.stringify(stamped)}`);
+    this.totals.add(stamped);
+    this.#listen(stamped);
+  }
+
+  archive(folder: string): void {
+    mkdirSync(folder, { recursive: true });
+    renameSync(this.#file, `${folder}/journal.jsonl`);
+  }
+}

@@ -1,0 +1,128 @@
+// Two locks. The run's lock is held all night and is never cleared without a person. The write lock is held for
+// one command's changes, and others wait for it.
+import { rmSync } from "node:fs";
+import { localPath, type Repo } from "../git/repo.ts";
+import { pause, timestamp } from "../os/clock.ts";
+import { createNew, readJson, writeWhole } from "../os/files.ts";
+import { identify, isAlive, type ProcessId } from "../os/processes.ts";
+import { refuse } from "../rules/refusal.ts";
+
+export interface Owner extends ProcessId {
+  heartbeat: string;
+}
+
+const HEARTBEAT_MS = 10_000;
+const WRITE_WAIT_MS = 10 * 60_000;
+
+const runLockFile = (repo: Repo) => localPath(repo, "run.lock");
+const describe = ({ pid, host, heartbeat }: Owner) => `process ${pid} on ${host}, last heard from at ${heartbeat}`;
+const isSame = (a: ProcessId | undefined, b: ProcessId) =>
+  a?.pid === b.pid && a.host === b.host && a.started === b.started;
+
+export const readRunLock = (repo: Repo): Owner | undefined => readJson<Owner>(runLockFile(repo));
+
+export function liveRun(repo: Repo): Owner | undefined {
+  const owner = readRunLock(repo);
+  return owner && isAlive(owner) ? owner : undefined;
+}
+
+export function refuseDuringRun(repo: Repo): void {
+  const owner = liveRun(repo);
+  if (owner) refuse(`A run holds the lock (${describe(owner)}).`, "Wait for it, or end it with: forge stop");
+}
+
+export function staleLock(repo: Repo): string | undefined {
+  const owner = readRunLock(repo);
+  return owner && !isAlive(owner) ? `A run died and left a stale lock (${describe(owner)}).` : undefined;
+}
+
+const stopFile = (repo: Repo) => localPath(repo, "stop");
+
+/** Returns false if no run is under way. The request names its run, so that it cannot stop a later one. */
+export function requestStop(repo: Repo): boolean {
+  const owner = liveRun(repo);
+  if (owner) writeWhole(stopFile(repo), JSON.stringify(owner));
+  return owner !== undefined;
+}
+
+export function isStopRequested(repo: Repo): boolean {
+  const named = readJson<ProcessId>(stopFile(repo));
+  return named !== undefined && isSame(named, identify(process.pid));
+}
+
+/** Returns the function that releases it. */
+export function takeRunLock(repo: Repo): () => void {
+  const file = runLockFile(repo);
+  const self = identify(process.pid);
+  const content = () => JSON.stringify({ ...self, heartbeat: timestamp() });
+  if (!createNew(file, content(), true)) {
+    refuseDuringRun(repo);
+    refuse(
+      staleLock(repo) ?? "Another run has just held the lock.",
+      "Run forge unlock. The next run goes on where that one was.",
+    );
+  }
+  const heartbeat = setInterval(() => {
+    try {
+      if (isSame(readJson(file), self)) writeWhole(file, content(), { durable: true });
+    } catch {
+      // A full disk is reported by the step that it breaks. Liveness does not depend on the heartbeat.
+    }
+  }, HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(heartbeat);
+    if (isSame(readJson(file), self)) rmSync(file);
+  };
+}
+
+/** Of all who find the same dead owner, one removes the file, so that nobody removes its successor's. */
+function removeDead(file: string, owner: ProcessId): void {
+  const election = `${file}.${owner.pid}-${owner.started.replace(/\W/g, "")}`;
+  if (!createNew(election, JSON.stringify(identify(process.pid)))) {
+    const winner = readJson<ProcessId>(election);
+    if (winner && !isAlive(winner)) rmSync(election, { force: true });
+    return;
+  }
+  if (isSame(readJson(file), owner)) rmSync(file);
+  rmSync(election);
+}
+
+/** Returns what it did. */
+export function breakRunLock(repo: Repo): string {
+  const owner = readRunLock(repo);
+  if (!owner) return "No run holds the lock.";
+  if (isAlive(owner))
+    refuse(
+      `The lock's owner is not provably dead (${describe(owner)}).`,
+      `On ${owner.host}, end it with forge stop, or run forge unlock there.`,
+    );
+  removeDead(runLockFile(repo), owner);
+  return `Removed the lock of a dead run (${describe(owner)}).`;
+}
+
+/** A dead holder is replaced without asking, because every step under this lock is safe to repeat. */
+export async function withLock<Result>(
+  repo: Repo,
+  name: string,
+  work: () => Promise<Result>,
+  waitMs = WRITE_WAIT_MS,
+): Promise<Result> {
+  const file = localPath(repo, `${name}.lock`);
+  const giveUpAt = Date.now() + waitMs;
+  const self = identify(process.pid);
+  while (!createNew(file, JSON.stringify({ ...self, heartbeat: timestamp() }))) {
+    const owner = readJson<Owner>(file);
+    if (owner && !isAlive(owner)) removeDead(file, owner);
+    else if (owner && Date.now() >= giveUpAt)
+      refuse(
+        `Another forge command is at work (${describe(owner)}).`,
+        `Wait for it. If it is gone for good, delete ${file}.`,
+      );
+    await pause(20 + Math.random() * 60);
+  }
+  try {
+    return await work();
+  } finally {
+    rmSync(file, { force: true });
+  }
+}

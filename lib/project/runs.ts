@@ -1,0 +1,37 @@
+// The records that most commands never parse: run reports and landed receipts.
+import { timestamp } from "../os/clock.ts";
+import type { RunFile } from "../rules/generated/formats.ts";
+import { runFileOf } from "../rules/schedule/run-file.ts";
+import { type Readiness, readinessOf } from "../rules/services/readiness.ts";
+import { byText } from "../rules/text.ts";
+import { readAll, valuesOf } from "../store/committed.ts";
+import { parsePending } from "../store/outbox.ts";
+import { readRunTotals, runJournalFile } from "./journal.ts";
+import { joinRecords, type Project } from "./project.ts";
+
+/** Oldest first. */
+export async function readRuns({ repo, base, pending }: Project): Promise<RunFile[]> {
+  const runs = [...(await readAll(repo, base, "run")), ...valuesOf(await parsePending(repo, pending), "run")];
+  return [...new Map(runs.map(({ id, ...run }) => [id, run])).values()].sort((a, b) => byText(a.started, b.started));
+}
+
+/** The run that is under way, or that crashed, as far as its journal goes. */
+export function readUnfinishedRun({ repo, state }: Project): RunFile | undefined {
+  const totals = readRunTotals(runJournalFile(repo));
+  const cards = [...totals.cards.keys()].flatMap((id) => state.cards.get(id) ?? []);
+  return totals.run
+    ? runFileOf(totals, { ended: timestamp(), awakeMs: totals.spend.awakeMs, endedByPerson: false }, cards)
+    : undefined;
+}
+
+export async function readReadiness(project: Project): Promise<Readiness> {
+  const { plan, records } = project.state.facts;
+
+  const { repo, base } = project;
+  const [receipts, parks, retries] = await Promise.all([
+    readAll(repo, base, "receipt"),
+    readAll(repo, base, "parked"),
+    readAll(repo, base, "retry"),
+  ]);
+  return readinessOf(joinRecords(records, { ...records, answers: plan.answers, parks, retries }), receipts);
+}

@@ -1,0 +1,84 @@
+// Advice that never blocks anything.
+import type { Config } from "../generated/formats.ts";
+import type { Card } from "../state/facts.ts";
+import type { State } from "../state/state.ts";
+import { listed } from "../text.ts";
+
+export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptance" | "allow">): string | undefined {
+  const signs = [
+    acceptance.length > 7 && `${acceptance.length} acceptance criteria`,
+    allow.length > 10 && `${allow.length} allowed paths`,
+    allow.includes("**") && "the whole repository allowed",
+  ].filter(Boolean);
+  return signs.length > 0
+    ? `${id} looks too big for one commit (${signs.join(", ")}). Consider splitting it.`
+    : undefined;
+}
+
+export const lacksOf = (card: Pick<Card, "acceptance" | "allow" | "verify">) =>
+  (["acceptance", "allow", "verify"] as const).filter((field) => card[field].length === 0);
+
+export function missingCostControls({ budget }: Config): string | undefined {
+  const missing = [
+    budget.run_time === undefined && "run_time",
+    (budget.run_usd ?? budget.run_calls) === undefined && "run_usd or run_calls",
+  ].filter(Boolean);
+  return missing.length > 0
+    ? `The budget lacks ${missing.join(", and ")}, so nothing would end a runaway night.`
+    : undefined;
+}
+
+export function hintsOf({ facts, cards, waves }: State): string[] {
+  const { plan, records } = facts;
+  const landedAs = new Map(
+    [...records.unsigned, ...records.landings.flatMap(({ receipts }) => receipts)].map((entry) => [
+      `${entry.card} ${entry.fingerprint}`,
+      true,
+    ]),
+  );
+  const hints = [...cards.values()].map(({ id, card, state }) => {
+    if (state === "done")
+      return (
+        !landedAs.has(`${id} ${card.fingerprint}`) &&
+        `${id} was edited after it landed. It stays done; write a new card for new work.`
+      );
+    if (state === "draft")
+      return `${id} is a draft${lacksOf(card).length > 0 ? ` and lacks ${listed(lacksOf(card))}` : ": remove its draft line when it is ready"}.`;
+    return state !== "abandoned" && sizeHint(card);
+  });
+  const empty = [...plan.waves.keys()].filter(
+    (wave) => !waves.some((view) => view.wave === wave) && !records.landings.some((landing) => landing.wave === wave),
+  );
+  return [
+    missingCostControls(plan.config),
+    !plan.config.test && "config.yaml has no test command, so a wave is checked by its cards' verify commands alone.",
+    ...hints,
+    ...empty.map((wave) => `waves/${wave}.yaml describes a wave that has no cards.`),
+  ].filter((hint) => typeof hint === "string");
+}
+
+/** The open cards whose wave is not written down, and shifts whenever a later one is added. */
+export const unnumbered = ({ cards }: State): string[] =>
+  [...cards.values()].flatMap(({ id, card, live, receipt }) =>
+    card.wave === undefined && (live || receipt) ? id : [],
+  );
+
+/** Card work that reached base without going through `forge land`, and cards that a team's machines cannot take. */
+export function alertsOf(state: State): string[] {
+  const { records, plan } = state.facts;
+  const loose = plan.config.team ? unnumbered(state) : [];
+  const unsigned = records.unsigned.filter(({ solo }) => !solo).map(({ card }) => card);
+  return [
+    ...(loose.length > 0
+      ? [`Workers leave ${listed(loose)} alone, for lack of a wave. Run forge plan waves, then commit and push.`]
+      : []),
+    ...records.markers.map(
+      (card) => `Parked work of ${card} is in this branch, which cannot be pushed until that commit is reverted.`,
+    ),
+    ...(unsigned.length > 0
+      ? [
+          `${listed(unsigned)} reached this branch with no sign-off: it is red, and cannot be pushed until forge land passes.`,
+        ]
+      : []),
+  ];
+}

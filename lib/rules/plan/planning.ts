@@ -1,0 +1,49 @@
+// How far a feature has come, from its files alone, so that `forge plan` can always be run again.
+import { contractVersions, isApproved, waitsOf } from "../queue/waits.ts";
+import type { Card, Feature } from "../state/facts.ts";
+import type { State } from "../state/state.ts";
+import { digest } from "./fingerprint.ts";
+
+export type PlanStep = "brainstorm" | "research" | "design" | "cards" | "wait" | "done";
+
+/** What cards are planned against. A new design or contract version has them planned again. */
+export const basisOf = (feature: Feature): string =>
+  digest([feature.design?.code, [...contractVersions(feature)].sort()], 8);
+
+export const planPage = (feature: Feature): string => `plans/${basisOf(feature)}.md`;
+
+export const featureIn = ({ facts }: State, name: string): Feature | undefined =>
+  facts.plan.features.find((feature) => feature.name === name);
+
+/** A feature that lists services has its cards planned in them, unless this repository is acting as one. */
+export function decidePlanStep(state: State, feature: Feature, asService = false): PlanStep {
+  const has = (file: string) => feature.files.includes(file);
+  const unwritten = ["vision", "stories"].filter((page) => !has(`${page}.md`));
+  if (unwritten.length > 0) return unwritten.every((page) => has(`${page}.draft.md`)) ? "wait" : "brainstorm";
+  if (!has("research.md")) return "research";
+  const decisions = state.facts.plan.decisions.filter((decision) => decision.feature === feature.name);
+  if (!feature.design || feature.design.rejected || decisions.some(({ status }) => status === "rejected"))
+    return "design";
+  const waiting = waitsOf(state).some(
+    ({ kind, feature: name, id }) => name === feature.name && (kind === "contract" || id.endsWith(".decision")),
+  );
+  if (waiting || !isApproved(feature)) return "wait";
+  return has(planPage(feature)) || (feature.conduct && !asService) ? "done" : "cards";
+}
+
+/** Waves for the cards that have none: each goes after the last wave, and after its needs. */
+export function wavesByNeeds({ graph, cards }: State): [Card, number][] {
+  const loose = graph.order.filter(
+    (card) => card.wave === undefined && !["done", "draft", "abandoned"].includes(cards.get(card.id)?.state ?? ""),
+  );
+  const waves = new Map<string, number>();
+  for (const card of loose) {
+    const mates = graph.partners(card.id);
+    const after = graph.needsOf(card).map((need) => (waves.get(need) ?? 0) + Number(!mates.includes(need)));
+    waves.set(card.id, Math.max(graph.waveOf(card) ?? 1, ...after));
+  }
+  return loose.map((card) => [
+    card,
+    Math.max(...[card.id, ...graph.partners(card.id)].map((id) => waves.get(id) ?? 0)),
+  ]);
+}

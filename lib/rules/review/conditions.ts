@@ -1,0 +1,82 @@
+// Wave verification's one list of conditions.
+import type { Check, Config, WaveFile } from "../generated/formats.ts";
+import { unique } from "../lists.ts";
+import { CONDITIONS, type ConditionName } from "../sets.ts";
+import type { Receipt } from "../state/facts.ts";
+import { count, listed, oneLine, tail } from "../text.ts";
+
+/** A wave's work as one commit holds it. */
+export interface WaveEvidence {
+  wave: number;
+  commit: string;
+  config: Config;
+  checkpoint?: WaveFile["checkpoint"];
+  receipts: Receipt[];
+  /** Overridden cards that the person landing has named. */
+  accepted: readonly string[];
+  signedBy?: string;
+  /** The code tree that was tested before the sign-off. */
+  tested?: string;
+  /** What was found against each condition while the case was read. */
+  faults: Partial<Record<ConditionName, string[]>>;
+}
+
+export interface Condition {
+  wave: number;
+  name: ConditionName;
+  ok: boolean;
+  detail: string;
+}
+
+export interface Verification {
+  /** Every condition but `signed` holds. */
+  green: boolean;
+  conditions: Condition[];
+}
+
+export const verifyCommandsOf = (receipts: readonly Receipt[]): string[] =>
+  receipts.flatMap(({ kind, override, verify }) => (kind === "red" || override ? [] : verify));
+
+export const commandsOf = ({ config, checkpoint, receipts }: WaveEvidence): string[] =>
+  unique([config.test ?? [], verifyCommandsOf(receipts), checkpoint?.run ?? []].flat());
+
+/** `checks` is the result of the commands, or the reason why they need not run. */
+export function conditionsOf(
+  { wave, receipts, accepted, signedBy, faults }: WaveEvidence,
+  checks: Check[] | string,
+): Condition[] {
+  const forced = receipts.filter(({ card, override }) => override && !accepted.includes(card));
+  const failed = typeof checks === "string" ? [] : checks.filter(({ ok }) => !ok);
+  const against: WaveEvidence["faults"] = {
+    unforced: forced.map(
+      ({ card, override }) =>
+        `${card} was overridden (${oneLine(override?.why ?? "", 80)}), and needs --accept ${card}`,
+    ),
+    green: failed.map(({ command, output }) => `${command} failed: ${oneLine(tail(output, 400), 401)}`),
+    signed: signedBy ? [] : [`no landing record covers it${wave > 0 ? `: forge land ${wave}` : ""}`],
+  };
+  const holds: Record<ConditionName, string> = {
+    finished: `${count(receipts.length, "card")} with a valid receipt`,
+    "in-scope": "every change is inside its card's paths",
+    unforced: accepted.length > 0 ? `overrides accepted: ${listed(accepted)}` : "no card was overridden",
+    unparked: "nothing is parked",
+    clean: "it applies to base",
+    green: typeof checks === "string" ? checks : `${count(checks.length, "command")} passed`,
+    signed: `signed by ${signedBy}`,
+  };
+  return CONDITIONS.map((name) => {
+    const found = unique([...(faults[name] ?? []), ...(against[name] ?? [])]);
+    const more = found.length > 10 ? `; and ${found.length - 10} more` : "";
+    return { wave, name, ok: found.length === 0, detail: found.slice(0, 10).join("; ") + more || holds[name] };
+  });
+}
+
+export const verificationOf = (conditions: Condition[]): Verification => ({
+  green: conditions.every(({ name, ok }) => ok || name === "signed"),
+  conditions,
+});
+
+export const mayPublish = ({ conditions }: Verification): boolean => conditions.every(({ ok }) => ok);
+
+export const failuresOf = ({ conditions }: Verification): string =>
+  conditions.flatMap(({ name, ok, detail }) => (ok || name === "signed" ? [] : `${name}: ${detail}`)).join("; ");

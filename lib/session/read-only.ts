@@ -1,0 +1,27 @@
+// Where an agent that only reads is consulted.
+import { readProjectRules } from "../agents/prompt.ts";
+import { NO_TALLY } from "../rules/state/history.ts";
+import { inFreshWorktree } from "../worktrees/command-runner.ts";
+import type { AgentContext } from "./ask-agent.ts";
+import type { Session } from "./session.ts";
+
+/** A context in a worktree of `commit`, for an agent that only reads. */
+export function withReadOnlyAgent<Result>(
+  session: Session,
+  commit: string,
+  subject: string,
+  use: (context: AgentContext) => Promise<Result>,
+): Promise<Result> {
+  const runner = { ...session.runner, config: { ...session.runner.config, setup: undefined, copy: [] } };
+  return inFreshWorktree(runner, commit, async (worktree) => {
+    worktree.progress = { key: "", builtOn: [], rounds: [], lessons: [], tally: { ...NO_TALLY }, calls: {}, paid: [] };
+    return use({
+      session,
+      runner,
+      worktree,
+      progress: worktree.progress,
+      subject,
+      rules: await readProjectRules(runner.repo, commit),
+    });
+  });
+}

@@ -1,0 +1,66 @@
+// The guard cannot see inside a script, so forge also notices refs that move behind its back.
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { tryGit } from "../git/git.ts";
+import { setRefs } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
+import { readText, unlessMissing } from "../os/files.ts";
+import type { Project } from "../project/project.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
+import { listed } from "../rules/text.ts";
+import { builtRef, savedRef } from "../store/layout.ts";
+
+/** git writes this name to the reflog of whatever an agent moves, which tells that from a person's work in mid-run. */
+export const committerAt = ({ name }: Worktree): string => `forge agent ${name}`;
+
+const reflogOf = (repo: Repo, ref: string) => (readText(join(repo.common, "logs", ref)) ?? "").trimEnd().split("\n");
+
+const NO_COMMIT = "0".repeat(40);
+
+async function putBack(repo: Repo, ref: string, was: string, is: string | undefined): Promise<void> {
+  if (is) await setRefs(repo, { [savedRef("moved", is)]: is });
+  await tryGit(repo, ["update-ref", "-m", "forge", ref, was, is ?? NO_COMMIT]);
+}
+
+/** Puts back the person's branches that this worktree's agent moved last. Returns what it did, if anything. */
+export async function undoAgentMoves(repo: Repo, worktree: Worktree): Promise<string | undefined> {
+  const heads = join(repo.common, "logs/refs/heads");
+  const since = Date.parse(worktree.child?.call?.from ?? "") - 2000;
+  // forge's own card branches can be many, and the run itself watches those.
+  const names = (folder: string): string[] =>
+    (unlessMissing(() => readdirSync(join(heads, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
+      const name = join(folder, entry.name);
+      return name === "forge/card" ? [] : entry.isDirectory() ? names(name) : [name];
+    });
+  const moved: string[] = [];
+  for (const name of names("")) {
+    if (!((statSync(join(heads, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > since)) continue;
+    const entries = reflogOf(repo, `refs/heads/${name}`);
+    const own = entries.slice(entries.findLastIndex((entry) => !entry.includes(` ${committerAt(worktree)} <`)) + 1);
+    const [was, is] = [own[0]?.slice(0, 40), own.at(-1)?.slice(41, 81)];
+    // A branch of its own making harms nobody.
+    if (!was || was === NO_COMMIT || was === is) continue;
+    await putBack(repo, `refs/heads/${name}`, was, is);
+    moved.push(name);
+  }
+  return moved.length > 0
+    ? `moved ${listed(moved)}. forge put that back, and kept its commits under refs/forge/saved/moved.`
+    : undefined;
+}
+
+/** Puts back card branches that changed, and staging that vanished, between two readings. Returns their names. */
+export async function undoForeignMoves(before: Project, now: Project): Promise<string[]> {
+  const undone: string[] = [];
+  for (const [ref, was] of before.refs) {
+    const is = now.refs.get(ref);
+    if (is === was) continue;
+    const [, card, wave] = /^refs\/heads\/forge\/(?:card\/(.*)|wave-(\d+))$/.exec(ref) ?? [];
+    const changed =
+      card && (is ? !reflogOf(now.repo, ref).at(-1)?.endsWith("\tforge") : !now.state.facts.records.landed.has(card));
+    if (!changed && !(wave && !is && now.refs.has(builtRef(Number(wave))))) continue;
+    if (card && !is && (await tryGit(now.repo, ["show-ref", "--verify", savedRef(card, was)])).ok) continue;
+    await putBack(now.repo, ref, was, is);
+    undone.push(ref.slice("refs/heads/".length));
+  }
+  return undone;
+}

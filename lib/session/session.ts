@@ -1,0 +1,100 @@
+// What one command that calls agents holds from its start to its end.
+import type { Repo } from "../git/repo.ts";
+import { timestamp } from "../os/clock.ts";
+import { Journal, logFolder, runJournalFile } from "../project/journal.ts";
+import type { RunFile } from "../rules/generated/formats.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Failure } from "../rules/review/rounds.ts";
+import type { Stamped } from "../rules/schedule/run-totals.ts";
+import type { Plan } from "../rules/state/facts.ts";
+import { randomCode } from "../store/records.ts";
+import { type CommandRunner, openCommandRunner, withVariables } from "../worktrees/command-runner.ts";
+import type { Say } from "../write/base.ts";
+
+/** The only way to ask a person anything. An unattended session is not given one. */
+export interface Asker {
+  /** Returns the index of the chosen option. The first is the recommended one. */
+  choose(question: string, options: readonly string[]): Promise<number>;
+  text(question: string): Promise<string>;
+}
+
+/** What the command line hands to a session. */
+export interface Host {
+  listen(event: Stamped): void;
+  abort: AbortSignal;
+  asker?: Asker;
+}
+
+export interface Session {
+  runner: CommandRunner;
+  plan: Plan;
+  journal: Journal;
+  asker?: Asker;
+  say: Say;
+  /** No agent starts before this time, because of a usage limit. */
+  pausedUntilMs: number;
+  /** A person has asked that no more cards start. */
+  leaving(): boolean;
+  /** Cards whose claim a person has released under this machine. */
+  lost: Set<string>;
+}
+
+const AGAIN = "Put that right, and run the command again. What was finished is kept.";
+
+/** The attempt is over, and this is why. Outside a run, where nothing parks, it is a refusal like any other. */
+export class Ended extends Refusal {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super({ problem: failure.reason, cure: AGAIN });
+    this.failure = failure;
+  }
+}
+
+/** The work cannot go on now, through no fault of the card's. It stays ready, and keeps its worktree. */
+export class Halted extends Refusal {
+  constructor(problem: string) {
+    super({ problem, cure: AGAIN });
+  }
+}
+
+/** A run goes on with the journal of one that crashed. Any other session has a journal of its own. */
+export async function openSession(
+  repo: Repo,
+  plan: Plan,
+  mode: RunFile["mode"],
+  host: Host,
+  isRun = false,
+): Promise<Session> {
+  const fresh = `${timestamp().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}-${randomCode(2)}`;
+  const journal = new Journal(isRun ? runJournalFile(repo) : `${logFolder(repo, fresh)}/journal.jsonl`, host.listen);
+  const resumed = journal.totals.run;
+  const say = (text: string) => journal.add({ type: "info", text });
+  journal.add({ type: "start", run: resumed || fresh, mode });
+  if (resumed) say(`Going on with run ${resumed}, which was cut short. What it spent still counts.`);
+  const runner = withVariables(await openCommandRunner(repo, plan.config, host.abort), {
+    FORGE_RUN: journal.totals.run,
+  });
+  return { runner, plan, journal, asker: host.asker, say, pausedUntilMs: 0, leaving: () => false, lost: new Set() };
+}
+
+/** A branch point. Unattended, it takes the first option. */
+export async function choose<Value>(
+  { asker, journal }: Session,
+  question: string,
+  ...options: [[string, Value], ...[string, Value][]]
+): Promise<Value> {
+  if (!asker) return options[0][1];
+  journal.add({ type: "prompt" });
+  return (options[
+    await asker.choose(
+      question,
+      options.map(([label]) => label),
+    )
+  ] ?? options[0])[1];
+}
+
+export function askFor({ asker, journal }: Session, question: string): Promise<string> {
+  if (asker) journal.add({ type: "prompt" });
+  return asker?.text(question) ?? Promise.resolve("");
+}

@@ -1,0 +1,194 @@
+import { expect } from "vitest";
+import { test } from "../support/project.js";
+
+const jsonLines = (rows) => `${rows.map((row) => JSON.stringify(row)).join("\n")}\n`;
+const cardsOf = async (project) =>
+  Object.fromEntries(
+    await Promise.all(
+      Object.keys(await project.states()).map(async (id) => [id, (await project.json("show", id)).card]),
+    ),
+  );
+const blocks = (issue_id, depends_on_id, type = "blocks") => ({ issue_id, depends_on_id, type });
+
+test("Beads: needs and priorities are kept, and what is left out is said", async ({ project }) => {
+  expect(await project.refused("import", "beads")).toContain("bd export");
+  project.write(
+    ".beads/issues.jsonl",
+    jsonLines([
+      {
+        id: "bd-1",
+        title: "Schema",
+        priority: 0,
+        acceptance_criteria: "- Has users\n- Has posts",
+        dependencies: [blocks("bd-1", "bd-1.2")],
+      },
+      {
+        id: "bd-1.2",
+        title: "API: v2",
+        priority: 3,
+        dependencies: [
+          blocks("bd-1.2", "bd-1"),
+          blocks("bd-1.2", "bd-3"),
+          blocks("bd-1.2", "bd-9"),
+          blocks("bd-1.2", "bd-5", "parent-child"),
+        ],
+      },
+      { id: "bd-3", title: "Old", priority: 1, status: "closed" },
+      { id: "bd-4", status: "tombstone" },
+      { id: "bd-5", title: "Epic", priority: 2 },
+      { _type: "memory" },
+    ]),
+  );
+
+  expect((await project.ok("import")).stdout).toMatchInlineSnapshot(`
+    "Imported 3 drafts
+      schema  lacks allow, verify
+      api-v2  lacks acceptance, allow, verify
+      epic    lacks acceptance, allow, verify
+
+    Left out
+      finished: beads:bd-3
+      deleted: beads:bd-4
+      a memory, not a task: beads:memory-5
+      it is not a need: beads:bd-1.2's parent-child link to bd-5
+      it would close a cycle: beads:bd-1.2's need of beads:bd-1
+      there is no such task: beads:bd-1.2's need of beads:bd-9
+
+    Fill in what they lack, or have the planner propose it: forge plan --complete
+    "
+  `);
+  expect(await cardsOf(project)).toMatchObject({
+    schema: { priority: 0, needs: ["api-v2"], acceptance: ["Has users", "Has posts"], draft: true },
+    "api-v2": { title: "API: v2", priority: 3, needs: [] },
+  });
+});
+
+test("an import can be repeated without duplicates or lost edits, and bad input imports nothing", async ({
+  project,
+}) => {
+  const rows = ["Kept", "Deleted"].map((title) => ({ id: title, title }));
+  project.write(".beads/issues.jsonl", jsonLines(rows));
+  await project.ok("import");
+  project.remove(".forge/cards/deleted.yaml");
+  project.write(
+    ".forge/cards/renamed.yaml",
+    project.read(".forge/cards/kept.yaml").replace("title: Kept", "title: Mine"),
+  );
+  project.remove(".forge/cards/kept.yaml");
+  const more = jsonLines([...rows, { id: "New", title: "New", dependencies: [blocks("New", "Kept")] }]);
+
+  project.write(".beads/issues.jsonl", `${more}{ oops\n`);
+  expect(await project.refused("import")).toContain("issues.jsonl:4");
+  project.write(".beads/issues.jsonl", more);
+  await project.ok("import");
+  expect(Object.values(await cardsOf(project)).map(({ title, needs }) => [title, needs])).toEqual([
+    ["Mine", []],
+    ["New", ["renamed"]],
+  ]);
+});
+
+test("Backlog.md: real files, older prefixes, duplicates, and a command that is never run", async ({ project }) => {
+  const task = (path, matter, body = "") => project.write(`.backlog/${path}.md`, `---\n${matter}\n---\n${body}`);
+  project.write(".backlog/config.yml", 'statuses: ["Open", "Shipped"]\nonStatusChange: touch ran\n');
+  task(
+    "tasks/back-100.1 - Parser",
+    "id: BACK-100.01\ntitle: Parser\nstatus: Open\nassignee: @sam\npriority: high\nmodified_files: [src/parse.ts]",
+    "## Description\n<!-- BEGIN -->\nRead it.\n\n## Acceptance Criteria\n- [ ] #1 Reads CRLF\n- [x] #2 Reads LF\n",
+  );
+  task(
+    "tasks/back-100.2 - Printer",
+    "id: BACK-100.2\ntitle: Printer\nstatus: Open\ndependencies: [task-100.1, task-7]",
+  );
+  task("tasks/back-100.2 - Twin", "id: back-100.2\ntitle: Twin\nstatus: Open");
+  task("tasks/back-7 - Shipped", "id: BACK-7\ntitle: Shipped\nstatus: Shipped");
+  task("completed/back-8 - Moved", "id: BACK-8\ntitle: Moved\nstatus: Open");
+  await project.ok("import", "backlog");
+
+  const cards = await cardsOf(project);
+  expect(cards).toMatchObject({
+    parser: { goal: "Read it.", priority: 1, acceptance: ["Reads CRLF", "Reads LF"], allow: ["src/parse.ts"] },
+    printer: { needs: ["parser"] },
+  });
+  expect([Object.keys(cards), project.has("ran")]).toEqual([["parser", "printer", "twin"], false]);
+});
+
+test("Task Master: tags, mixed ids and subtasks", async ({ project }) => {
+  const subtasks = [
+    { id: 1, title: "Step", dependencies: [2, "3.1"] },
+    { id: 2, title: "Finished step", status: "done" },
+  ];
+  const master = [
+    { id: 1, title: "Base", priority: "critical" },
+    { id: "2", title: "Top", dependencies: ["1", 4], subtasks },
+    { id: 3, title: "Side" },
+    { id: 4, title: "Done", status: "done" },
+  ];
+  project.write(
+    ".taskmaster/tasks/tasks.json",
+    JSON.stringify({ master: { tasks: master }, other: { tasks: [{ id: 1, title: "Base" }] } }),
+  );
+  await project.ok("import", "task-master");
+
+  expect(await cardsOf(project)).toMatchObject({
+    base: { priority: 0 },
+    top: { needs: ["base", "side"], notes: "- Step" },
+    "base-2": { source: "taskmaster:other/1" },
+  });
+});
+
+test("spec-kit: a phase is a card, and plan --complete proposes only what it lacks", async ({ project }) => {
+  project.write(
+    "specs/001-users/tasks.md",
+    `## Phase 1: Setup
+- [X] T001 Create src/app.py
+## Phase 2: Foundation
+- [ ] T002 Add src/db.py.
+- [ ] a checkbox that is no task, in docs/no.md
+## Phase 3: User Story 1 - Sign up (Priority: P1)
+**Goal**: People can join.
+**Independent Test**: A new user can log in.
+- [ ] T012 [P] [US1] Create the model in src/models/user.py
+**Checkpoint**: It works alone.
+`,
+  );
+  await project.ok("import");
+  project.agent({ "*": { cards: ({ proposal, context }) => ({ cards: context.complete.map((id) => proposal(id)) }) } });
+  await project.ok("plan", "--complete");
+
+  expect(await cardsOf(project)).toMatchObject({
+    foundation: { allow: ["src/db.py"], needs: [], acceptance: ["It exists"] },
+    "user-story-1-sign-up": {
+      draft: true,
+      needs: ["foundation"],
+      acceptance: ["A new user can log in."],
+      allow: ["src/models/user.py"],
+      verify: ["test -f src/user-story-1-sign-up.txt"],
+    },
+  });
+  expect(project.has(".forge/waves")).toBe(false);
+});
+
+test.for([
+  [
+    "a phase that is put in between",
+    (project, titles) =>
+      project.write(
+        "specs/001/tasks.md",
+        titles.map((title, n) => `## Phase ${n + 1}: User Story ${n + 1} - ${title}\n- [ ] T00${n} Work\n`).join(""),
+      ),
+  ],
+  [
+    "a task with an id that is taken",
+    (project, titles) => {
+      for (const title of titles)
+        project.write(`backlog/tasks/back-1 - ${title}.md`, `---\nid: BACK-1\ntitle: ${title}\n---\n`);
+    },
+  ],
+])("a second import brings %s, and nothing twice", async ([, write], { project }) => {
+  write(project, ["Login"]);
+  await project.ok("import");
+  write(project, ["Audit", "Login"]);
+
+  expect((await project.json("import")).cards).toMatchObject([{ title: expect.stringContaining("Audit") }]);
+  expect((await project.json("import")).cards).toEqual([]);
+});
