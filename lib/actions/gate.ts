@@ -1,164 +1,162 @@
 // One card, judged and left uncommitted, for a person who reads every diff first.
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import type { Attempt } from "../attempt/attempt.ts";
 import { attemptAt, codeOnly, newProgress, prepareWithEarlierWork } from "../attempt/attempt.ts";
-import { messageFor, receiptFor } from "../attempt/receipt.ts";
-import { playRounds } from "../attempt/rounds.ts";
+import { judgePersonsWork, theirFiles, treeOfCheckout } from "../attempt/by-person.ts";
+import { receiptFor } from "../attempt/receipt.ts";
+import type { Verdict } from "../attempt/rounds.ts";
+import { playRounds, verdictOf } from "../attempt/rounds.ts";
 import { scratchCommit } from "../git/commits.ts";
-import { changesBetween, type FileChange } from "../git/objects.ts";
-import { setRefs } from "../git/refs.ts";
+import { changesBetween, isRecordPath } from "../git/objects.ts";
 import { localPath } from "../git/repo.ts";
 import { dirtyFiles } from "../git/status.ts";
+import { refuseUnlessStartable } from "../messages/card.ts";
 import { readJson, writeWhole } from "../os/files.ts";
-import { baseCommit, type Project } from "../project/project.ts";
-import { noteWorktree, type Progress } from "../project/worktree-notes.ts";
+import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
+import type { Progress } from "../project/worktree-notes.ts";
 import type { GateReport } from "../rules/generated/formats.ts";
-import { unique } from "../rules/lists.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import { refuse } from "../rules/refusal.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
 import { knownCost } from "../rules/schedule/breaker.ts";
 import type { CardView } from "../rules/state/state.ts";
-import { listed, shellQuote, tail } from "../rules/text.ts";
-import { clearWorktree, orEnvironment } from "../run/work.ts";
+import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
+import { recordSpend } from "../session/spending.ts";
 import { receiptPath, savedRef } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
-import { reserveWorktree } from "../worktrees/lifecycle.ts";
+import { clearWorktree } from "../worktrees/lifecycle.ts";
 import { applyToCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
-import { changedPlanFiles } from "../write/base.ts";
-import { judgeByHand, theirFiles, treeOfCheckout } from "./by-hand.ts";
+import type { Decision } from "../write/write.ts";
+import { write } from "../write/write.ts";
+import { recoveryCommands, signOffCommands } from "./gate-commands.ts";
+import type { Taken } from "./take.ts";
+import { asIfFree, hold, holding } from "./take.ts";
 
 /** What `--recheck` needs from the gate before it. */
-interface Note {
+interface GateNote {
   head: string;
   theirs: string[];
   progress: Progress;
 }
 
+/** `from` is the tree that the checkout has, and `to` the one that it is to get. */
+interface Gated {
+  attempt: Attempt;
+  verdict: Verdict;
+  from: string;
+  to: string;
+}
+
 export async function refuseDirtyScope({ repo }: Project, { id, card }: CardView): Promise<void> {
-  const dirty = (await dirtyFiles(repo))
-    .map(({ path }) => path)
-    .filter((path) => !path.startsWith(".forge/") && matchesAny(path, card.allow));
-  if (dirty.length > 0)
+  const dirty = (await dirtyFiles(repo)).map(({ path }) => path);
+  const inScope = dirty.filter((path) => !isRecordPath(path) && matchesAny(path, card.allow));
+  if (inScope.length > 0)
     refuse(
-      `You have changes inside the card's paths: ${listed(dirty)}.`,
+      `You have changes inside the card's paths: ${listed(inScope)}.`,
       `Commit them, or have them judged as the card's work: forge gate ${id} --recheck`,
     );
 }
 
-async function byAgent(session: Session, project: Project, view: CardView, head: string) {
-  const progress = newProgress(view, []);
-  const worktree = reserveWorktree(project.repo, { card: view.id, start: head, progress });
-  const attempt = await attemptAt(session, project, view, worktree, progress);
-  try {
-    const verdict = await orEnvironment(async () => {
-      await prepareWithEarlierWork(attempt);
-      return playRounds(attempt);
-    });
-    const tree =
-      progress.snapshot ?? (worktree.ready ? await treeOfWorktree(project.repo, worktree, view.card.allow) : head);
-    noteWorktree(project.repo, worktree, { keptAs: tree });
-    return { attempt, verdict, from: head, to: tree };
-  } finally {
-    await clearWorktree(session, worktree);
-  }
+/** The receipt of an earlier gate goes first, because it must not outlive the files that it vouched for. */
+function decideGate(now: Project, id: string): Decision<Taken> {
+  const project = asIfFree(now, id, "gated");
+  const view = refuseUnlessStartable(project.state, id, { inCheckout: true });
+  const { effects, result } = hold(project, view, holding(project, view, baseCommit(project)));
+  return { effects: [{ kind: "delete", file: receiptPath(id) }, ...effects], result };
 }
 
-async function byPerson(session: Session, project: Project, view: CardView, { head, theirs, progress }: Note) {
-  const from = await treeOfCheckout(project, head, theirs);
-  const judged = await judgeByHand(session, project, view, head, from, progress);
-  return { ...judged, from, to: judged.verdict.judgment?.tree ?? from };
+async function byAgent(session: Session, { project, view, worktree }: Taken, { progress }: GateNote): Promise<Gated> {
+  const attempt = { ...(await attemptAt(session, project, view, worktree, progress)), alone: true };
+  const verdict = await verdictOf(async () => {
+    await prepareWithEarlierWork(attempt);
+    return playRounds(attempt);
+  });
+  const unjudged = async () =>
+    worktree.ready ? treeOfWorktree(project.repo, worktree, view.card.allow) : worktree.start;
+  worktree.keptAs = progress.snapshot ?? (await unjudged());
+  return { attempt, verdict, from: worktree.start, to: worktree.keptAs };
 }
 
-/** git would read these characters in a path as a pattern. */
-const pathspecs = (paths: readonly string[]) =>
-  paths.map((path) => shellQuote(/[*?[\\]|^:/.test(path) ? `:(literal)${path}` : path)).join(" ");
-
-/** Where a file has become a folder, or the reverse, git takes only the new paths. */
-function namable(changes: readonly FileChange[]): string[] {
-  const added = changes.filter(({ status }) => status === "A").map(({ path }) => path);
-  return changes
-    .map(({ path }) => path)
-    .filter(
-      (path) =>
-        added.includes(path) || !added.some((other) => other.startsWith(`${path}/`) || path.startsWith(`${other}/`)),
-    );
-}
-
-function recoveryBrief(git: string, id: string, changes: readonly FileChange[]): GateReport["recovery"] {
-  const paths = (added: boolean) =>
-    pathspecs(changes.filter(({ status }) => (status === "A") === added).map(({ path }) => path));
-  return [
-    { purpose: "Correct the files by hand, and have them judged again", command: `forge gate ${id} --recheck` },
-    ...(paths(false)
-      ? [{ purpose: "Or drop the changes to tracked files", command: `${git} restore -- ${paths(false)}` }]
-      : []),
-    ...(paths(true) ? [{ purpose: "And the new files", command: `${git} clean --force -- ${paths(true)}` }] : []),
-  ];
-}
-
-/** `cwd` is where the printed commands will be pasted. */
-export async function runGate(
+async function byPerson(
   session: Session,
-  project: Project,
-  view: CardView,
-  recheck: boolean,
-  cwd: string,
-): Promise<GateReport> {
+  { project, view }: Taken,
+  { head, theirs, progress }: GateNote,
+): Promise<Gated> {
+  const from = await treeOfCheckout(project, head, theirs);
+  const { attempt, verdict } = await judgePersonsWork(session, project, view, {
+    start: head,
+    tree: from,
+    progress,
+    alone: true,
+  });
+  return { attempt, verdict, from, to: verdict.judgment?.tree ?? from };
+}
+
+/** Puts the work in the checkout, unstaged, and beside a pass its receipt. That receipt is the record of the pass. */
+async function deliver({ attempt, verdict, from }: Gated, tree: string): Promise<void> {
+  const { session, card, worktree } = attempt;
+  const { repo } = session;
+  const declined = await write(session, async (): Promise<Decision<string | undefined>> => {
+    const why = await applyToCheckout(repo, from, tree);
+    if (why) {
+      const commit = await scratchCommit(repo, tree, [worktree.start], `Work on ${card.id}`);
+      return {
+        effects: [{ kind: "save", card: card.id, commit }],
+        result: `${why}. It is kept as ${savedRef(card.id, commit)}`,
+      };
+    }
+    if (verdict.failure) return { effects: [], result: undefined };
+    const text = toYaml("receipt", { ...receiptFor(attempt, verdict.judgment, verdict.decision), solo: true });
+    return { effects: [{ kind: "create", file: receiptPath(card.id), text }], result: undefined };
+  });
+  if (declined)
+    refuse(`The work cannot be put in your checkout: ${declined}.`, "Move that aside, and run the gate again.");
+}
+
+async function judgeAndDeliver(session: Session, taken: Taken, recheck: boolean, cwd: string): Promise<GateReport> {
+  const { project, view } = taken;
   const { repo } = project;
   const { id, card } = view;
   const head = baseCommit(project);
-  const gateFile = localPath(repo, "gate", `${id}.json`);
-  const earlier = recheck ? readJson<Note>(gateFile) : undefined;
+  const file = localPath(repo, "gate", `${id}.json`);
+  const earlier = recheck ? readJson<GateNote>(file) : undefined;
   const note =
     earlier?.head === head
       ? earlier
-      : { head, theirs: await theirFiles(project, view), progress: newProgress(view, []) };
-  // The receipt of an earlier gate must not outlive the files that it vouched for.
-  rmSync(join(repo.root, receiptPath(id)), { force: true });
-  const { attempt, verdict, from, to } = await (recheck
-    ? byPerson(session, project, view, note)
-    : byAgent(session, project, view, head));
-  writeWhole(gateFile, JSON.stringify({ ...note, progress: attempt.progress } satisfies Note));
+      : { head, theirs: await theirFiles(project, card), progress: newProgress(view, []) };
+  const gated = await (recheck ? byPerson : byAgent)(session, taken, note);
+  writeWhole(file, JSON.stringify({ ...note, progress: gated.attempt.progress } satisfies GateNote));
 
-  const tree = await codeOnly(repo, head, to);
-  const declined = await applyToCheckout(repo, from, tree);
-  if (declined) {
-    const commit = await scratchCommit(repo, tree, [head], `Work on ${id}`);
-    await setRefs(repo, { [savedRef(id, commit)]: commit });
-    refuse(`The work cannot be put in your checkout: ${declined}.`, `It is kept as ${savedRef(id, commit)}.`);
-  }
+  const tree = await codeOnly(repo, head, gated.to);
+  await deliver(gated, tree);
   const changes = await changesBetween(repo, head, tree);
-  const git = cwd === repo.root ? "git" : `git -C ${shellQuote(repo.root)}`;
-  const { failure, judgment, decision = null } = verdict;
-  const commands: string[] = [];
-  if (!verdict.failure) {
-    writeWhole(
-      join(repo.root, receiptPath(id)),
-      toYaml("receipt", { ...receiptFor(attempt, verdict.judgment, verdict.decision), solo: true }),
-    );
-    const paths = pathspecs(unique([...namable(changes), ...(await changedPlanFiles(repo)), receiptPath(id)]));
-    commands.push(
-      `${git} add -- ${paths}`,
-      `${git} commit ${messageFor(session.plan.config, card)
-        .map((part) => `-m ${shellQuote(part)}`)
-        .join(" ")} -- ${paths}`,
-    );
-  }
+  const { failure, judgment, decision = null } = gated.verdict;
   return {
     version: 1,
     mode: "gate",
     card: id,
     passed: !failure,
     files: changes.map(({ path }) => path),
-    checks: (judgment?.checks ?? []).map((check) => ({ ...check, output: tail(check.output, 4000) })),
+    checks: (judgment?.checks ?? []).map((check) => ({ ...check, output: failureExcerpt(check.output, 4000) })),
     criteria: judgment?.criteria ?? [],
     findings: judgment?.round.findings ?? [],
     decision,
     reason: failure?.reason ?? decision?.reason ?? "",
     cost_usd: knownCost(session.journal.totals.spend),
-    commands,
-    recovery: failure ? recoveryBrief(git, id, changes) : [],
+    commands: failure ? [] : await signOffCommands(project, card, changes, cwd),
+    recovery: failure ? recoveryCommands(repo, id, changes, cwd) : [],
     safety: { committed: false, pushed: false, pr_opened: false, merged: false, status_written: false },
   };
+}
+
+/** `cwd` is where the printed commands will be pasted. */
+export async function runGate(session: Session, id: string, recheck: boolean, cwd: string): Promise<GateReport> {
+  const taken = await write(session, (project) => decideGate(project, id));
+  try {
+    return await judgeAndDeliver(session, taken, recheck, cwd);
+  } finally {
+    await clearWorktree(session.repo, taken.worktree, session.say);
+    await recordSpend(session);
+  }
 }

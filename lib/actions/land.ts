@@ -1,57 +1,61 @@
-// Verify, sign off, move base.
+// Verify a wave, sign it off, and move base.
 import { makeCommit } from "../git/commits.ts";
-import { isCheckedOut, moveBranch } from "../git/move-branch.ts";
-import { branchRef, setRefs } from "../git/refs.ts";
+import { baseOf } from "../git/repo.ts";
 import { codeTree, editTree } from "../git/trees.ts";
+import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { waveOfReceipt } from "../landing/evidence.ts";
 import type { VerifyOptions } from "../landing/verify.ts";
-import { landingStack, verifyWave, waveIn } from "../landing/verify-wave.ts";
+import { verifyWave } from "../landing/verify-wave.ts";
 import { timestamp } from "../os/clock.ts";
-import { baseCommit, type Project } from "../project/project.ts";
+import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
+import type { Check } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
 import { refuse } from "../rules/refusal.ts";
 import type { Verification } from "../rules/review/conditions.ts";
-import { count, oneLine } from "../rules/text.ts";
-import { cardBranch } from "../store/layout.ts";
-import { readOutboxes } from "../store/outbox.ts";
-import { baseOf, randomCode, toYaml } from "../store/records.ts";
+import { failuresOf, verificationOf } from "../rules/review/conditions.ts";
+import { isOver } from "../rules/state/checkpoint.ts";
+import type { Receipt } from "../rules/state/facts.ts";
+import { waveIn } from "../rules/state/find.ts";
+import { landingStack, waveUnder } from "../rules/state/stack.ts";
+import type { WaveView } from "../rules/state/state.ts";
+import { count, listed, oneLine } from "../rules/text.ts";
+import { pendingEdits } from "../store/outbox.ts";
+import { randomCode, toYaml } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { clearPending, leavePublishBranch, type PlanCommit, pendingEdits, planNote } from "../write/base.ts";
-import { settle } from "../write/restage.ts";
+import { planCommit, planNote } from "../worktrees/plan-changes.ts";
+import type { Decision, Writer } from "../write/write.ts";
+import { write, writeEffects } from "../write/write.ts";
 
 export interface SignOff extends VerifyOptions {
   /** A person, or `auto_merge`. */
   by: string;
   accepted: readonly string[];
+  /** The person's changes to the plan land too. */
+  withPlan: boolean;
 }
 
-/** The unlanded wave that this one stands on, if there is one. */
-export function waveUnder({ state }: Project, wave: number): number | undefined {
-  return landingStack(state, waveIn(state, wave))
-    .map(({ card }) => state.cards.get(card)?.wave ?? wave)
-    .find((other) => other !== wave);
+/** A run's other cards may go on meanwhile, but nothing that the wave's verdict rests on may change. */
+function basisOfVerdict({ base, state }: Project, wave: number): string {
+  const view = state.waves.find((other) => other.wave === wave);
+  const cards = view?.cards.map(({ id, state: is, links, card }) => [id, is, links.length, card.fingerprint]);
+  return digest([base, view?.checkpoint, cards, view && landingStack(state, view).map(({ id }) => id)]);
 }
 
-/** Lands the wave if it is green. If it is not, nothing has changed. */
-export async function landWave(
-  runner: CommandRunner,
+async function landingCommit(
   project: Project,
   wave: number,
-  plan: PlanCommit,
-  signOff: SignOff,
-): Promise<Verification> {
-  const { repo, state, pending } = project;
-  const under = waveUnder(project, wave);
-  if (under !== undefined) refuse(`Wave ${wave} stands on wave ${under}, which has not landed.`, `forge land ${under}`);
-  const { verification, judged, tip } = await verifyWave(runner, project, wave, plan.commit, signOff);
-  if (!verification.green) return verification;
-
-  const receipts = judged.state.facts.passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);
+  tip: string,
+  receipts: readonly Receipt[],
+  by: string,
+): Promise<string> {
+  const { repo, pending, plan } = project;
   const landing = toYaml("landing", {
     version: 1,
     wave,
     at: timestamp(),
-    signed_by: signOff.by,
+    signed_by: by,
     tree: await codeTree(repo, tip),
     receipts: receipts.map(({ card, id, fingerprint, follows }) => ({
       card,
@@ -59,35 +63,83 @@ export async function landWave(
       fingerprint,
       ...(follows.length > 0 && { follows }),
     })),
-    accepted: unique(receipts.flatMap(({ card, override }) => (override ? card : []))),
+    accepted: receipts.filter(({ override }) => override).map(({ card }) => card),
   });
   const tree = await editTree(repo, tip, [
     ...pendingEdits(pending),
     [`.forge/landings/${wave}-${randomCode()}.yaml`, landing],
   ]);
-  const title = oneLine(state.facts.plan.waves.get(wave)?.title ?? "", 60).replaceAll("Forge-Card:", "Forge-Card");
-  const to = await makeCommit(repo, tree, [tip], `chore(forge): land wave ${wave}${title && `\n\n${title}`}`);
-  await leavePublishBranch(repo, state.facts.plan.config, signOff.say);
-  const declined = await moveBranch(repo, { branch: baseOf(repo), from: baseCommit(project), to, adopted: plan.paths });
-  if (declined)
-    refuse(
-      `Wave ${wave} is green, but ${baseOf(repo)} cannot move: ${declined}.`,
-      `Commit that, finish it or move it aside. Then: forge land ${wave}`,
-    );
+  const title = oneLine(plan.waves.get(wave)?.title ?? "", 60).replaceAll("Forge-Card:", "Forge-Card");
+  return makeCommit(repo, tree, [tip], `chore(forge): land wave ${wave}${title && `\n\n${title}`}`);
+}
 
-  // Read again, because the outbox moves with a switch of branch.
-  clearPending(readOutboxes(repo).filter(({ path }) => pending.some((record) => record.path === path)));
-  const spent = receipts.filter(({ card }) => state.cards.get(card)?.receipt).map(({ card }) => cardBranch(card));
-  await setRefs(
-    repo,
-    Object.fromEntries(
-      spent.filter((branch) => !isCheckedOut(repo, branch)).map((branch) => [branchRef(branch), null]),
-    ),
-  );
-  if (plan.paths.length > 0) signOff.say(planNote(plan));
-  signOff.say(
-    `Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || waveIn(state, wave).receipts.length, "card")}.`,
-  );
-  await settle(project, "record what came in during a landing", signOff.say);
-  return verification;
+/** Names the cards at fault, and notes the verdict in the outbox, so that the queue does not offer this landing again. */
+async function recordRed(
+  writer: Writer,
+  runner: CommandRunner,
+  project: Project,
+  view: WaveView,
+  tip: string,
+  red: string,
+  failed: readonly Check[],
+): Promise<void> {
+  if (view.state !== "staged" && view.state !== "landed") return;
+  const failing = unique(failed.map(({ command }) => command));
+  const checkpoint = project.plan.waves.get(view.wave)?.checkpoint?.run;
+  // A checkpoint asks for what the whole wave achieves, so it fails with any card left out.
+  const blamable = failing.filter((command) => command !== checkpoint || command === runner.config.test);
+  const blamed = blamable.length > 0 ? await blameWave(runner, project, view.wave, blamable, writer.say) : undefined;
+  const culprits = blamed?.receipts.map(({ card }) => card) ?? [];
+  if (culprits.length > 0) writer.say(`Wave ${view.wave} is green without ${listed(culprits)}.`);
+  const verdict = { tree: await codeTree(project.repo, tip), red, failing, culprits };
+  await writeEffects(writer, verdictRecords(project.state, view, verdict));
+}
+
+const MOST_TRIES = 5;
+
+/** Lands the wave if it is green. If it is not, base stays where it is. */
+export async function landWave(
+  writer: Writer,
+  runner: CommandRunner,
+  wave: number,
+  signOff: SignOff,
+): Promise<Verification> {
+  const { repo, say } = writer;
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const project = await writer.read();
+    if (project.owed.length > 0 && tries === 0) {
+      await writeEffects(writer, [], { subject: "carry out the answers in .forge/answers" });
+      continue;
+    }
+    const view = waveIn(project.state, wave);
+    if (isOver(view)) return verificationOf([]);
+    const under = waveUnder(project.state, view);
+    if (under !== undefined)
+      refuse(`Wave ${wave} stands on wave ${under}, which has not landed.`, `forge land ${under}`);
+
+    const plan = signOff.withPlan ? await planCommit(project) : { commit: baseCommit(project), paths: [] };
+    const failed: Check[] = [];
+    const options = { ...signOff, onFailure: (check: Check) => failed.push(check) };
+    const { verification, judged, tip } = await verifyWave(runner, project, wave, plan.commit, options);
+    if (!verification.green) {
+      await recordRed(writer, runner, project, view, tip, failuresOf(verification), failed);
+      return verification;
+    }
+
+    const receipts = judged.state.facts.passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);
+    const refusal = (why: string) => ({
+      problem: `Wave ${wave} is green, but ${baseOf(repo)} cannot move: ${why}.`,
+      cure: `Commit that, finish it or move it aside. Then: forge land ${wave}`,
+    });
+    const decide = async (now: Project): Promise<Decision<boolean>> => {
+      if (basisOfVerdict(now, wave) !== basisOfVerdict(project, wave)) return { effects: [], result: false };
+      const to = await landingCommit(now, wave, tip, receipts, signOff.by);
+      return { effects: [{ kind: "move-base", to, adopted: plan.paths, records: now.pending, refusal }], result: true };
+    };
+    if (!(await write(writer, decide, { subject: "record what came in during a landing" }))) continue;
+    if (plan.paths.length > 0) say(planNote(repo, plan.paths));
+    say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || view.receipts.length, "card")}.`);
+    return verification;
+  }
+  return refuse(`${baseOf(repo)} or wave ${wave} kept changing while the wave was verified.`, `forge land ${wave}`);
 }

@@ -6,13 +6,16 @@ import { changesBetween, codeChanges } from "../git/objects.ts";
 import { commitOf } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { asEdit, editTree } from "../git/trees.ts";
+import { blocks } from "../messages/layout.ts";
 import type { Project } from "../project/project.ts";
 import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
+import { isLockFile, lockFilesOf } from "../rules/plan/lock-files.ts";
 import { matchesAny, type Scope } from "../rules/plan/scope.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
+import { adoptedBy } from "../rules/state/chain.ts";
 import type { Card } from "../rules/state/facts.ts";
-import { type History, historyOf } from "../rules/state/history.ts";
+import { type History, historyOf, returnsOf } from "../rules/state/history.ts";
 import type { CardView, State } from "../rules/state/state.ts";
 import { listed, oneLine, tail } from "../rules/text.ts";
 import type { AgentContext } from "../session/ask-agent.ts";
@@ -29,17 +32,23 @@ export interface Attempt extends AgentContext {
   scope: Scope;
   /** A person was the engineer. Their work gets one round, and they get its result. */
   byHand: boolean;
+  /** The work goes on the person's own branch and publishes without its wave, so no wave's end will test it. */
+  alone: boolean;
   /** The other open card that a path belongs to. */
   ownerOf(path: string): string | undefined;
   /** When its time was last added to the tally. */
   countedMs: number;
 }
 
-export const progressKey = ({ card, links }: CardView): string =>
-  digest([card.fingerprint, card.needs, links.map(({ id }) => id).sort()]);
+export function progressKey({ card, links }: CardView): string {
+  const records = links.filter((link) => !adoptedBy(link)).map(({ id }) => id);
+  return digest([card.fingerprint, card.needs, records.sort()]);
+}
 
-export const canResume = (worktree: Worktree, view: CardView): boolean =>
-  worktree.ready === true && worktree.progress?.key === progressKey(view) && existsSync(worktree.root);
+/** An attempt whose worktree has been deleted goes on from its snapshot, if it had come as far as one. */
+export function canResume({ ready, progress, root }: Worktree, view: CardView): boolean {
+  return ready === true && progress?.key === progressKey(view) && (existsSync(root) || progress.snapshot !== undefined);
+}
 
 export function newProgress(view: CardView, builtOn: string[]): Progress {
   const { lessons, tally } = historyOf(view);
@@ -95,6 +104,7 @@ export async function attemptAt(
     history,
     scope,
     byHand: false,
+    alone: false,
     ownerOf: (path) => ownerIn(project.state, id, path),
     countedMs: session.journal.awakeMs,
   };
@@ -137,7 +147,16 @@ export async function prepareWorktree(runner: CommandRunner, worktree: Worktree,
   noteWorktree(runner.repo, worktree, { ready: true });
 }
 
-/** Furnishes the worktree with the work that the attempt goes on from, if there is any. */
+function conflictNote(paths: readonly string[]): string {
+  const lockFiles = paths.filter(isLockFile);
+  return blocks(
+    `Your change now conflicts with other work, in ${listed(paths, 50)}. Where git could, it has marked each conflict with <<<<<<< and >>>>>>>. The first side is the other work, and the second is yours. Resolve them so that both keep working, and leave no marker behind.`,
+    lockFiles.length > 0 &&
+      `Do not merge ${listed(lockFiles)} by hand. Resolve the manifest first, then regenerate the lock file with the package manager.`,
+  );
+}
+
+/** Makes the attempt's worktree, with the work that it goes on from, if there is any. */
 export async function prepareWithEarlierWork({
   runner,
   worktree,
@@ -146,15 +165,23 @@ export async function prepareWithEarlierWork({
   view,
   session,
 }: Attempt): Promise<void> {
+  if (progress.snapshot) return prepareWorktree(runner, worktree, progress.snapshot);
   const seed = await seedTree(runner.repo, history.seed, worktree.start);
   if (history.seed && !seed)
     session.say(`${view.id}: its saved work is not in this clone, so it starts from a clean slate.`);
-  const clean = seed?.conflicts.length === 0;
-  // A receipt that merely lost its foundation needs no engineer, unless it no longer applies.
-  if (view.stale && clean) progress.replayed = true;
-  else if (clean)
-    progress.feedback = `Earlier work on this card is in the worktree. Go on from it. It ended like this:\n\n${history.rounds.at(-1)?.detail ?? "Before its first round was judged."}`;
-  else if (seed)
-    progress.feedback = `Earlier work on this card no longer applies to ${listed(seed.conflicts)}, so you start afresh. To read it: git show ${history.seed}`;
-  await prepareWorktree(runner, worktree, clean ? seed.tree : undefined);
+  if (!seed || seed.conflicts.length === 0) {
+    // A conflict that has gone again, like a foundation that was merely replaced, needs no engineer.
+    const wasConflict = returnsOf(view).at(-1)?.for === "conflict" && view.reason.kind === "returned";
+    progress.replayed = seed && (wasConflict || history.feedback === undefined);
+    progress.feedback = seed && history.feedback;
+    return prepareWorktree(runner, worktree, seed?.tree);
+  }
+  progress.feedback = blocks(history.feedback, conflictNote(seed.conflicts));
+  // `setup` cannot install from a manifest that holds conflict markers, so those files come after it.
+  const changes = await changesBetween(runner.repo, worktree.start, seed.tree);
+  const clean = changes.filter(
+    ({ path }) => !seed.conflicts.includes(path) && !isLockFile(path) && lockFilesOf(path).length === 0,
+  );
+  await prepareWorktree(runner, worktree, await editTree(runner.repo, worktree.start, clean.map(asEdit)));
+  await showTree(runner.repo, worktree, seed.tree);
 }

@@ -30,7 +30,11 @@ export function cardSections(card: Card, scope: Scope): Sections {
   };
 }
 
-export const roundNumber = ({ progress }: Attempt): number => progress.rounds.length + 1;
+/** A passed card that came back goes on counting in the attempt that it passed in. */
+export function roundNumber({ progress, history }: Attempt): number {
+  const earlier = history.rounds.filter(({ attempt }) => attempt === history.attempt);
+  return earlier.length + progress.rounds.length + 1;
+}
 
 function brief(attempt: Attempt, lessons: string[], more: Sections): { fields: Partial<Request>; material: Sections } {
   const { file: _file, fingerprint: _fingerprint, ...card } = attempt.card;

@@ -1,11 +1,18 @@
 // Steps two to five: what a round's change is, and whether it passes. All of it is bound to one snapshot.
+
+import { readObjects } from "../git/cat-file.ts";
+import { scratchCommit } from "../git/commits.ts";
 import { git } from "../git/git.ts";
 import { changesBetween, codePatch, type FileChange } from "../git/objects.ts";
 import type { Check, CriterionVerdict, Round } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { unique } from "../rules/lists.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
 import { scopeViolations } from "../rules/plan/scope.ts";
-import { listed, tail } from "../rules/text.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
+import { UNRESOLVED } from "../rules/review/rounds.ts";
+import { listed } from "../rules/text.ts";
+import { checkTree, failedOf } from "../worktrees/checker.ts";
 import { asCheck, runAt, runChecks } from "../worktrees/command-runner.ts";
 import { discardUnstaged, placeOf, removeNewIgnored, showTree, stageWork } from "../worktrees/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
@@ -44,6 +51,44 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
   return { tree };
 }
 
+const failureText = (command: string, output: string) => `${command} failed:\n${failureExcerpt(output, 6000)}`;
+
+/** The files that still hold a conflict which forge marked. Its markers name a commit, so no file's own text is mistaken for one. */
+async function unresolvedFiles(
+  { runner, history }: Attempt,
+  tree: string,
+  changes: readonly FileChange[],
+): Promise<string[]> {
+  if (!history.seed) return [];
+  const paths = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
+  const objects = await readObjects(
+    runner.repo,
+    paths.map((path) => `${tree}:${path}`),
+  );
+  return paths.filter((_, index) =>
+    /^(<{7}|>{7}) [0-9a-f]{40}\b/m.test(objects[index]?.bytes.toString("latin1") ?? ""),
+  );
+}
+
+/**
+ * Runs the commands that the card has made fail for its wave, or `test` for a card that has no wave's end before it.
+ * They run in a clean worktree, so a pass counts for the wave and for the push too.
+ */
+async function waveFault(
+  { runner, worktree, history, card, alone }: Attempt,
+  tree: string,
+): Promise<Check | undefined> {
+  const { test } = runner.config;
+  const due = unique([...history.mustPass, ...(alone && test ? [test] : [])]);
+  const commands = due.filter((command) => !card.verify.includes(command));
+  if (commands.length === 0) return undefined;
+  const commit = await scratchCommit(runner.repo, tree, [worktree.start]);
+  const [failed] = failedOf(await checkTree(runner, commit, commands));
+  if (!failed || history.mustPass.includes(failed.command)) return failed;
+  const failedBefore = failedOf(await checkTree(runner, worktree.start, [failed.command])).length > 0;
+  return failedBefore ? undefined : failed;
+}
+
 /** The shell's statuses for a command that could not be run. That is not a failing test. */
 const NOT_RUN = [126, 127];
 
@@ -51,7 +96,7 @@ const NOT_RUN = [126, 127];
 async function verify(attempt: Attempt): Promise<{ checks: Check[]; fault?: string }> {
   const { runner, worktree, card, progress } = attempt;
   const checks: Check[] = [];
-  const failing = ({ command, output }: Check) => ({ checks, fault: `${command} failed:\n${tail(output, 6000)}` });
+  const failing = ({ command, output }: Check) => ({ checks, fault: failureText(command, output) });
   const red = card.kind === "red";
   for await (const { check, result } of runChecks(runner, worktree, card.verify, !red)) {
     checks.push(check);
@@ -93,6 +138,9 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
   });
 
   if (changes.length === 0) return judged("no-change", "No file was changed.");
+  const unresolved = await unresolvedFiles(attempt, tree, changes);
+  if (unresolved.length > 0)
+    return judged("checks", `${UNRESOLVED} ${listed(unresolved)}. Resolve each conflict, and remove its markers.`);
   const violations = scopeViolations(
     changes.map(({ path }) => path),
     scope,
@@ -103,8 +151,7 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
       paths: shown.map(({ path }) => path),
     });
   }
-  if (failed)
-    return judged("checks", `${failed.command} failed:\n${tail(failed.output, 6000)}`, {}, { checks: [failed] });
+  if (failed) return judged("checks", failureText(failed.command, failed.output), {}, { checks: [failed] });
   step(attempt, `round ${roundNumber(attempt)}: checks`);
   const ignored = await removeNewIgnored(runner.repo, worktree);
   const { checks, fault } = await verify(attempt);
@@ -113,6 +160,8 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
       ? `\n\nBefore the checks, forge removed what git ignores and setup did not make: ${listed(ignored)}`
       : "";
   if (fault) return judged("checks", fault + note, {}, { checks });
+  const broken = await waveFault(attempt, tree);
+  if (broken) return judged("checks", failureText(broken.command, broken.output), {}, { checks: [...checks, broken] });
   if (view.stale?.change === changeDigest(changes) && !view.stale.override) {
     return judged(
       "passed",

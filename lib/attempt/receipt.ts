@@ -7,6 +7,8 @@ import { editTree } from "../git/trees.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Config, ReceiptFile } from "../rules/generated/formats.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
+import type { Trail } from "../rules/review/failure.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { oneLine, plain, tail } from "../rules/text.ts";
@@ -16,17 +18,11 @@ import type { Attempt } from "./attempt.ts";
 import type { Judgment } from "./judge.ts";
 import type { Decided } from "./rounds.ts";
 
-/** What every record of an attempt carries forward. */
-export type Trail = Pick<
-  ReceiptFile,
-  "version" | "card" | "follows" | "at" | "run" | "attempt" | "fingerprint" | "lessons" | "rounds" | "tally"
->;
-
 export function trailOf({ card, history, progress, session }: Attempt): Trail {
   const { lessons, tally } = progress;
   const rounds = [
     ...history.rounds,
-    ...progress.rounds.map((round) => ({ ...round, detail: cut(plain(round.detail), 2000) })),
+    ...progress.rounds.map((round) => ({ ...round, detail: failureExcerpt(round.detail, 2000) })),
   ];
   const { run } = session.journal.totals;
   return {
@@ -42,10 +38,6 @@ export function trailOf({ card, history, progress, session }: Attempt): Trail {
     tally,
   };
 }
-
-/** Keeps the first line, which names what failed, and the end, which says why. */
-const cut = (text: string, max: number) =>
-  text.length > max ? `${oneLine(text.split("\n", 1)[0] ?? "")}\n${tail(text, max)}` : text;
 
 /** The card's terms, so that the receipt can be judged after the card has been edited. */
 export function termsOf({ card, wave }: CardView, parent: string, built_on: string[], changes: readonly FileChange[]) {

@@ -1,13 +1,23 @@
 // An attempt's rounds, from the engineer to the manager's decision.
 import { programFor } from "../agents/roster.ts";
+import { isGitTrouble } from "../git/git.ts";
 import type { ManagerOutput, Round } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
-import { decideAfterRound, type Failure, neighbourConflict, summarise, withManager } from "../rules/review/rounds.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { conflictFailure } from "../rules/review/failure.ts";
+import {
+  decideAfterRound,
+  type Failure,
+  neighbourConflict,
+  outputSignature,
+  summarise,
+  withManager,
+} from "../rules/review/rounds.ts";
 import { replyLesson } from "../rules/state/history.ts";
 import { oneLine } from "../rules/text.ts";
 import { askAgent } from "../session/ask-agent.ts";
-import { askFor, choose, Ended } from "../session/session.ts";
+import { askFor, choose, Ended, Halted } from "../session/session.ts";
 import { showTree } from "../worktrees/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
 import { engineerBrief, managerBrief, roundNumber } from "./briefs.ts";
@@ -18,10 +28,14 @@ export interface Decided {
   reason: string;
 }
 
+export interface Pass {
+  judgment: Judgment;
+  decision: Decided;
+  failure?: undefined;
+}
+
 /** `judgment` is the last round's, if one was judged. */
-export type Verdict =
-  | { judgment: Judgment; decision: Decided; failure?: undefined }
-  | { judgment?: Judgment; decision?: Decided; failure: Failure };
+export type Verdict = Pass | { judgment?: Judgment; decision?: Decided; failure: Failure };
 
 async function engineer(attempt: Attempt): Promise<void> {
   const { progress, scope } = attempt;
@@ -97,6 +111,8 @@ async function endAfter(attempt: Attempt, round: Round): Promise<Failure | undef
   const { session, progress, card, history, runner } = attempt;
   if (attempt.byHand) return { cause: round.outcome === "passed" ? "escalated" : round.outcome, reason: round.detail };
   const rounds = [...progress.rounds, round];
+  const conflict = conflictFailure(rounds, history);
+  if (conflict) return conflict;
   const neighbour = neighbourConflict(rounds, attempt.ownerOf);
   if (neighbour) {
     const reason = `${card.id} keeps changing ${neighbour.path}, which belongs to ${neighbour.owner}.`;
@@ -135,7 +151,7 @@ async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | u
   const passed = round.outcome === "passed";
   if (!passed) attempt.session.journal.add({ type: "refused", check: round.outcome });
   let ended = passed ? undefined : await endAfter(attempt, round);
-  if (!passed && (!ended || ended.cause === "neighbour" || attempt.byHand))
+  if (!passed && (!ended || ended.cause === "neighbour" || ended.cause === "integration" || attempt.byHand))
     return ended && { judgment, failure: ended };
 
   const output = await manager(attempt, judgment);
@@ -200,5 +216,17 @@ export async function playRounds(attempt: Attempt): Promise<Verdict> {
       replayed: false,
       calls: {},
     });
+  }
+}
+
+/** Trouble with git in one worktree is that card's environment. A full disk is everybody's. */
+export async function verdictOf(work: () => Promise<Verdict>): Promise<Verdict> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Ended) return { failure: error.failure };
+    if (error instanceof Halted || !(isGitTrouble(error) || error instanceof Refusal)) throw error;
+    const signature = outputSignature(error.message.split(":")[0] ?? "");
+    return { failure: { cause: "environment", reason: error.message, signature } };
   }
 }

@@ -1,4 +1,5 @@
 // The waves, and each card's rounds, evidence and diff.
+import { whyText } from "../messages/card.ts";
 import { criteriaOf } from "../rules/review/citations.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
 import type { CardView } from "../rules/state/state.ts";
@@ -16,7 +17,8 @@ const diffOf = (patch: string) =>
     .split("\n")
     .map((line) => html`<span class="${LINE_KINDS[line.charAt(0)]}">${line}\n</span>`)}</pre>`;
 
-function cardOf({ landed, diffs, steps }: Board, { id, card, state, why, links, receipt: unlanded }: CardView): Html {
+function cardOf({ landed, diffs, steps }: Board, view: CardView): Html {
+  const { id, card, state, links, receipt: unlanded } = view;
   const receipt = unlanded ?? landed.get(id);
   const rounds = (receipt ?? lastAttempt(links))?.rounds ?? [];
   const criteria = criteriaOf(card.acceptance).map((criterion) => {
@@ -25,7 +27,7 @@ function cardOf({ landed, diffs, steps }: Board, { id, card, state, why, links, 
   });
   const diff = diffs.get(id);
   return html`<details id="card-${id}"><summary>${pill(state)} <b>${id}</b> <span>${card.title}</span> <em>${steps.get(id)}</em></summary>
-<p>${why} ${card.goal}</p>
+<p>${whyText(view)} ${card.goal}</p>
 <h4>Acceptance${receipt && ", with the reviewer's evidence"}</h4><ul>${criteria}</ul>
 ${rounds.length > 0 && html`<h4>Rounds</h4><ul>${rounds.map(({ attempt, round, outcome, detail }) => html`<li><b>${attempt}.${round} ${outcome}</b> ${detail.includes("\n") ? html`<pre class="output">${detail}</pre>` : detail}</li>`)}</ul>`}
 ${diff && html`<h4>Diff</h4>${diffOf(diff)}`}</details>`;

@@ -42,7 +42,7 @@ export async function readBoard(project: Project) {
     ...{ name: basename(repo.root), branch: repo.branch, state, queue, readiness, diffs, live },
     shown: new Set(shown),
     landed: new Map<string, Receipt>(landed.map((receipt) => [receipt.card, receipt])),
-    run: readUnfinishedRun(project) ?? runs.findLast(({ mode }) => mode !== "plan"),
+    run: readUnfinishedRun(project) ?? runs.findLast(({ mode }) => mode !== "plan" && mode !== "gate"),
     steps: live ? readRunTotals(runJournalFile(repo)).steps : new Map<string, string>(),
   };
 }

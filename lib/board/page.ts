@@ -1,9 +1,9 @@
 // One page that needs nothing from anywhere else.
 import { createHash } from "node:crypto";
 import { roundName } from "../messages/queue.ts";
+import type { Parked } from "../messages/queue-entries.ts";
 import { costText, endingText, totalsText } from "../messages/report.ts";
 import { template } from "../os/build.ts";
-import type { Parked } from "../rules/queue/queue.ts";
 import { noTouchLine } from "../rules/services/readiness.ts";
 import { dollars, oneLine } from "../rules/text.ts";
 import { spoken, toMs } from "../rules/time.ts";
@@ -26,9 +26,9 @@ function parkedOf({ card, title, station, cause, reason, rounds, options, recomm
 ${options.map(({ id, text, command }) => html`<p class="option"><b>${id}${id === recommended && ", recommended"}.</b> ${text}</p>${copyable(command)}`)}</article>`;
 }
 
-function needsOf({ queue: { alerts, parked, waiting, missed_goals, stranded } }: Board): Html {
+function needsOf({ queue: { alerts, alert_routes, parked, waiting, missed_goals, stranded } }: Board): Html {
   const others = [
-    ...alerts.map((alert) => html`<p class="alert">${alert}</p>`),
+    ...alerts.map((alert, index) => html`<p class="alert">${alert}</p>${copyable(alert_routes[index] ?? "")}`),
     ...waiting.map(
       ({ kind, reason, route }) => html`<p><span class="pill">${kind}</span> ${reason}</p>${copyable(route)}`,
     ),
@@ -36,7 +36,9 @@ function needsOf({ queue: { alerts, parked, waiting, missed_goals, stranded } }:
       ({ goal, reason, routes }) =>
         html`<p><span class="pill parked">missed goal</span> ${goal}: ${reason}</p>${routes.map(copyable)}`,
     ),
-    ...stranded.map(({ card, reason }) => html`<p><span class="pill">blocked</span> ${card}: ${reason}</p>`),
+    ...stranded.map(
+      ({ card, reason, route }) => html`<p><span class="pill">blocked</span> ${card}: ${reason}</p>${copyable(route)}`,
+    ),
   ];
   if (parked.length + others.length === 0) return html`<p class="quiet">Nothing needs you.</p>`;
   return html`<div class="grid">${parked.map(parkedOf)}${others.length > 0 && html`<article><h3>Waiting</h3>${others}</article>`}</div>`;

@@ -1,5 +1,4 @@
 // From arguments to an exit code. The one place that renders a refusal.
-import { parseArgs } from "citty";
 import { GitError } from "../git/git.ts";
 import { problemText } from "../messages/layout.ts";
 import { version } from "../os/build.ts";
@@ -7,8 +6,8 @@ import { codeOf, isDiskFull } from "../os/files.ts";
 import { suggest } from "../rules/nearest.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
-import { checkCall } from "./command.ts";
-import { COMMAND_NAMES, loadCommand } from "./commands.ts";
+import { parseArguments } from "./arguments.ts";
+import { COMMANDS } from "./commands.ts";
 import { print, printJson, say } from "./output.ts";
 
 const INTERRUPTED = 130;
@@ -22,13 +21,13 @@ async function dispatch([name, ...rest]: string[]): Promise<unknown> {
   if (name === "--version" || name === "-v") return print(version());
   if (name === "help" && rest[0]) return dispatch([rest[0], "--help"]);
   if (name === undefined || name === "help" || isHelp(name)) return print(await (await import("./help.ts")).overview());
-  const command =
-    (await loadCommand(name)) ??
-    refuse(`There is no command "${name}".`, suggest(name, COMMAND_NAMES, "See: forge --help"));
-  if (rest.slice(0, rest.includes("--") ? rest.indexOf("--") : undefined).some(isHelp))
-    return print(await (await import("./help.ts")).usage(name, command));
-  const all = checkCall(name, command, rest);
-  return command.run(parseArgs(rest, command.args), all);
+  const load =
+    COMMANDS.get(name) ??
+    refuse(`There is no command "${name}".`, suggest(name, [...COMMANDS.keys()], "See: forge --help"));
+  const command = await load();
+  const parsed = parseArguments(name, command, rest);
+  if (!parsed) return print(await (await import("./help.ts")).usage(name, command));
+  return command.run(parsed.args, { all: parsed.all, commands: COMMANDS });
 }
 
 /** Trouble with the machine is an expected answer too. Anything else is a fault in forge. */

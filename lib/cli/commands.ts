@@ -49,9 +49,8 @@ export const GROUPS: Record<string, Record<string, Load>> = {
   },
 };
 
-const LOADERS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
-
-export const COMMAND_NAMES = [...LOADERS.keys()];
-
-export const loadCommand = async (name: string): Promise<Command | undefined> =>
-  (await LOADERS.get(name)?.())?.default as Command | undefined;
+export const COMMANDS: ReadonlyMap<string, () => Promise<Command>> = new Map(
+  Object.values(GROUPS)
+    .flatMap((group) => Object.entries(group))
+    .map(([name, load]) => [name, async () => (await load()).default as Command]),
+);

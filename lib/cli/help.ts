@@ -2,14 +2,14 @@ import { renderUsage } from "citty";
 import { blocks, section } from "../messages/layout.ts";
 import { version } from "../os/build.ts";
 import { asCitty, type Command } from "./command.ts";
-import { GROUPS, loadCommand } from "./commands.ts";
+import { COMMANDS, GROUPS } from "./commands.ts";
 
 export async function overview(): Promise<string> {
   const groups = Object.entries(GROUPS).map(async ([heading, group]) =>
     section(
       heading,
       await Promise.all(
-        Object.keys(group).map(async (name) => `${name.padEnd(12)}${(await loadCommand(name))?.description}`),
+        Object.keys(group).map(async (name) => `${name.padEnd(12)}${(await COMMANDS.get(name)?.())?.description}`),
       ),
     ),
   );

@@ -18,8 +18,9 @@ function lineOf(event: Stamped): string | undefined {
     passed: `✓ ${card} passed ${note}`,
     staged: `✓ ${card} is staged`,
     retry: `! ${card} gets its one retry: ${note}`,
+    returned: `! ${card} goes back to its engineer, with its work: ${note}`,
     parked: `✗ ${card} is parked: ${note}`,
-    left: `! ${card} stays ready: ${note}`,
+    left: `! ${card} is left as it is: ${note}`,
   };
   return lines[event.outcome];
 }

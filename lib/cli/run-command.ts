@@ -1,9 +1,8 @@
 // What forge run, forge work and forge collect have in common.
+import { readQueue } from "../actions/queue.ts";
 import { blocks } from "../messages/layout.ts";
 import { reportText } from "../messages/report.ts";
-import { readAlerts } from "../project/alerts.ts";
 import type { Project } from "../project/project.ts";
-import { queueOf } from "../rules/queue/queue.ts";
 import { refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
 import { count } from "../rules/text.ts";
@@ -24,11 +23,11 @@ export async function runAndReport(start: Project, order: RunOrder, json: boolea
   // Closing the terminal does not end the night.
   if (!interactive) process.on("SIGHUP", () => {});
   const { report, project, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
-  const queue = queueOf(project.state, readAlerts(project));
-  const open = Object.values(queue).flat().length;
+  const { alert_routes: _, ...entries } = await readQueue(project);
+  const open = Object.values(entries).flat().length;
   show(json, report, () =>
     blocks(reportText(report), open > 0 ? `${count(open, "thing")} for you: forge queue` : "Nothing needs you."),
   );
-  if (report.stop || report.ended_by_person) return EXIT.stopped;
+  if (report.stop) return EXIT.stopped;
   return parked || report.refusals.includes("wave") ? EXIT.red : EXIT.fine;
 }

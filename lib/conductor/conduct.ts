@@ -3,15 +3,19 @@ import { pause, timestamp } from "../os/clock.ts";
 import { breakRunLock, liveRun, staleLock, withLock } from "../project/lock.ts";
 import { type Project, readProject } from "../project/project.ts";
 import { readReadiness } from "../project/runs.ts";
+import { refuseInsideRun } from "../project/worktree-notes.ts";
+import { newRecord } from "../rules/effects.ts";
 import type { WaitFile } from "../rules/generated/formats.ts";
+import { featureFolder } from "../rules/plan/features.ts";
 import { decidePlanStep } from "../rules/plan/planning.ts";
-import { featureFolder, waitsOf } from "../rules/queue/waits.ts";
+import { planningItems, stopsOf } from "../rules/queue/planning-items.ts";
 import { type Problem, Refusal, refuse, refuseAny } from "../rules/refusal.ts";
-import { decideService, type Move, progressOf, spendLimit, stepDue, stopsOf } from "../rules/services/conduct.ts";
+import type { Move } from "../rules/services/conduct.ts";
+import { decideService, progressOf, spendLimit, stepDue } from "../rules/services/conduct.ts";
+import type { Say } from "../rules/text.ts";
 import { dollars } from "../rules/text.ts";
-import { addRecord, randomCode } from "../store/records.ts";
-import { leavePublishBranch, refuseInsideRun, type Say } from "../write/base.ts";
-import { conclude } from "../write/restage.ts";
+import { randomCode } from "../store/records.ts";
+import { writeEffects, writerFor } from "../write/write.ts";
 import { launch, launchFolder, readLaunch } from "./launch.ts";
 import { branchInReview, type Conducted, conductedFeature, readServices, readSpend, type Service } from "./services.ts";
 
@@ -63,15 +67,9 @@ async function addEntry(
   entry: Pick<WaitFile, "id" | "kind" | "reason" | "route" | "service" | "usd">,
   say: Say,
 ): Promise<void> {
-  await leavePublishBranch(hub.repo, hub.state.facts.plan.config, say);
-  addRecord(
-    hub.repo,
-    "wait",
-    "",
-    { version: 1, ...entry, feature, at: timestamp() },
-    `${feature}-${entry.service ?? "budget"}-${key}-${randomCode(2)}`,
-  );
-  await conclude(hub, `note that ${entry.id} needs a person`, say);
+  const name = `${feature}-${entry.service ?? "budget"}-${key}-${randomCode(2)}`;
+  const record = newRecord("wait", name, { version: 1, ...entry, feature, at: timestamp() });
+  await writeEffects(writerFor(hub.repo, say), [record], { subject: `note that ${entry.id} needs a person` });
   say(`${entry.id}: ${entry.reason}`);
 }
 
@@ -109,7 +107,7 @@ async function carryOut(
 /** Returns whether the budget holds the feature back. */
 async function checkBudget(hub: Project, feature: Conducted, usd: number, say: Say): Promise<boolean> {
   const id = `${feature.name}.budget`;
-  if (waitsOf(hub.state).some((wait) => wait.id === id)) return true;
+  if (planningItems(hub.state).some((wait) => wait.id === id)) return true;
   const limit = spendLimit(hub.state.facts, feature);
   if (usd <= limit) return false;
   const reason = `${feature.name} has cost ${dollars(usd)}, and its limit is ${dollars(limit)}.`;

@@ -3,17 +3,17 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { GitError } from "../git/git.ts";
 import { openRepo } from "../git/repo.ts";
-import { inPullRequests } from "../project/elsewhere.ts";
 import { liveRun } from "../project/lock.ts";
 import { type Project, readProject, rereadProject } from "../project/project.ts";
 import { readRuns, readUnfinishedRun } from "../project/runs.ts";
 import type { FeatureFile } from "../rules/generated/formats.ts";
 import { inOrder, sum } from "../rules/lists.ts";
-import { featureIn, planPage } from "../rules/plan/planning.ts";
-import { featureFolder } from "../rules/queue/waits.ts";
+import { featureFolder, featureIn } from "../rules/plan/features.ts";
+import { planPage } from "../rules/plan/planning.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { spentOn } from "../rules/services/conduct.ts";
 import type { Feature } from "../rules/state/facts.ts";
+import { readInPullRequests } from "../store/night-branches.ts";
 import { syncTeam } from "../team/remote.ts";
 
 export type Conducted = Feature & { conduct: FeatureFile };
@@ -51,7 +51,7 @@ async function withTeam(project: Project): Promise<Project> {
   if (!plan.config.team || Date.now() - (fetchedAt.get(repo.root) ?? 0) < FETCH_EVERY_MS) return project;
   fetchedAt.set(repo.root, Date.now());
   await syncTeam(repo, plan.config.team.remote).catch((error) => error instanceof Refusal || Promise.reject(error));
-  return rereadProject(repo, plan);
+  return rereadProject(project);
 }
 
 export async function readService(hubRoot: string, service: FeatureFile["services"][number]): Promise<Service> {
@@ -77,7 +77,9 @@ export function readServices({ repo }: Project, { services }: FeatureFile): Prom
 /** The branch that holds the service's part of the feature, when that is in an open pull request and not in its base. */
 export async function branchInReview({ project }: Service, feature: Feature): Promise<string | undefined> {
   if (!project || featureIn(project.state, feature.name)?.files.includes(planPage(feature))) return undefined;
-  return (await inPullRequests(project, [`${featureFolder(feature.name)}/${planPage(feature)}`]))[0]?.branch;
+  return (
+    await readInPullRequests(project.repo, project.plan.config, [`${featureFolder(feature.name)}/${planPage(feature)}`])
+  )[0]?.branch;
 }
 
 export async function readSpend(hub: Project, feature: string, services: readonly Service[]): Promise<number> {

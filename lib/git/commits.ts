@@ -80,14 +80,16 @@ export type Picked = { commit: string } | { conflicts: string[] };
 
 const picks = new Map<string, Promise<Picked>>();
 
-export function cherryPick(repo: Repo, commit: string, onto: string): Promise<Picked> {
+/** A `scratch` pick is only for looking at, and needs neither identity nor signer. */
+export function cherryPick(repo: Repo, commit: string, onto: string, scratch = false): Promise<Picked> {
   const pick = async (): Promise<Picked> => {
     const { picked, tree, conflicts } = await applyChange(repo, commit, onto);
     if (picked.parents[0] === onto) return { commit };
     if (conflicts.length > 0) return { conflicts };
+    if (scratch) return { commit: await scratchCommit(repo, tree, [onto]) };
     return { commit: await makeCommit(repo, tree, [onto], picked.message, picked.author) };
   };
-  const key = `${repo.common} ${commit} ${onto}`;
+  const key = `${repo.common} ${commit} ${onto} ${scratch}`;
   const result = picks.get(key) ?? pick();
   picks.set(key, result);
   result.catch(() => picks.delete(key));
@@ -96,4 +98,13 @@ export function cherryPick(repo: Repo, commit: string, onto: string): Promise<Pi
 
 export async function personName(repo: Repo): Promise<string> {
   return (await git(repo, ["var", "GIT_AUTHOR_IDENT"])).replace(/ \d+ \S+$/, "");
+}
+
+/** The newest commit up to `tip`, other than a merge, that added the file. */
+export async function commitThatAdded(repo: Repo, tip: string, path: string): Promise<string | undefined> {
+  const filter = ["-1", "--no-merges", "--full-history", "--no-renames", "--diff-filter=A"];
+  return (
+    (await git(repo, ["log", "--format=%H", "--no-patch", "--no-show-signature", ...filter, tip, "--", path])) ||
+    undefined
+  );
 }

@@ -37,3 +37,8 @@ export async function openRepo(folder: string): Promise<Repo> {
 
 /** A path in forge's local, uncommitted state. */
 export const localPath = (repo: Pick<Repo, "common">, ...path: string[]): string => join(repo.common, "forge", ...path);
+
+export function baseOf(repo: Repo): string {
+  const cure = "Finish any rebase, or run: git switch <branch>";
+  return repo.branch ?? refuse("HEAD is not on a branch, so forge has nowhere to commit.", cure);
+}

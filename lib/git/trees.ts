@@ -92,3 +92,5 @@ export async function editTree(repo: Repo, base: string, edits: Iterable<readonl
 
 /** A commit's tree without `.forge/`: records come and go without changing what was tested. */
 export const codeTree = (repo: Repo, commit: string): Promise<string> => editTree(repo, commit, [[".forge", null]]);
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";

@@ -1,6 +1,7 @@
 // Reading a wave's case from the commit that is judged. Work and approvals count only if they are in it.
 import { codeChanges, listFiles } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
+import { whyText } from "../messages/card.ts";
 import { completePlan, joinRecords } from "../project/project.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
 import { outOfScope } from "../rules/plan/scope.ts";
@@ -30,13 +31,17 @@ export async function readJudged(repo: Repo, commit: string, local?: Records): P
   const landed = new Map(records.landed);
   for (const { card } of open) landed.delete(card);
   const objected = local
-    ? joinRecords(records, { ...local, audits: [], answers: local.answers.filter(({ answer }) => answer === "redo") })
+    ? joinRecords(records, {
+        ...local,
+        audits: [],
+        answers: local.answers.filter(({ answer }) => answer === "redo" || answer === "revise"),
+      })
     : records;
   const state = deriveState({
     plan: await completePlan(read),
     records: { ...objected, landed, unsigned: [] },
     passed: open.map((receipt) => ({ ...receipt, commit })),
-    staged: new Map(),
+
     workers: new Map(),
   });
   return {
@@ -97,8 +102,10 @@ export function unsignedEvidence(
   const missing = cards.filter(({ state: is, receipt }) => !receipt && is !== "done" && is !== "abandoned");
   const void_ = receipts.filter(({ id, card }) => state.cards.get(card)?.receipt?.id !== id);
   const whyVoid = (card: string) => {
-    const { stale, state: is, why = "its card was deleted" } = state.cards.get(card) ?? {};
-    return stale ? "what it was built on has changed" : is === "blocked" ? "its card was edited or answered" : why;
+    const holder = state.cards.get(card);
+    if (!holder) return "its card was deleted";
+    if (holder.stale) return "what it was built on has changed";
+    return holder.state === "blocked" ? "its card was edited or answered" : whyText(holder);
   };
   const checkpoint = plan.waves.get(wave)?.checkpoint;
   const unchecked = checkpoint?.manual && checkpointState(state.facts, view ?? { wave, receipts: [] }) !== "passed";

@@ -59,6 +59,10 @@ export async function isBackedOut(place: Place, range: Range, commit: Logged): P
     changes.map(({ path }) => path),
   );
   const at = log.findIndex(({ oid }) => oid === commit.oid);
+  // forge's own revert takes out only the card's files, and leaves what a squash brought along with them.
+  const takesBack = ({ message }: Logged) =>
+    message.startsWith("chore(forge): take back ") && message.includes(`This reverts commit ${commit.oid}`);
+  if (log.slice(0, at).some(takesBack)) return true;
   const versions = (commits: Logged[], path: string) =>
     commits.flatMap((logged) => logged.changes.filter((change) => change.path === path));
   return changes.every(({ path }) => {

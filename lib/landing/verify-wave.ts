@@ -4,52 +4,32 @@ import { codeChanges } from "../git/objects.ts";
 import { editTree } from "../git/trees.ts";
 import type { Project } from "../project/project.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
-import { refuse } from "../rules/refusal.ts";
 import type { Verification } from "../rules/review/conditions.ts";
-import { holdsBack, isOver } from "../rules/state/checkpoint.ts";
+import { isOver } from "../rules/state/checkpoint.ts";
 import type { Passed } from "../rules/state/facts.ts";
-import { candidateOf, withFoundations } from "../rules/state/stack.ts";
-import type { State, WaveView } from "../rules/state/state.ts";
+import { waveIn } from "../rules/state/find.ts";
+import { candidateOf, landingStack, withFoundations } from "../rules/state/stack.ts";
+import { unsignedInBase } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
 import { replayOnBase } from "../staging/replay.ts";
+import { foreignTip } from "../store/branches.ts";
 import { receiptPath, stagingBranch } from "../store/layout.ts";
+import { pendingEdits } from "../store/outbox.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { pendingEdits } from "../write/base.ts";
-import { foreignTip } from "../write/branches.ts";
 import { parkedIn, readJudged, unsignedEvidence } from "./evidence.ts";
 import { readLog } from "./history.ts";
 import { type VerifyOptions, verifyEvidence } from "./verify.ts";
 import { allSignedEvidence } from "./verify-range.ts";
 
-export function waveIn({ waves }: State, wave: number): WaveView {
-  const known =
-    waves.length > 0
-      ? `The waves are: ${listed(
-          waves.map((view) => String(view.wave)),
-          20,
-        )}`
-      : "Add a card first: forge add";
-  return waves.find((view) => view.wave === wave) ?? refuse(`There is no wave ${wave}.`, known);
-}
-
-const mergedIn = ({ cards }: WaveView) =>
-  cards.flatMap(({ state: is, receipt }) => (is === "staged" && receipt ? receipt : []));
-
-/** The wave's merged cards, on those of the earlier waves: also on one that passed after them, for it lands first. */
-export function landingStack(state: State, view: WaveView): Passed[] {
-  const waves = mergedIn(view).length > 0 || holdsBack(view) ? state.waves.filter(({ wave }) => wave <= view.wave) : [];
-  return withFoundations(state, waves.flatMap(mergedIn));
-}
-
 /** A card's commit that was amended after it passed still has its receipt, but is not what the receipt vouches for. */
-async function alteredCards({ repo }: Project, stack: readonly Passed[]): Promise<string[]> {
+export async function amendedCards({ repo }: Project, stack: readonly Passed[]): Promise<string[]> {
   const [first, ...rest] = stack.map(({ commit }) => commit);
   const log = first ? await readLog(repo, { tip: [first, ...rest].join("\n"), since: [] }, ["--no-walk"]) : [];
   const changesOf = new Map(log.map(({ oid, changes }) => [oid, changes]));
   return stack.flatMap(({ card, commit, change }) => {
     const changes = (changesOf.get(commit) ?? []).filter(({ path }) => path !== receiptPath(card));
     const intact = changeDigest(changes) === change && codeChanges(changes).length === changes.length;
-    return intact ? [] : `the commit of ${card} was changed after it passed: forge answer ${card} redo`;
+    return intact ? [] : card;
   });
 }
 
@@ -64,7 +44,7 @@ export async function verifyWave(
   const { repo, state } = project;
   const view = waveIn(state, wave);
   const stack = landingStack(state, view);
-  const { tip } = await replayOnBase(project, stack, base);
+  const { tip } = await replayOnBase(project, stack, { base });
   const judged = await readJudged(
     repo,
     await scratchCommit(repo, await editTree(repo, tip, pendingEdits(project.pending)), [tip]),
@@ -81,7 +61,7 @@ export async function verifyWave(
   if (signed.length > 0) return done(verifyEvidence(runner, signed, judged, options));
 
   // Work that reached base by hand has its commits further back.
-  const inBase = state.facts.records.unsigned.filter(({ solo }) => !solo).map(({ card }) => receiptPath(card));
+  const inBase = unsignedInBase(state).map(({ card }) => receiptPath(card));
   const log = await readLog(
     repo,
     { tip, since: inBase.length > 0 ? [] : [base] },
@@ -93,14 +73,15 @@ export async function verifyWave(
     ...stack,
     ...candidateOf(state, wave).filter(({ card }) => state.cards.get(card)?.wave === wave),
   ]);
-  const { conflicts } = await replayOnBase(project, candidate, base);
+  const { conflicts } = await replayOnBase(project, candidate, { base });
   one.faults.clean = conflicts.map(
-    ({ receipt, paths }) => `${receipt.card} conflicts in ${listed(paths)}: forge answer ${receipt.card} redo`,
+    ({ receipt, paths }) => `${receipt.card} conflicts in ${listed(paths)}: the next run sends it back to resolve that`,
   );
   if (conflicts.length > 0) one.faults.green?.push("nothing can be tested until it applies");
   // A fork can have one end on a card's branch, which the judged commit does not show.
   one.faults.unparked?.push(...parkedIn(view.cards));
-  one.faults["in-scope"]?.push(...(await alteredCards(project, stack)));
+  for (const card of await amendedCards(project, stack))
+    one.faults["in-scope"]?.push(`the commit of ${card} was changed after it passed: forge answer ${card} redo`);
   if (foreignTip(project.refs, wave))
     one.faults["in-scope"]?.push(
       `${stagingBranch(wave)} holds commits that are no card's: forge merge --all saves them to a ref and rebuilds it`,

@@ -9,10 +9,10 @@ import {
   verificationOf,
   type WaveEvidence,
 } from "../rules/review/conditions.ts";
+import type { Say } from "../rules/text.ts";
 import { count } from "../rules/text.ts";
-import { checkTree } from "../worktrees/checker.ts";
+import { checkTree, failedOf } from "../worktrees/checker.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import type { Say } from "../write/base.ts";
 import type { Judged } from "./evidence.ts";
 
 export interface VerifyOptions {
@@ -22,6 +22,7 @@ export interface VerifyOptions {
   fresh?: boolean;
   /** Take a landing record's word for a code tree that it names. For post-merge, which cannot block. */
   trusting?: boolean;
+  onFailure?(check: Check): void;
 }
 
 /** `cases` come oldest first. Commands run for each unsigned one and for the newest signed one, and `test` on the tip. */
@@ -29,7 +30,7 @@ export async function verifyEvidence(
   runner: CommandRunner,
   cases: readonly WaveEvidence[],
   tip: Judged,
-  { say, fresh, trusting }: VerifyOptions,
+  { say, fresh, trusting, onFailure }: VerifyOptions,
 ): Promise<Verification> {
   // A card that a person committed vouches for no wave, so each kind has its newest.
   const newest = [true, false].map((landed) =>
@@ -37,7 +38,7 @@ export async function verifyEvidence(
   );
   const { config, waves } = tip.state.facts.plan;
   const run = (terms: Pick<WaveEvidence, "config" | "commit">, commands: string[]) =>
-    checkTree({ ...runner, config: terms.config }, terms.commit, commands, fresh);
+    checkTree({ ...runner, config: terms.config }, terms.commit, commands, { fresh });
 
   async function checksOf(one: WaveEvidence): Promise<Check[] | string> {
     if (one.faults.clean?.length) return [];
@@ -61,6 +62,10 @@ export async function verifyEvidence(
   }
 
   const conditions: Condition[] = [];
-  for (const one of cases) conditions.push(...conditionsOf(one, await checksOf(one)));
+  for (const one of cases) {
+    const checks = await checksOf(one);
+    conditions.push(...conditionsOf(one, checks));
+    if (typeof checks !== "string") for (const check of failedOf(checks)) onFailure?.(check);
+  }
   return verificationOf(conditions);
 }

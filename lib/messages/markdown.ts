@@ -1,10 +1,11 @@
 // The queue and the report for a pull request, on GitHub and GitLab alike.
 import type { RunFile } from "../rules/generated/formats.ts";
-import type { Parked, Queue, QueueChange } from "../rules/queue/queue.ts";
+import type { QueueChange } from "../rules/queue/queue-change.ts";
 import { dollars, fenced, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, lines } from "./layout.ts";
 import { roundName } from "./queue.ts";
+import type { Parked, Queue } from "./queue-entries.ts";
 import { costText, endingText, totalsText } from "./report.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
@@ -24,10 +25,11 @@ const list = (heading: string, items: readonly string[]) =>
   items.length > 0 && blocks(heading, lines(items.map((item) => `- ${item}`)));
 const grid = (head: readonly string[], rows: readonly (readonly string[])[]) =>
   rows.length > 0 && lines([head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`));
-const code = (command: string) => (command.includes("`") ? text(command) : `\`${oneLine(command, 1000)}\``);
+const code = (command: string) => (command.includes("`") ? text(command) : `\`${oneLine(command, 4000)}\``);
 
-function answerFile({ card, options, recommended, follows, service }: Parked): string | false {
-  const { answer, id } = options.find((option) => option.id === recommended) ?? {};
+function answerFile({ card, options, follows, service }: Parked): string | false {
+  // The first option is always one of the record's own, which a file can choose by its letter.
+  const { answer, id } = options[0] ?? {};
   const content = lines(
     "version: 1",
     `to: ${card}`,
@@ -84,11 +86,11 @@ function changeMarkdown(change: QueueChange): string {
 }
 
 export function queueMarkdown(
-  { alerts, parked, waiting, missed_goals, stranded }: Queue,
+  { alerts, alert_routes, parked, waiting, missed_goals, stranded }: Queue,
   change?: QueueChange,
 ): string {
   const body = blocks(
-    alerts.map((alert) => `> ${text(alert)}`),
+    alerts.map((alert, index) => `> ${text(alert)} ${code(alert_routes[index] ?? "")}`),
     parked.map(parkedMarkdown),
     list(
       "### Waiting",
@@ -102,8 +104,8 @@ export function queueMarkdown(
       ),
     ),
     list(
-      "### Blocked until the plan is edited",
-      stranded.map(({ card, reason }) => `${code(card)}: ${text(reason)}`),
+      "### Blocked until the plan changes",
+      stranded.map(({ card, reason, route }) => `${code(card)}: ${text(reason)} ${code(route)}`),
     ),
   );
   return blocks(change && changeMarkdown(change), "## What needs a person", body || "Nothing.");

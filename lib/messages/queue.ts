@@ -1,6 +1,6 @@
-import type { Parked, Queue } from "../rules/queue/queue.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { blocks, indent, lines, section } from "./layout.ts";
+import type { Parked, Queue } from "./queue-entries.ts";
 
 export const roundName = ({ attempt, round }: Parked["rounds"][number], all: Parked["rounds"]): string =>
   all.some((other) => other.attempt > 1) ? `attempt ${attempt}, round ${round}` : `round ${round}`;
@@ -46,10 +46,10 @@ export const waitsText = (waiting: Queue["waiting"]) =>
     waiting.map(({ id, kind, reason, route }) => `${id} (${kind}): ${oneLine(reason, 900)}\n     ${route}`),
   );
 
-export function queueText({ alerts, parked, waiting, missed_goals, stranded }: Queue): string {
+export function queueText({ alerts, alert_routes, parked, waiting, missed_goals, stranded }: Queue): string {
   return (
     blocks(
-      lines(alerts.map((alert) => `✗ ${alert}`)),
+      lines(alerts.map((alert, index) => `✗ ${alert}\n       ${alert_routes[index]}`)),
       parked.map(parkedText),
       waitsText(waiting),
       section(
@@ -63,8 +63,8 @@ export function queueText({ alerts, parked, waiting, missed_goals, stranded }: Q
         ),
       ),
       section(
-        "Blocked until you edit the plan",
-        stranded.map(({ card, reason }) => `${card}: ${reason}`),
+        "Blocked until the plan changes",
+        stranded.map(({ card, reason, route }) => `${card}: ${reason}\n     ${route}`),
       ),
     ) || "Nothing needs you."
   );

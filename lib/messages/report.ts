@@ -1,6 +1,7 @@
 import type { RunFile } from "../rules/generated/formats.ts";
 import { groupBy } from "../rules/lists.ts";
 import type { Verification } from "../rules/review/conditions.ts";
+import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
 import { count, dollars, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, indent, lines, mark, section, table } from "./layout.ts";
@@ -14,7 +15,8 @@ export const totalsText = ({ cards }: RunFile): string =>
   [...groupBy(cards, ({ state }) => state)].map(([state, all]) => `${all.length} ${state}`).join(", ") || "no cards";
 
 export function endingText({ stop, ended_by_person }: RunFile): string | undefined {
-  return stop ? `Stopped (${stop.kind}): ${stop.reason}` : ended_by_person ? "Ended by a person." : undefined;
+  if (ended_by_person && (!stop || stop.reason === ENDED_BY_PERSON.reason)) return ENDED_BY_PERSON.reason;
+  return stop ? `Stopped (${stop.kind}): ${stop.reason}` : undefined;
 }
 
 export function reportText(report: RunFile): string {

@@ -1,17 +1,21 @@
 // From an approved design to cards and waves, or to a dispute of its contract.
-import { join } from "node:path";
 import { bullets } from "../agents/prompt.ts";
 import { timestamp } from "../os/clock.ts";
-import { createNew } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
+import type { NewRecord, PlanEffect } from "../rules/effects.ts";
+import { newRecord } from "../rules/effects.ts";
 import type { CardsOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
+import { contractVersions } from "../rules/plan/features.ts";
 import { planPage } from "../rules/plan/planning.ts";
-import { answerTo, contractVersions } from "../rules/queue/waits.ts";
+import { lastWaveOf } from "../rules/queue/answer-card.ts";
+import { answerTo } from "../rules/queue/planning-items.ts";
 import type { Feature } from "../rules/state/facts.ts";
 import { count, oneLine } from "../rules/text.ts";
-import { handYaml, type NewCard, problemsOfNew, writeCards } from "../store/new-cards.ts";
-import { addRecord } from "../store/records.ts";
+import type { NewCard } from "../store/new-cards.ts";
+import { cardFiles, handYaml, problemsOfNew } from "../store/new-cards.ts";
+import { randomCode } from "../store/records.ts";
+import { writeEffects } from "../write/write.ts";
 import { decisionList } from "./design.ts";
 import { contractPage, pagesOf, writePage } from "./pages.ts";
 import type { Planner } from "./planning-session.ts";
@@ -36,25 +40,22 @@ function rejectedDisputes({ state: { facts } }: Project, feature: Feature) {
   });
 }
 
-function recordDispute(
-  { repo }: Project,
+function disputeRecord(
   feature: Feature,
   { contract, reason }: NonNullable<CardsOutput["dispute"]>,
   service: string | undefined,
-): void {
+): NewRecord {
   const version = contractVersions(feature).get(contract) ?? 0;
   const id = `${feature.name}.${contract}`;
-  addRecord(repo, "wait", `${feature.name}-${contract}`, {
-    ...{
-      version: 1,
-      id,
-      kind: "contract",
-      at: timestamp(),
-      feature: feature.name,
-      service,
-      contract,
-      contract_version: version,
-    },
+  return newRecord("wait", `${feature.name}-${contract}-${randomCode()}`, {
+    version: 1,
+    id,
+    kind: "contract",
+    at: timestamp(),
+    feature: feature.name,
+    service,
+    contract,
+    contract_version: version,
     reason: `The contract ${contract} v${version} is disputed: ${oneLine(reason, 600)} To accept that, add ${contractPage(contract, version + 1)} where the feature is conducted.`,
     route: `forge answer ${id} reject`,
   });
@@ -62,12 +63,7 @@ function recordDispute(
 
 export async function planCards(planner: Planner, project: Project, feature: Feature, service?: string): Promise<void> {
   const { repo, state } = project;
-  const { plan, records } = state.facts;
-  const lastWave = [
-    ...state.waves.map(({ wave }) => wave),
-    ...plan.waves.keys(),
-    ...records.landings.map(({ wave }) => wave),
-  ].reduce((a, b) => Math.max(a, b), 0);
+  const lastWave = lastWaveOf(state);
   const numbered = ({ cards }: CardsOutput, wave: number) =>
     lastWave + 1 + unique(cards.map((card) => card.wave)).filter((other) => other < wave).length;
   const cardsIn = (output: CardsOutput): NewCard[] =>
@@ -105,20 +101,21 @@ export async function planCards(planner: Planner, project: Project, feature: Fea
       return rejected.filter(({ contract }) => contract === dispute.contract).map(({ text }) => text);
     },
   );
-  if (output.dispute) return recordDispute(project, feature, output.dispute, service);
+  if (output.dispute) return writeEffects(planner.session, [disputeRecord(feature, output.dispute, service)]);
 
   const cards = cardsIn(output);
-  writeCards(repo.root, cards);
-  for (const { wave, title, goals, checkpoint } of output.waves.filter((one) =>
-    output.cards.some((card) => card.wave === one.wave),
-  )) {
-    const text = handYaml({
-      title,
-      goals: goals.filter((goal) => goal.trim()),
-      checkpoint: checkpoint?.trim() ? { run: checkpoint } : undefined,
-    });
-    createNew(join(repo.root, `.forge/waves/${numbered(output, wave)}.yaml`), text);
-  }
+  const waves = output.waves.filter(({ wave }) => output.cards.some((card) => card.wave === wave));
+  const waveFiles = [...new Map(waves.toReversed().map((one) => [one.wave, one])).values()].map(
+    ({ wave, title, goals, checkpoint }): PlanEffect => {
+      const fields = {
+        title,
+        goals: goals.filter((goal) => goal.trim()),
+        checkpoint: checkpoint?.trim() ? { run: checkpoint } : undefined,
+      };
+      return { kind: "create", file: `.forge/waves/${numbered(output, wave)}.yaml`, text: handYaml(fields) };
+    },
+  );
+  await writeEffects(planner.session, [...cardFiles(cards), ...waveFiles]);
   const list = bullets(cards.map(({ id, wave }) => `${id} (wave ${wave})`));
   writePage(
     repo.root,

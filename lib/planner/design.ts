@@ -4,7 +4,7 @@ import { bullets } from "../agents/prompt.ts";
 import { writeWhole } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import type { DesignOutput } from "../rules/generated/formats.ts";
-import { contractVersions } from "../rules/queue/waits.ts";
+import { contractVersions } from "../rules/plan/features.ts";
 import type { Feature } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { freeId, handYaml } from "../store/new-cards.ts";

@@ -9,8 +9,9 @@ import { lacksOf } from "../rules/plan/hints.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { fenced } from "../rules/text.ts";
-import { type NewCard, problemsOfNew, writeCards } from "../store/new-cards.ts";
-import { setFields } from "../store/yaml-edit.ts";
+import type { NewCard } from "../store/new-cards.ts";
+import { cardFiles, problemsOfNew } from "../store/new-cards.ts";
+import { writeEffects } from "../write/write.ts";
 import type { Planner } from "./planning-session.ts";
 import { asSentences, propose } from "./propose.ts";
 
@@ -42,7 +43,7 @@ export async function proposeSplit(
       ? ["There are no cards."]
       : asSentences(problemsOfNew(project.state, cardsIn(output, false)));
   const cards = cardsIn(await propose(planner, project, material, { card, context: { split: id } }, check), true);
-  writeCards(project.repo.root, cards);
+  await writeEffects(planner.session, cardFiles(cards));
   return cards.map((one) => one.id);
 }
 
@@ -70,5 +71,8 @@ export async function completeDrafts(planner: Planner, project: Project, drafts:
     { context: { complete: drafts.map(({ id }) => id) } },
     check,
   );
-  for (const card of drafts) setFields(join(project.repo.root, card.file), proposalFor(output, card));
+  await writeEffects(
+    planner.session,
+    drafts.map((card) => ({ kind: "edit", file: card.file, fields: proposalFor(output, card) })),
+  );
 }

@@ -1,13 +1,21 @@
 // From an idea to cards. It never asks: at a step that needs a person it leaves one wait and returns.
 import { programFor } from "../agents/roster.ts";
+import type { Wait } from "../messages/queue-entries.ts";
+import { queueOf } from "../messages/queue-entries.ts";
 import { template } from "../os/build.ts";
 import { timestamp } from "../os/clock.ts";
 import { type Project, readProject } from "../project/project.ts";
-import { decidePlanStep, featureIn, type PlanStep } from "../rules/plan/planning.ts";
-import { isBegun, type Wait, waitsOf } from "../rules/queue/waits.ts";
+import type { NewRecord } from "../rules/effects.ts";
+import { newRecord } from "../rules/effects.ts";
+import { featureIn, isBegun } from "../rules/plan/features.ts";
+import type { PlanStep } from "../rules/plan/planning.ts";
+import { decidePlanStep } from "../rules/plan/planning.ts";
+import { planningItems } from "../rules/queue/planning-items.ts";
 import { refuse } from "../rules/refusal.ts";
 import type { Feature } from "../rules/state/facts.ts";
-import { addRecord } from "../store/records.ts";
+import type { State } from "../rules/state/state.ts";
+import { randomCode } from "../store/records.ts";
+import { writeEffects } from "../write/write.ts";
 import { planCards } from "./cards.ts";
 import { design, writeDesign } from "./design.ts";
 import { pagesOf, writePage } from "./pages.ts";
@@ -57,10 +65,23 @@ function byPerson({ repo: { root } }: Project, feature: Feature, step: AgentStep
 }
 
 /** The file in waits/ is a signal for other tools. The facts alone decide when the wait is over. */
-function signal({ repo, state }: Project, { id, kind, reason, route, feature }: Wait): void {
-  if (!["brainstorm", "design-review"].includes(kind) || state.facts.records.waits.some((wait) => wait.id === id))
-    return;
-  addRecord(repo, "wait", id.replace(".", "-"), { version: 1, id, kind, reason, route, feature, at: timestamp() });
+function signalRecords({ facts }: State, waits: readonly Wait[]): NewRecord[] {
+  return waits
+    .filter(
+      ({ id, kind }) =>
+        ["brainstorm", "design-review"].includes(kind) && !facts.records.waits.some((wait) => wait.id === id),
+    )
+    .map(({ id, kind, reason, route, feature }) =>
+      newRecord("wait", `${id.replace(".", "-")}-${randomCode()}`, {
+        version: 1,
+        id,
+        kind,
+        reason,
+        route,
+        feature,
+        at: timestamp(),
+      }),
+    );
 }
 
 /** Returns what the feature now waits for. */
@@ -74,10 +95,10 @@ export async function advanceFeature(planner: Planner, name: string, service?: s
     const step = decidePlanStep(project.state, feature, service !== undefined);
     if (step === "done") return [];
     if (step === "wait") {
-      const waits = waitsOf(project.state).filter(
+      const waits = queueOf(planningItems(project.state)).waiting.filter(
         (wait) => wait.feature === name && ["brainstorm", "design-review", "decision", "contract"].includes(wait.kind),
       );
-      for (const wait of waits) signal(project, wait);
+      await writeEffects(planner.session, signalRecords(project.state, waits));
       return waits;
     }
     if (step === last) throw new Error(`The planner's ${step} step left no fact`);

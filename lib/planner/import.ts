@@ -9,7 +9,10 @@ import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
 import { refuse, refuseAny } from "../rules/refusal.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { IMPORTED } from "../store/layout.ts";
-import { freeId, type NewCard, problemsOfNew, takenIds, writeCards } from "../store/new-cards.ts";
+import type { NewCard } from "../store/new-cards.ts";
+import { cardFiles, freeId, problemsOfNew, takenIds } from "../store/new-cards.ts";
+import type { Writer } from "../write/write.ts";
+import { writeEffects } from "../write/write.ts";
 import { backlog } from "./importers/backlog.ts";
 import { beads } from "./importers/beads.ts";
 import { specKit } from "./importers/spec-kit.ts";
@@ -115,8 +118,9 @@ export function planImport({ repo, state }: Project, tasks: readonly Task[]): Im
   return { cards, left_out };
 }
 
-export function applyImport(root: string, { cards }: Imported): void {
-  writeCards(root, cards);
+export async function applyImport(writer: Writer, { cards }: Imported): Promise<void> {
+  const { root } = writer.repo;
+  await writeEffects(writer, cardFiles(cards));
   if (cards.length > 0)
     appendFileSync(join(root, IMPORTED), cards.map(({ source, title }) => `${source}\t${title}\n`).join(""));
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Sections } from "../agents/prompt.ts";
 import { readText, writeWhole } from "../os/files.ts";
-import { contractVersions, featureFolder } from "../rules/queue/waits.ts";
+import { contractVersions, featureFolder } from "../rules/plan/features.ts";
 import type { Feature } from "../rules/state/facts.ts";
 import { splitFrontMatter } from "../store/parse.ts";
 

@@ -1,20 +1,13 @@
-// What happens between a person's command and the first agent.
-import { join } from "node:path";
 import { programFor } from "../agents/roster.ts";
-import { inPullRequests } from "../project/elsewhere.ts";
-import { baseCommit, type Project, readProject } from "../project/project.ts";
-import { groupBy } from "../rules/lists.ts";
+import { baseCommit, type Project } from "../project/project.ts";
 import { missingCostControls } from "../rules/plan/hints.ts";
 import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
-import { allIds } from "../rules/state/chain.ts";
-import { listed, shellQuote } from "../rules/text.ts";
-import { CONFIG, receiptPath } from "../store/layout.ts";
-import { baseOf } from "../store/records.ts";
-import { setFields } from "../store/yaml-edit.ts";
+import type { Say } from "../rules/text.ts";
+import { listed } from "../rules/text.ts";
+import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import { worktreeHome } from "../worktrees/lifecycle.ts";
-import { commitPlan, leavePublishBranch, type Say } from "../write/base.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
@@ -51,12 +44,20 @@ export function costProblems({ state }: Project, roles: readonly Role[]): Proble
     : [];
 }
 
-/** Refuses with every problem at once. Returns the warnings. `attended` says that a person is there to watch the cost. */
+export interface PreflightOptions {
+  /** A person is there to watch the cost. */
+  attended: boolean;
+  abort?: AbortSignal;
+  /** `smoke` and `test` have to pass on base. */
+  baseline?: boolean;
+  say?: Say;
+}
+
+/** Refuses with every problem at once. Returns the warnings. */
 export async function preflight(
   project: Project,
   roles: readonly Role[],
-  attended: boolean,
-  abort?: AbortSignal,
+  { attended, abort, baseline, say }: PreflightOptions,
 ): Promise<string[]> {
   const { repo, state } = project;
   const { config } = state.facts.plan;
@@ -70,13 +71,13 @@ export async function preflight(
   ]);
   refuseAny([...(attended ? [] : cost), ...found.flat()]);
   const commands = [...state.cards.values()].flatMap(({ live, card }) => (live ? card.verify : []));
-  const worktree =
-    commands.length > 0 && roles.includes("engineer")
-      ? await tryWorktree(await openCommandRunner(repo, config, abort), base, commands)
-      : { problems: [], warnings: [] };
-  refuseAny(worktree.problems);
+  const hasWork = commands.length > 0 && roles.includes("engineer");
+  const trial = hasWork
+    ? await tryWorktree(await openCommandRunner(repo, config, abort), base, commands, { baseline, say })
+    : { problems: [], warnings: [] };
+  refuseAny(trial.problems);
   const paid = roles.some((role) => programFor(config, role));
-  return [...(paid ? cost.map(({ problem }) => problem) : []), ...billingWarnings(config, roles), ...worktree.warnings];
+  return [...(paid ? cost.map(({ problem }) => problem) : []), ...billingWarnings(config, roles), ...trial.warnings];
 }
 
 export function refusePeopleIn({ state }: Project, roles: readonly Role[]): void {
@@ -86,42 +87,4 @@ export function refusePeopleIn({ state }: Project, roles: readonly Role[]): void
       `This run needs an agent as ${listed(people)}, and the config says human.`,
       `Work the cards yourself with forge start and forge finish, or name an agent in ${CONFIG}.`,
     );
-}
-
-/** Back on the publish branch, the cards of an open pull request look undone, and would be paid for again. */
-export async function refuseWorkInReview(project: Project): Promise<void> {
-  const open = new Map(
-    [...project.state.cards.values()].filter(({ live }) => live).map((view) => [receiptPath(view.id), view]),
-  );
-  const held = (await inPullRequests(project, [...open.keys()])).filter(
-    ({ path, oid }) => !allIds(open.get(path)?.links ?? []).includes(oid),
-  );
-  refuseAny(
-    [...groupBy(held, ({ branch }) => branch)].map(([branch, receipts]) => ({
-      problem: `${branch} has landed ${listed(receipts.map(({ path }) => open.get(path)?.id ?? ""))}, and is not merged here.`,
-      cure: `Merge it and pull, or go on there: git switch ${shellQuote(branch)}. To have that work done again, delete the branch.`,
-    })),
-  );
-}
-
-export function refuseForgeBranch({ repo }: Project): void {
-  if (/^forge\/(card\/|wave-\d+$)/.test(baseOf(repo)))
-    refuse(
-      `${repo.branch} is one of forge's own branches, and cannot be base.`,
-      "Switch back to your branch: git switch -",
-    );
-}
-
-/** Gives each card that has no wave the next one, and commits the plan. Call it under the write lock. */
-export async function commitPlanWithWaves(project: Project, say: Say): Promise<Project> {
-  const { repo, state } = project;
-  refuseForgeBranch(project);
-  await leavePublishBranch(repo, state.facts.plan.config, say);
-  const loose = [...state.cards.values()].filter(
-    ({ card, wave, state: is }) => card.wave === undefined && wave !== null && is !== "done",
-  );
-  for (const { card, wave } of loose) setFields(join(repo.root, card.file), { wave: wave ?? undefined });
-  if (loose[0]) say(`Put ${listed(loose.map(({ id }) => id))} in wave ${loose[0].wave}.`);
-  await commitPlan(await readProject(repo), say);
-  return readProject(repo);
 }

@@ -1,61 +1,94 @@
-// Whether the project can work in a worktree at all, tried once before a run instead of once for each card.
+// Whether the project works in a worktree at all. It is tried once before anyone is paid, instead of once for each card.
 import { ignoredFiles } from "../git/status.ts";
-import { shell } from "../os/child.ts";
+import { indent, lines } from "../messages/layout.ts";
+import type { Check } from "../rules/generated/formats.ts";
+import { unique } from "../rules/lists.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Problem } from "../rules/refusal.ts";
-import { listed, oneLine, tail } from "../rules/text.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
+import type { Say } from "../rules/text.ts";
+import { listed } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
-import { type CommandRunner, inFreshWorktree, runAt } from "../worktrees/command-runner.ts";
-import { copyInto, filesToCopy } from "../worktrees/lifecycle.ts";
+import { checkTree, failedOf } from "../worktrees/checker.ts";
+import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { filesToCopy } from "../worktrees/lifecycle.ts";
+
+const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
 
 const uncopied = (files: readonly string[], who: string): Problem => ({
   problem: `${who} needs ${listed(files)}, which git ignores, so a worktree lacks it.`,
   cure: `Add to ${CONFIG}: copy: [${files.join(", ")}]`,
 });
 
-/** `commands` are the verify commands of the cards that may run. Returns problems, and warnings. */
+async function missingCopies({ repo, config }: CommandRunner): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const entry of config.copy) {
+    if ((await filesToCopy(repo, entry)).length > 0) continue;
+    const problem = `copy names ${entry}, and this checkout has no such untracked file.`;
+    problems.push({ file: CONFIG, problem, cure: "Create it, or take it off the list." });
+  }
+  return problems;
+}
+
+/** The ignored settings files that a command names outright. */
+function namedSettings({ config }: CommandRunner, settings: readonly string[], commands: readonly string[]): string[] {
+  if (config.setup?.includes(".env")) return [];
+  const all = [...commands, config.test ?? "", config.smoke ?? ""];
+  const words = new Set(all.flatMap((command) => command.split(/[\s='";&|<>()]+(?:\.\/)?/)));
+  return settings.filter((path) => words.has(path));
+}
+
+function redBaseProblem({ config }: CommandRunner, { command, output }: Check): Problem {
+  const shown = indent(failureExcerpt(output, 2500), 4);
+  if (command === config.setup)
+    return {
+      problem: `setup fails in a new worktree:\n${shown}`,
+      cure: `Correct setup in ${CONFIG}, or list the ignored files that it needs under copy.`,
+    };
+  return {
+    problem: `${command === config.test ? "test" : "smoke"} (${command}) fails on base, in a new worktree, before any card has changed anything:\n${shown}`,
+    cure: lines(
+      "If it passes in your checkout, the worktree lacks something:",
+      "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
+      "  the sandbox hides your home folder and your secrets, unless sandbox.read or sandbox.env names them;",
+      "  worktrees are under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
+      "If base really is red, mend it first. For a run that is meant to mend it, add --red-base.",
+    ),
+  };
+}
+
+export interface TrialOptions {
+  /** `smoke` and `test` have to pass too, and not only `setup`. */
+  baseline?: boolean;
+  /** Reuse no earlier pass. */
+  fresh?: boolean;
+  say?: Say;
+}
+
+/** `commands` are the verify commands of the cards that may run. A pass is remembered for base's code tree. */
 export async function tryWorktree(
   runner: CommandRunner,
   base: string,
   commands: readonly string[],
-  always = false,
+  { baseline, fresh, say }: TrialOptions,
 ): Promise<{ problems: Problem[]; warnings: string[] }> {
   const { repo, config } = runner;
-  const problems: Problem[] = [];
-  for (const entry of config.copy) {
-    if ((await filesToCopy(repo, entry)).length === 0)
-      problems.push({
-        file: CONFIG,
-        problem: `copy names ${entry}, and this checkout has no such untracked file.`,
-        cure: "Create it, or take it off the list.",
-      });
-  }
-  const ignored = await ignoredFiles(repo);
-  const settings = ignored.filter((path) => /(^|\/)\.env(\.[\w.-]+)?$/.test(path) && !matchesAny(path, config.copy));
-  const words = new Set(
-    [...commands, config.test, config.smoke].flatMap((command) => command?.split(/[\s='";&|<>()]+(?:\.\/)?/) ?? []),
-  );
-  const named = config.setup?.includes(".env") ? [] : settings.filter((path) => words.has(path));
-  if (named.length > 0) problems.push(uncopied(named, "A check"));
-  const trial = settings.length > 0 ? (config.test ?? config.smoke) : undefined;
+  const settings = (await ignoredFiles(repo)).filter((path) => ENV_FILE.test(path) && !matchesAny(path, config.copy));
+  const warnings =
+    settings.length > 0 ? [`Worktrees do not get ${listed(settings)}. If a check needs that, list it under copy.`] : [];
+  const named = namedSettings(runner, settings, commands);
+  const problems = [...(await missingCopies(runner)), ...(named.length > 0 ? [uncopied(named, "A check")] : [])];
+  if (problems.length > 0) return { problems, warnings };
 
-  if (problems.length === 0 && (always || config.setup || trial)) {
-    await inFreshWorktree(runner, base, async (worktree, failed) => {
-      if (failed)
-        problems.push({
-          problem: `setup fails in a new worktree: ${oneLine(tail(failed.output, 400), 401)}`,
-          cure: `Correct setup in ${CONFIG}, or list the ignored files that it needs under copy.`,
-        });
-      if (failed || !trial || (await runAt(runner, worktree, shell(trial))).ok) return;
-      await copyInto(repo, worktree, settings);
-      if ((await runAt(runner, worktree, shell(trial))).ok) problems.push(uncopied(settings, trial));
-    });
-  }
-  return {
-    problems,
-    warnings:
-      settings.length > 0
-        ? [`Worktrees do not get ${listed(settings)}. If a check needs that, list it under copy.`]
-        : [],
-  };
+  const own = baseline ? unique([config.smoke ?? [], config.test ?? []].flat()) : [];
+  if (own.length > 0) say?.(`Checking that base is green: ${own.join(", ")}`);
+  // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
+  const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
+  const [failed] = failedOf(await checkTree(runner, base, trial, { fresh: fresh && own.length === 0 }));
+  if (!failed) return { problems: [], warnings };
+
+  const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };
+  const isCured =
+    settings.length > 0 && failedOf(await checkTree(withSettings, base, trial, { once: true })).length === 0;
+  return { problems: [isCured ? uncopied(settings, failed.command) : redBaseProblem(runner, failed)], warnings };
 }

@@ -1,11 +1,8 @@
-// Work that base does not show yet, because it is on the team's remote or in an open pull request. Doing it again costs money.
-import { readObjects } from "../git/cat-file.ts";
 import { tryGit } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
-import { branchRef, readRefs } from "../git/refs.ts";
+import { readRefs } from "../git/refs.ts";
 import type { State } from "../rules/state/state.ts";
 import { publishBranches } from "../store/publish.ts";
-import { NIGHT_BRANCH } from "../write/base.ts";
 import { type Project, readStateAt, remoteOf } from "./project.ts";
 
 /** The remote's copies of the publish branches, and of base if asked for, by name. */
@@ -53,17 +50,4 @@ export async function newerUpstream(project: Project, card: string): Promise<str
     if (hasNews(card, { here, there, before })) return name;
   }
   return undefined;
-}
-
-/** Which of these files the branches of earlier nights hold. */
-export async function inPullRequests({ repo, state }: Project, paths: readonly string[]) {
-  if (!state.facts.plan.config.pull_requests) return [];
-  const wanted = [...(await readRefs(repo, [branchRef(`${NIGHT_BRANCH}*`)]))].flatMap(([ref, commit]) =>
-    paths.map((path) => ({ branch: ref.slice(branchRef("").length), commit, path })),
-  );
-  const objects = await readObjects(
-    repo,
-    wanted.map(({ commit, path }) => `${commit}:${path}`),
-  );
-  return wanted.flatMap(({ branch, path }, index) => (objects[index] ? { branch, path, oid: objects[index].oid } : []));
 }

@@ -25,7 +25,7 @@ export function readRunTotals(file: string): RunTotals {
 
 export class Journal {
   readonly totals: RunTotals;
-  readonly #file: string;
+  #file: string;
   readonly #offsetMs: number;
   readonly #listen: (event: Stamped) => void;
 
@@ -52,5 +52,6 @@ export class Journal {
   archive(folder: string): void {
     mkdirSync(folder, { recursive: true });
     renameSync(this.#file, `${folder}/journal.jsonl`);
+    this.#file = `${folder}/journal.jsonl`;
   }
 }

@@ -1,5 +1,5 @@
-// Two locks. The run's lock is held all night and is never cleared without a person. The write lock is held for
-// one command's changes, and others wait for it.
+// Two kinds of lock. A run's lock is the right to dispatch cards: it is held all night, and only a person clears it.
+// Any other is held for a moment, and others wait for it.
 import { rmSync } from "node:fs";
 import { localPath, type Repo } from "../git/repo.ts";
 import { pause, timestamp } from "../os/clock.ts";
@@ -24,11 +24,6 @@ export const readRunLock = (repo: Repo): Owner | undefined => readJson<Owner>(ru
 export function liveRun(repo: Repo): Owner | undefined {
   const owner = readRunLock(repo);
   return owner && isAlive(owner) ? owner : undefined;
-}
-
-export function refuseDuringRun(repo: Repo): void {
-  const owner = liveRun(repo);
-  if (owner) refuse(`A run holds the lock (${describe(owner)}).`, "Wait for it, or end it with: forge stop");
 }
 
 export function staleLock(repo: Repo): string | undefined {
@@ -56,7 +51,8 @@ export function takeRunLock(repo: Repo): () => void {
   const self = identify(process.pid);
   const content = () => JSON.stringify({ ...self, heartbeat: timestamp() });
   if (!createNew(file, content(), true)) {
-    refuseDuringRun(repo);
+    const owner = liveRun(repo);
+    if (owner) refuse(`A run holds the lock (${describe(owner)}).`, "Wait for it, or end it with: forge stop");
     refuse(
       staleLock(repo) ?? "Another run has just held the lock.",
       "Run forge unlock. The next run goes on where that one was.",
@@ -118,7 +114,7 @@ export async function withLock<Result>(
         `Another forge command is at work (${describe(owner)}).`,
         `Wait for it. If it is gone for good, delete ${file}.`,
       );
-    await pause(20 + Math.random() * 60);
+    await pause(5 + Math.random() * 30);
   }
   try {
     return await work();

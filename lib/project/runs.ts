@@ -1,7 +1,6 @@
 // The records that most commands never parse: run reports and landed receipts.
-import { timestamp } from "../os/clock.ts";
+import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
-import { runFileOf } from "../rules/schedule/run-file.ts";
 import { type Readiness, readinessOf } from "../rules/services/readiness.ts";
 import { byText } from "../rules/text.ts";
 import { readAll, valuesOf } from "../store/committed.ts";
@@ -18,10 +17,9 @@ export async function readRuns({ repo, base, pending }: Project): Promise<RunFil
 /** The run that is under way, or that crashed, as far as its journal goes. */
 export function readUnfinishedRun({ repo, state }: Project): RunFile | undefined {
   const totals = readRunTotals(runJournalFile(repo));
-  const cards = [...totals.cards.keys()].flatMap((id) => state.cards.get(id) ?? []);
-  return totals.run
-    ? runFileOf(totals, { ended: timestamp(), awakeMs: totals.spend.awakeMs, endedByPerson: false }, cards)
-    : undefined;
+  if (!totals.run) return undefined;
+  const ending = { ended: totals.lastAt, awakeMs: totals.spend.awakeMs, endedByPerson: false };
+  return runFileOf(totals, ending, touchedCards(state, totals));
 }
 
 export async function readReadiness(project: Project): Promise<Readiness> {

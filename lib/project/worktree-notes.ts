@@ -1,12 +1,13 @@
-// A worktree is a worktree with forge's notes on it: whose it is, what runs in it and how far its attempt has come.
-// The notes outlive a crash, so the next run can go on at the same worktree.
+// forge's note on each of its worktrees: whose it is, what runs in it, and how far its attempt has come.
+// The notes outlive a crash, so the next run can go on in the same worktree.
 import { localPath, type Repo } from "../git/repo.ts";
 import type { Started } from "../os/child.ts";
 import { jsonFilesIn, writeWhole } from "../os/files.ts";
-import { isAlive, type ProcessId } from "../os/processes.ts";
+import { isAlive, isAncestorOfThis, type ProcessId } from "../os/processes.ts";
 import type { Round, Tally } from "../rules/generated/formats.ts";
+import { refuse } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
-import type { Worker } from "../rules/state/facts.ts";
+import { readRunLock } from "./lock.ts";
 
 export interface CallNote {
   role: Role;
@@ -24,7 +25,7 @@ export interface Progress {
   tally: Tally;
   /** What the engineer has to put right in the next round. */
   feedback?: string;
-  /** This round's change is that of a receipt which lost its foundation, so there is nothing for an engineer to do. */
+  /** The worktree holds earlier work that only has to be judged again, so this round needs no engineer. */
   replayed?: boolean;
   /** The tree that this round is judging, once the engineer is through. */
   snapshot?: string;
@@ -34,28 +35,42 @@ export interface Progress {
   paid: string[];
 }
 
-export interface Worktree {
+/** The worktree itself. */
+interface Folder {
   name: string;
   root: string;
   /** Its agents' TMPDIR. It is not beside the worktree, because tools put sockets there, whose paths must be short. */
   scratch: string;
-  /** Absent for a worktree that only runs checks. */
-  card?: string;
   /** The commit that its work is measured from. */
   start: string;
   /** `copy` and `setup` are through. */
   ready?: boolean;
+  /** A tree that a commit of forge's holds. Nothing is lost with the worktree while it has this tree. */
+  keptAs?: string;
+}
+
+/** Who has it, and what for. */
+interface Holding {
+  /** Absent for a worktree that only runs checks. */
+  card?: string;
   holder?: ProcessId | "person";
+  /** The base that the card was taken on, and the card's records at that time. Any later record ends the turn. */
+  branch?: string;
+  knows?: string[];
   child?: Started & { call?: CallNote };
   hung?: boolean;
   /** For a person's worktree: the checkout in which they ran `forge start`. */
   origin?: string;
-  /** Its work is in a commit of forge's, so nothing is lost with the worktree unless it changes again. */
-  keptAs?: string;
-  progress?: Progress;
   /** The person works in their own checkout. These paths were already changed there, and are not the card's. */
   here?: { theirs: string[] };
+  /** The person's tree when `forge finish` last judged it. */
+  judged?: string;
 }
+
+export type Worktree = Folder & Holding & { progress?: Progress };
+
+/** What another branch says, or lacks, is no fact about a card that was taken on this one. */
+export const isOnBase = (repo: Repo, { branch }: Worktree): boolean => (branch ?? repo.branch) === repo.branch;
 
 export const noteFile = (repo: Repo, name: string, extension = "json"): string =>
   localPath(repo, "benches", `${name}.${extension}`);
@@ -69,26 +84,9 @@ export function noteWorktree(repo: Repo, worktree: Worktree, changes: Partial<Wo
 
 export const liveChild = ({ child }: Worktree): Started | undefined => (child && isAlive(child) ? child : undefined);
 
-export function workerAt(worktree: Worktree): Worker | undefined {
-  const { holder, root, card, here } = worktree;
-  if (holder === "person")
-    return {
-      kind: "person",
-      detail: `A person has started it, in ${here ? "their own checkout" : root}. Next: forge finish ${card}`,
-    };
-  if (holder && isAlive(holder))
-    return { kind: "run", detail: `forge (process ${holder.pid}) is working on it in ${root}.` };
-  const child = liveChild(worktree);
-  if (!child || !worktree.child?.call) return undefined;
-  const route = `forge answer ${card} redo --end-agent`;
-  if (worktree.hung)
-    return {
-      kind: "hung",
-      detail: `Its hung agent (process ${child.pid}) is still alive. End it with: ${route}`,
-      route,
-    };
-  return {
-    kind: "stray",
-    detail: `Its agent (process ${child.pid}) has outlived the run. The next run takes it over.`,
-  };
+/** The environment can be cleared, so the process tree is asked as well. */
+export function refuseInsideRun(repo: Repo, command: string): void {
+  const parents = [readRunLock(repo), ...readWorktrees(repo).map(({ child }) => child)];
+  if (process.env.FORGE_RUN || parents.some((parent) => parent && isAncestorOfThis(parent)))
+    refuse(`forge ${command} speaks for a person, and was started from inside a run.`, "Run it in your own shell.");
 }

@@ -56,3 +56,6 @@ export function fenced(text: string, language = ""): string {
 }
 
 export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** Tells the user what a command is doing on the way. */
+export type Say = (text: string) => void;

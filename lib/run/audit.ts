@@ -1,17 +1,20 @@
 // A wave's checkpoint and goals, judged on its candidate.
 import { bullets } from "../agents/prompt.ts";
 import { programFor } from "../agents/roster.ts";
+import { codeTree } from "../git/trees.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
+import { newRecord } from "../rules/effects.ts";
 import type { AuditFile } from "../rules/generated/formats.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
 import { auditsOf, judgedIds, waveId } from "../rules/state/checkpoint.ts";
 import type { WaveView } from "../rules/state/state.ts";
-import { plain, tail } from "../rules/text.ts";
 import { askAgent } from "../session/ask-agent.ts";
 import { withReadOnlyAgent } from "../session/read-only.ts";
 import { Ended, Halted, type Session } from "../session/session.ts";
-import { addRecord } from "../store/records.ts";
+import { randomCode } from "../store/records.ts";
 import { checkTree } from "../worktrees/checker.ts";
+import { writeEffects } from "../write/write.ts";
 
 async function auditGoals(
   session: Session,
@@ -62,16 +65,12 @@ export async function audit(
   const audited = auditsOf(project.state.facts, view).some(({ goals }) => goals.length > 0);
   const audits = wanted.length > 0 && receipts.length > 0 && !audited && programFor(session.plan.config, "auditor");
   const goals = audits ? await auditGoals(session, view, wanted, commit, mayCall) : [];
-  const checkpoint = check && run ? { ...check, command: run, output: tail(plain(check.output), 4000) } : undefined;
-  if (checkpoint || goals.length > 0)
-    addRecord(project.repo, "audit", String(wave), {
-      version: 1,
-      wave,
-      at: timestamp(),
-      receipts: judgedIds(view),
-      checkpoint,
-      goals,
-    });
+  const checkpoint = check && run ? { ...check, command: run, output: failureExcerpt(check.output, 4000) } : undefined;
+  if (checkpoint || goals.length > 0) {
+    const tree = await codeTree(project.repo, commit);
+    const record = { version: 1 as const, wave, at: timestamp(), receipts: judgedIds(view), tree, checkpoint, goals };
+    await writeEffects(session, [newRecord("audit", `${wave}-${randomCode()}`, record)]);
+  }
   for (const { goal, reason } of goals.filter(({ met }) => !met)) {
     session.journal.add({
       type: "warning",

@@ -1,27 +1,34 @@
 // Read the facts, ask the schedule, start the jobs. Nothing here decides anything.
 import pLimit from "p-limit";
 import { mergeCard } from "../actions/merge.ts";
-import { waveIn } from "../landing/verify-wave.ts";
-import { gatedCards } from "../project/gated.ts";
-import { type Project, rereadProject } from "../project/project.ts";
-import { unnumbered } from "../rules/plan/hints.ts";
+import { returnConflicts } from "../actions/outcome.ts";
+import { pause } from "../os/clock.ts";
+import type { Project } from "../project/project.ts";
 import { budgetSpent } from "../rules/schedule/breaker.ts";
-import { closingKey, decideSteps, type RunView, type Step } from "../rules/schedule/schedule.ts";
+import type { RunView, Step } from "../rules/schedule/schedule.ts";
+import { closingKey, decideSteps } from "../rules/schedule/schedule.ts";
+import { waveIn } from "../rules/state/find.ts";
 import { listed } from "../rules/text.ts";
 import { undoForeignMoves } from "../session/ref-watch.ts";
-import { choose, type Session } from "../session/session.ts";
+import type { Session } from "../session/session.ts";
+import { choose } from "../session/session.ts";
 import type { Checker } from "../worktrees/checker.ts";
-import { withClaim } from "./claim.ts";
+import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { leaveNothingRed } from "./red-wave.ts";
+import { withClaim } from "./team.ts";
 import { closeWave } from "./wave-end.ts";
-import { clearWorktree, workCard } from "./work.ts";
+import { workCard } from "./work.ts";
 
 /** What this run does of all that a run can do. */
-export interface Duties extends Pick<RunView, "merges" | "works" | "closes" | "only"> {
+export interface Duties extends Pick<RunView, "merges" | "works" | "closes" | "only" | "forTeam"> {
   /** It keeps to the first card that it gets. */
   single?: boolean;
-  /** For `forge work` and `forge collect`: base is the team's, and only the remote's refs change. */
-  forTeam?: boolean;
+  /** `test` or `smoke` may fail on base. */
+  redBase?: boolean;
 }
+
+/** How soon a free slot notices what a person has answered or committed. */
+const POLL_MS = 1000;
 
 export class Loop {
   readonly #session: Session;
@@ -29,12 +36,14 @@ export class Loop {
   readonly #checker: Checker;
   readonly #fail: (error: unknown) => void;
   readonly #jobs = new Map<string, { slot: number; done: Promise<void> }>();
-  readonly #skipped: Set<string>;
+  readonly #skipped = new Set<string>();
   readonly #closed = new Set<string>();
   /** Removing a passed card's worktree holds up no other card. */
   readonly #removals: Promise<void>[] = [];
   readonly #stagingTurn = pLimit(1);
   #project: Project;
+  /** The base on which the passed cards are known to apply. */
+  #appliesTo: string | undefined;
 
   /** `fail` is told of an error that no card can be blamed for, and has to abort the session. */
   constructor(session: Session, project: Project, duties: Duties, checker: Checker, fail: (error: unknown) => void) {
@@ -42,7 +51,6 @@ export class Loop {
     this.#project = project;
     this.#duties = { ...duties };
     this.#checker = checker;
-    this.#skipped = new Set([...gatedCards(project), ...(duties.forTeam ? unnumbered(project.state) : [])]);
     this.#fail = fail;
   }
 
@@ -51,94 +59,104 @@ export class Loop {
     return budgetSpent({ ...journal.totals.spend, awakeMs: journal.awakeMs }, plan.config.budget);
   }
 
+  /** The facts, once branches that were moved behind forge's back and cards that base has left behind are dealt with. */
   async #read(): Promise<Project> {
+    const session = this.#session;
     const before = this.#project;
-    this.#project = await rereadProject(before.repo, this.#session.plan);
+    this.#project = await session.read();
     const undone = await undoForeignMoves(before, this.#project);
-    if (undone.length === 0) return this.#project;
-    this.#session.journal.add({
-      type: "warning",
-      text: `Something other than forge moved ${listed(undone)}. forge put that back.`,
-    });
-    this.#project = await rereadProject(before.repo, this.#session.plan);
+    if (undone.length > 0) {
+      session.journal.add({
+        type: "warning",
+        text: `Something other than forge moved ${listed(undone)}. forge put that back.`,
+      });
+      this.#project = await session.read();
+    }
+    if (this.#duties.closes && this.#appliesTo !== this.#project.base) {
+      this.#appliesTo = this.#project.base;
+      if (await returnConflicts(session, this.#project)) this.#project = await session.read();
+    }
     return this.#project;
   }
 
-  async #work(card: string, slot: number, project: Project): Promise<void> {
-    const claimed = await withClaim(this.#session, project, card, async (now) => {
+  async #work(card: string, slot: number): Promise<void> {
+    const session = this.#session;
+    const wasOurs = await withClaim(session, card, async () => {
       if (this.#duties.single) this.#duties.only = { card };
-      const worktree = await workCard(this.#session, now, card, slot);
-      if (worktree) this.#removals.push(clearWorktree(this.#session, worktree, true).catch(this.#fail));
+      const worktree = await workCard(session, card, slot);
+      if (worktree) this.#removals.push(clearWorktree(session.repo, worktree, session.say, true).catch(this.#fail));
     });
-    if (!claimed) this.#skipped.add(card);
+    if (!wasOurs) this.#skipped.add(card);
   }
 
   async #stage(card: string, slot: number): Promise<void> {
-    const session = this.#session;
-    if (
-      !(await choose(
-        session,
-        `${card} passed. Read it with: forge diff ${card}`,
-        ["Merge it into staging", true],
-        ["Leave it unmerged", false],
-      ))
-    ) {
-      this.#skipped.add(card);
-      return;
-    }
-    await this.#stagingTurn(async () => {
-      const project = await rereadProject(session.runner.repo, session.plan);
-      if (project.state.cards.get(card)?.state === "passed")
-        await mergeCard(session, project, card, this.#checker, slot);
-    });
+    const question = `${card} passed. Read it with: forge diff ${card}`;
+    const merges = await choose(this.#session, question, ["Merge it into staging", true], ["Leave it unmerged", false]);
+    if (merges) await this.#stagingTurn(() => mergeCard(this.#session, card, this.#checker, slot));
+    else this.#skipped.add(card);
   }
 
-  #start({ kind, card }: Step & { card: string }, project: Project): void {
+  #start({ kind, card }: Step & { card: string }): void {
     const taken = new Set([...this.#jobs.values()].map(({ slot }) => slot));
     let slot = 0;
     while (taken.has(slot)) slot += 1;
-    const job = kind === "work" ? this.#work(card, slot, project) : this.#stage(card, slot);
+    const job = kind === "work" ? this.#work(card, slot) : this.#stage(card, slot);
     this.#jobs.set(card, { slot, done: job.catch(this.#fail).finally(() => this.#jobs.delete(card)) });
+  }
+
+  async #close(project: Project, wave: number): Promise<void> {
+    const view = waveIn(project.state, wave);
+    const { forTeam, redBase = false } = this.#duties;
+    const hasEnded = await closeWave(this.#session, project, view, {
+      mayCall: !this.#spent(),
+      mayLand: !forTeam,
+      redBase,
+    });
+    if (hasEnded) this.#closed.add(closingKey(view));
   }
 
   /** Returns whether the facts have changed, so that there is no job to wait for. */
   async #take(step: Step, project: Project): Promise<boolean> {
     if (step.kind === "stop") this.#session.journal.add({ type: "stop", stop: step.stop });
-    else if (step.kind !== "close") this.#start(step, project);
-    else if (await closeWave(this.#session, project, step.wave, { call: !this.#spent(), land: !this.#duties.forTeam }))
-      this.#closed.add(closingKey(waveIn(project.state, step.wave)));
+    else if (step.kind === "close") await this.#close(project, step.wave);
+    else this.#start(step);
     return step.kind === "stop" || step.kind === "close";
   }
 
   /** Returns whether there is more to do. */
   async #turn(): Promise<boolean> {
-    const { journal, plan, runner, leaving } = this.#session;
     // A job that ends while the facts are being read still counts as active: the reading may have missed its result.
-    const jobs = [...this.#jobs];
+    const jobs = new Map(this.#jobs);
     const project = await this.#read();
+    const { journal, plan, runner, leaving } = this.#session;
     if (runner.abort?.aborted) return false;
-    const halted = journal.totals.stop !== null || leaving();
-    const run = {
+    const parallel = this.#duties.single ? 1 : plan.config.parallel;
+    const steps = decideSteps(project.state, {
       ...this.#duties,
-      active: new Set(jobs.map(([card]) => card)),
+      active: new Set(jobs.keys()),
       skipped: this.#skipped,
       closed: this.#closed,
-      halted,
+      halted: journal.totals.stop !== null || leaving(),
       spent: this.#spent(),
-    };
-    const steps = decideSteps(project.state, { ...run, parallel: this.#duties.single ? 1 : plan.config.parallel });
+      parallel,
+    });
     for (const step of steps) if (await this.#take(step, project)) return true;
-    const pending = [...jobs.map(([, job]) => job), ...this.#jobs.values()];
-    if (pending.length > 0) await Promise.race(pending.map(({ done }) => done));
-    return pending.length > 0;
+    const pending = [...jobs.values(), ...this.#jobs.values()].map(({ done }) => done);
+    if (pending.length === 0) return false;
+    await (this.#jobs.size < parallel ? pause(POLL_MS, ...pending) : Promise.race(pending));
+    return true;
   }
 
   async run(): Promise<void> {
+    const session = this.#session;
     // Agents that outlived a crash are taken over first, so that nothing overlapping starts beside them.
     for (const [card, { kind }] of this.#project.state.facts.workers)
-      if (kind === "stray") this.#start({ kind: "work", card }, this.#project);
+      if (kind === "stray") this.#start({ kind: "work", card });
     try {
       while (await this.#turn());
+      const endsByItself = !session.runner.abort?.aborted && !session.leaving();
+      if (endsByItself && this.#duties.closes)
+        await leaveNothingRed(session, (view) => this.#closed.has(closingKey(view)));
     } catch (error) {
       this.#fail(error);
     }

@@ -1,53 +1,69 @@
 // A run, from its lock to its report.
+import { commitPlan, refuseForgeBranch } from "../actions/plan.ts";
+import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import { timestamp } from "../os/clock.ts";
-import {
-  CARD_ROLES,
-  commitPlanWithWaves,
-  preflight,
-  refusePeopleIn,
-  refuseWorkInReview,
-  rolesOf,
-} from "../preflight/preflight.ts";
+import { CARD_ROLES, preflight, refusePeopleIn, rolesOf } from "../preflight/preflight.ts";
 import { logFolder } from "../project/journal.ts";
 import { isStopRequested, takeRunLock } from "../project/lock.ts";
-import { type Project, rereadProject } from "../project/project.ts";
-import { liveChild, readWorktrees } from "../project/worktree-notes.ts";
+import type { Project } from "../project/project.ts";
+import { liveChild, readWorktrees, refuseInsideRun } from "../project/worktree-notes.ts";
+import { newRecord } from "../rules/effects.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
+import { groupBy } from "../rules/lists.ts";
 import { sizeHint } from "../rules/plan/hints.ts";
-import { budgetSpent, failuresTrip } from "../rules/schedule/breaker.ts";
-import { runFileOf } from "../rules/schedule/run-file.ts";
+import { refuseAny } from "../rules/refusal.ts";
+import { budgetSpent, ENDED_BY_PERSON, failuresTrip } from "../rules/schedule/breaker.ts";
+import { allIds } from "../rules/state/chain.ts";
+import type { Say } from "../rules/text.ts";
+import { listed, shellQuote } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import { notify } from "../session/notify.ts";
 import { type Host, openSession, type Session } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
 import { saveCaches } from "../store/cache.ts";
-import { addRecord } from "../store/records.ts";
+import { receiptPath } from "../store/layout.ts";
+import { readInPullRequests } from "../store/night-branches.ts";
+import { shareCollected, shareRecords } from "../team/remote.ts";
 import { Checker } from "../worktrees/checker.ts";
-import { refuseInsideRun, type Say, withWriteLock } from "../write/base.ts";
-import { restage, settle } from "../write/restage.ts";
+import { rebuildCaches, write, writeEffects, writerFor } from "../write/write.ts";
 import { type Duties, Loop } from "./loop.ts";
-import { refuseUnshared, shareWithTeam, withTeamFacts } from "./share.ts";
+import { refuseUnshared, withTeamFacts } from "./team.ts";
 
 export interface RunOrder {
   mode: "interactive" | "auto" | "autonomy";
   duties: Duties;
 }
 
+/** Back on the publish branch, the cards of an open pull request look undone, and would be paid for again. */
+async function refuseWorkInReview({ repo, plan, state }: Project): Promise<void> {
+  const open = new Map(
+    [...state.cards.values()].filter(({ live }) => live).map((view) => [receiptPath(view.id), view]),
+  );
+  const inReview = await readInPullRequests(repo, plan.config, [...open.keys()]);
+  const unknown = inReview.filter(({ path, oid }) => !allIds(open.get(path)?.links ?? []).includes(oid));
+  const problems = [...groupBy(unknown, ({ branch }) => branch)].map(([branch, receipts]) => ({
+    problem: `${branch} has landed ${listed(receipts.map(({ path }) => open.get(path)?.id ?? ""))}, and is not merged here.`,
+    cure: `Merge it and pull, or go on there: git switch ${shellQuote(branch)}. If you delete the branch, its cards are offered again.`,
+  }));
+  refuseAny(problems);
+}
+
 async function readyToRun(start: Project, { mode, duties }: RunOrder, host: Host, say: Say) {
-  const { forTeam } = duties;
-  const { repo } = start;
-  const cardRoles = duties.works ? CARD_ROLES : [];
+  const { forTeam, works, merges, closes, redBase } = duties;
+  const cardRoles = works ? CARD_ROLES : [];
+  refuseForgeBranch(start.repo);
   refusePeopleIn(start, mode === "interactive" ? ["engineer"] : cardRoles);
   const shared = await withTeamFacts(start, say);
-  if (forTeam) await refuseUnshared(shared, duties.merges);
-  if (duties.works) await refuseWorkInReview(shared);
-  const warnings = await preflight(
-    shared,
-    duties.closes ? rolesOf(shared, cardRoles) : cardRoles,
-    mode === "interactive",
-    host.abort,
-  );
-  return { warnings, project: forTeam ? shared : await withWriteLock(repo, () => commitPlanWithWaves(shared, say)) };
+  if (forTeam) await refuseUnshared(shared, merges);
+  if (works) await refuseWorkInReview(shared);
+  const roles = closes ? rolesOf(shared, cardRoles) : cardRoles;
+  const warnings = await preflight(shared, roles, {
+    attended: mode === "interactive",
+    abort: host.abort,
+    baseline: !redBase,
+    say,
+  });
+  return { warnings, project: forTeam ? shared : await commitPlan(writerFor(start.repo, say)) };
 }
 
 /** Takes up what a crash left: calls that ended unseen, and a breaker that had tripped. */
@@ -61,7 +77,7 @@ function recover(session: Session): void {
   if (reason) journal.add({ type: "stop", stop: { kind: "breaker", reason } });
 }
 
-/** An agent that stays alive and never ends would otherwise waitForAgent any budget. */
+/** An agent that stays alive and never ends would otherwise outlast any budget. */
 function watchTime({ journal, plan }: Session, interrupt: () => void): NodeJS.Timeout {
   const { budget, timeouts } = plan.config;
   const overtime = setInterval(() => {
@@ -79,42 +95,49 @@ function watchTime({ journal, plan }: Session, interrupt: () => void): NodeJS.Ti
   return overtime;
 }
 
-/** The order matters: with the record written and the journal still there, a crash only writes the record again. */
-async function finish(session: Session, start: Project, { forTeam, merges }: Duties, endedByPerson: boolean, say: Say) {
-  const { journal, plan, runner } = session;
-  const { totals } = journal;
-  const { repo } = runner;
-  const { run_usd, run_calls } = plan.config.budget;
-  const over =
-    totals.spend.usd > (run_usd ?? Number.POSITIVE_INFINITY) + 1e-9 ||
-    totals.spend.calls > (run_calls ?? Number.POSITIVE_INFINITY);
-  const reason = over && budgetSpent(totals.spend, plan.config.budget);
+/** The stops that only the run's end can show. */
+function noteLastStop({ journal, plan }: Session, endedByPerson: boolean): void {
+  const { spend } = journal.totals;
+  const { run_usd = Number.POSITIVE_INFINITY, run_calls = Number.POSITIVE_INFINITY } = plan.config.budget;
+  const reason = (spend.usd > run_usd + 1e-9 || spend.calls > run_calls) && budgetSpent(spend, plan.config.budget);
   if (reason) journal.add({ type: "stop", stop: { kind: "breaker", reason } });
-  const { state } = await rereadProject(repo, plan);
-  for (const id of totals.cards.keys()) {
-    const card = state.cards.get(id)?.card;
-    const text = card && sizeHint(card);
+  if (endedByPerson) journal.add({ type: "stop", stop: ENDED_BY_PERSON });
+}
+
+/** A report lists the cards that the run touched. It lists the others that are open too, unless they are many. */
+const MOST_UNTOUCHED = 20;
+
+function reportOf({ journal }: Session, { state }: Project, { forTeam }: Duties, endedByPerson: boolean): RunFile {
+  const { totals } = journal;
+  for (const { card } of touchedCards(state, totals)) {
+    const text = sizeHint(card);
     if (text) journal.add({ type: "suggestion", text });
   }
-  const open = [...start.state.cards.values()].filter(
-    ({ id, state: is }) => totals.cards.has(id) || (!forTeam && is !== "done" && is !== "abandoned"),
-  );
-  const report = runFileOf(
-    totals,
-    { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson },
-    open.flatMap(({ id }) => state.cards.get(id) ?? []),
-  );
-  if (totals.cards.size > 0 || totals.stop) addRecord(repo, "run", "", report, report.run);
+  const views = [...state.cards.values()];
+  const untouched = views.filter(({ id, state: is }) => !totals.cards.has(id) && is !== "done" && is !== "abandoned");
+  const listed = new Set(forTeam || untouched.length > MOST_UNTOUCHED ? [] : untouched);
+  const cards = views.filter((view) => totals.cards.has(view.id) || listed.has(view));
+  return runFileOf(totals, { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson }, cards);
+}
+
+/** The order matters: with the record written and the journal still there, a crash only writes the record again. */
+async function finish(session: Session, duties: Duties, endedByPerson: boolean, say: Say) {
+  const { journal, repo } = session;
+  const { totals } = journal;
+  noteLastStop(session, endedByPerson);
+  const report = await write(session, (project) => {
+    const result = reportOf(session, project, duties, endedByPerson);
+    return { effects: totals.cards.size > 0 || totals.stop ? [newRecord("run", result.run, result)] : [], result };
+  });
   journal.archive(logFolder(repo, report.run));
-  const collects = forTeam && merges;
-  if (collects) await withWriteLock(repo, async () => restage(await rereadProject(repo, plan), say));
-  await shareWithTeam(await rereadProject(repo, plan), say, collects);
-  const project = forTeam
-    ? await rereadProject(repo, plan)
-    : await withWriteLock(repo, () => settle(start, `record run ${report.run}`, say));
+
+  const writer = { ...session, say };
+  if (!duties.forTeam) await writeEffects(writer, [], { subject: `record run ${report.run}` });
+  else if (duties.merges) await shareCollected(await rebuildCaches(writer), say);
+  else await shareRecords(await session.read(), say);
   saveCaches(repo);
-  await notify({ ...session, say }, { event: "run-ended", ...report });
-  return { report, project, parked: totals.outcomes.some(({ parked }) => parked) };
+  await notify(writer, { event: "run-ended", ...report });
+  return { report, project: await session.read(), parked: totals.outcomes.some(({ parked }) => parked) };
 }
 
 export async function runPlan(
@@ -131,7 +154,7 @@ export async function runPlan(
     const { project, warnings } = await readyToRun(start, order, host, say);
     const own = new AbortController();
     const abort = AbortSignal.any([host.abort, own.signal]);
-    const session = await openSession(repo, project.state.facts.plan, order.mode, { ...host, abort }, true);
+    const session = await openSession(project, order.mode, { ...host, abort }, true);
     session.leaving = () => isStopRequested(repo);
     for (const text of warnings) session.journal.add({ type: "warning", text });
     recover(session);
@@ -146,7 +169,7 @@ export async function runPlan(
     clearInterval(overtime);
     // The journal stays, so the next run goes on as after a crash.
     if (faults.length > 0) throw faults[0];
-    return await finish(session, project, order.duties, host.abort.aborted || session.leaving(), say);
+    return await finish(session, order.duties, host.abort.aborted || session.leaving(), say);
   } finally {
     release();
   }

@@ -1,128 +1,131 @@
-// A wave's end: its checkpoint, its goals, its verification, and perhaps its landing.
-import { addAnswer } from "../actions/answer-record.ts";
-import { recordRejection } from "../actions/failure.ts";
-import { landWave, waveUnder } from "../actions/land.ts";
-import { rejectedBy } from "../actions/stage.ts";
+// A wave's end: its test, its checkpoint, its goals, its verification, and perhaps its landing.
+import { answer } from "../actions/answer.ts";
+import { landWave } from "../actions/land.ts";
 import { personName } from "../git/commits.ts";
-import { verifyWave, waveIn } from "../landing/verify-wave.ts";
-import { timestamp } from "../os/clock.ts";
-import { baseCommit, type Project, rereadProject } from "../project/project.ts";
-import { missedGoals } from "../rules/queue/goals.ts";
-import { waitsOf } from "../rules/queue/waits.ts";
+import { codeTree } from "../git/trees.ts";
+import { verdictRecords } from "../landing/culprits.ts";
+import { verifyWave } from "../landing/verify-wave.ts";
+import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
+import type { Word } from "../rules/queue/item.ts";
+import { RECORDS_ONLY } from "../rules/queue/item.ts";
+import { waveItems } from "../rules/queue/wave-items.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { failuresOf } from "../rules/review/conditions.ts";
-import { auditsOf, holdsBack, judgedIds, redAtEnd, waveId } from "../rules/state/checkpoint.ts";
-import { candidateOf } from "../rules/state/stack.ts";
-import type { WaveView } from "../rules/state/state.ts";
-import { choose, type Session } from "../session/session.ts";
-import { replayOnBase } from "../staging/replay.ts";
-import { addRecord } from "../store/records.ts";
-import { withWriteLock } from "../write/base.ts";
+import { closingKey } from "../rules/schedule/schedule.ts";
+import { auditsOf, holdsBack } from "../rules/state/checkpoint.ts";
+import { waveUnder } from "../rules/state/stack.ts";
+import type { State, WaveView } from "../rules/state/state.ts";
+import type { Session } from "../session/session.ts";
+import { choose } from "../session/session.ts";
+import { writeEffects } from "../write/write.ts";
 import { audit } from "./audit.ts";
+import { testWave } from "./red-wave.ts";
 
-/** Unattended, both kinds of question stay open. */
-async function askAboutWave(session: Session, { repo, state }: Project, wave: number): Promise<void> {
-  const wait = waitsOf(state).find(({ id, words }) => id === waveId(wave) && words.length > 0);
-  const verdict =
-    wait &&
-    (await choose<"pass" | "fail" | null>(
-      session,
-      wait.reason,
-      ["Stop here, and answer later", null],
-      ["It passes", "pass"],
-      ["It fails", "fail"],
-    ));
-  if (wait && verdict) await addAnswer(repo, { to: wait.id, answer: verdict, follows: wait.follows });
-  for (const { id, goal, reason, audit } of missedGoals(state).filter(
-    (missed) => missed.wave === wave && missed.triage === "untriaged",
+export interface Powers {
+  /** The budget leaves room for an auditor. */
+  mayCall: boolean;
+  mayLand: boolean;
+  /** `test` failed on base before the run, and the person said to go on all the same. */
+  redBase: boolean;
+}
+
+/** In an interactive run, a manual checkpoint and a missed goal can be answered on the spot. */
+async function askAboutWave(session: Session, wave: number): Promise<void> {
+  if (!session.asker) return;
+  const { state } = await session.read();
+  for (const item of waveItems(state, RECORDS_ONLY, false).filter(
+    ({ view, words }) => view.wave === wave && words.length > 0,
   )) {
-    const question = `Wave ${wave} misses "${goal}": ${reason}`;
-    const answer = await choose<"code" | "requirement" | null>(
-      session,
-      question,
-      ["Leave it untriaged", null],
-      ["The code is wrong", "code"],
-      ["The requirement is wrong", "requirement"],
-    );
-    if (answer) await addAnswer(repo, { to: id, answer, follows: [audit] });
+    let word: Word | null = null;
+    if (item.kind === "checkpoint")
+      word = await choose<Word | null>(
+        session,
+        `Check wave ${wave}: ${item.check}`,
+        ["Stop here, and answer later", null],
+        ["It passes", "pass"],
+        ["It fails", "fail"],
+      );
+    if (item.kind === "goal")
+      word = await choose<Word | null>(
+        session,
+        `Wave ${wave} misses "${item.goal}": ${item.reason}`,
+        ["Leave it untriaged", null],
+        ["The code is wrong", "code"],
+        ["The requirement is wrong", "requirement"],
+      );
+    if (word) await answer(session, { to: item.id, word, via: "terminal" });
   }
+}
+
+/** Why `auto_merge` may not land a green wave, if it may not. */
+function whyNotAutoMerge({ facts }: State, view: WaveView): string | undefined {
+  const judged = auditsOf(facts, view).flatMap(({ goals }) => goals);
+  const isMet = (goal: string) => judged.some((verdict) => verdict.goal === goal && verdict.met);
+  const open = facts.plan.waves.get(view.wave)?.goals.find((goal) => !isMet(goal));
+  return open && `its goal "${open}" is not known to be met`;
 }
 
 /** Who signs the wave off, if anyone does now. */
 async function signerOf(session: Session, { repo, state }: Project, view: WaveView): Promise<string | undefined> {
-  const { wave } = view;
-  if (session.asker)
-    return (await choose(session, `Wave ${wave} is green.`, ["Land it", true], ["Leave it staged", false]))
-      ? personName(repo)
-      : undefined;
-  if (!session.plan.config.auto_merge || session.journal.totals.mode !== "autonomy") return undefined;
-  const judged = auditsOf(state.facts, view).flatMap(({ goals }) => goals);
-  const open = session.plan.waves
-    .get(wave)
-    ?.goals.find((goal) => !judged.some((verdict) => verdict.goal === goal && verdict.met));
-  if (open)
-    session.journal.add({
-      type: "warning",
-      text: `auto_merge leaves wave ${wave} to a person: its goal "${open}" is not known to be met.`,
-    });
-  return open ? undefined : "auto_merge";
+  const { journal, plan } = session;
+  if (session.asker) {
+    const lands = await choose(session, `Wave ${view.wave} is green.`, ["Land it", true], ["Leave it staged", false]);
+    return lands ? personName(repo) : undefined;
+  }
+  if (!plan.config.auto_merge || journal.totals.mode !== "autonomy") return undefined;
+  const why = whyNotAutoMerge(state, view);
+  if (why) journal.add({ type: "warning", text: `auto_merge leaves wave ${view.wave} to a person: ${why}.` });
+  return why ? undefined : "auto_merge";
 }
 
-async function verifyAndLand(session: Session, project: Project, view: WaveView, mayLand: boolean): Promise<void> {
-  const { runner, journal, say, plan } = session;
-  const { wave } = view;
-  const { verification, judged } = await verifyWave(runner, project, wave, baseCommit(project), { say });
-  if (
-    judged.state.facts.plan.cards.some(
-      ({ id, fingerprint }) => (project.state.cards.get(id)?.card.fingerprint ?? fingerprint) !== fingerprint,
-    )
-  ) {
-    journal.add({
-      type: "warning",
-      text: "Cards were edited during this run, which kept to the plan that it started with. The next run takes the edits up.",
-    });
-  }
+/** Returns why the staged wave cannot land, or "" if it can. */
+async function verifyStaged(session: Session, project: Project, { wave }: WaveView): Promise<string> {
+  const { runner, journal, say } = session;
+  const { verification } = await verifyWave(runner, project, wave, baseCommit(project), { say });
   const red = failuresOf(verification);
-  const receipts = judgedIds(view);
-  if (Boolean(red) !== Boolean(redAtEnd(project.state.facts, view)))
-    addRecord(project.repo, "audit", String(wave), { version: 1, wave, at: timestamp(), receipts, goals: [], red });
-  if (red) {
+  if (!red) say(`Wave ${wave} is green.`);
+  else {
     journal.add({ type: "refused", check: "wave" });
     journal.add({ type: "warning", text: `Wave ${wave} is red. ${red}` });
-    return;
   }
-  say(`Wave ${wave} is green.`);
-  const by = mayLand && waveUnder(project, wave) === undefined ? await signerOf(session, project, view) : undefined;
-  if (!by) return;
-  await withWriteLock(project.repo, async () => {
-    const now = await rereadProject(project.repo, plan);
-    await landWave(runner, now, wave, { commit: baseCommit(now), paths: [] }, { say, by, accepted: [] });
-  }).catch((error) => {
-    if (!(error instanceof Refusal)) throw error;
-    journal.add({ type: "warning", text: error.message });
-  });
+  return red;
 }
 
-/** Returns false if a card turned out not to apply, so that the wave has not ended after all. */
-export async function closeWave(
-  session: Session,
-  start: Project,
-  wave: number,
-  may: { call: boolean; land: boolean },
-): Promise<boolean> {
-  const reread = () => rereadProject(start.repo, session.plan);
-  const { checkpoint, goals = [] } = session.plan.waves.get(wave) ?? {};
-  const { tip, conflicts } = await replayOnBase(start, candidateOf(start.state, wave));
-  if (conflicts[0]) {
-    await recordRejection(session, start, rejectedBy(conflicts[0]));
-    return false;
+async function landIfSigned(session: Session, project: Project, view: WaveView): Promise<void> {
+  const by = waveUnder(project.state, view) === undefined && (await signerOf(session, project, view));
+  if (!by) return;
+  await landWave(session, session.runner, view.wave, { say: session.say, by, accepted: [], withPlan: false }).catch(
+    (error) => {
+      if (!(error instanceof Refusal)) throw error;
+      session.journal.add({ type: "warning", text: error.message });
+    },
+  );
+}
+
+/** Returns false if a card went back to its engineer, so that the wave has not ended after all. */
+export async function closeWave(session: Session, start: Project, ended: WaveView, powers: Powers): Promise<boolean> {
+  const { wave } = ended;
+  const tested = await testWave(session, start, ended);
+  if (tested.is === "sent-back") return false;
+  if (tested.is === "unowned" && !powers.redBase) {
+    const reason = `Recovery has failed: wave ${wave} is red even without its cards, so nothing green is left to build on.`;
+    session.journal.add({ type: "stop", stop: { kind: "breaker", reason } });
+    return true;
   }
-  if (checkpoint || goals.length > 0) {
-    await audit(session, start, waveIn(start.state, wave), tip, may.call);
-    await askAboutWave(session, await reread(), wave);
-  }
-  const project = await reread();
-  const view = waveIn(project.state, wave);
-  if (view.state === "staged" && !holdsBack(view)) await verifyAndLand(session, project, view, may.land);
+  await audit(session, start, ended, tested.tip, powers.mayCall);
+  await askAboutWave(session, wave);
+  if (tested.is === "unowned") return true;
+
+  const project = await session.read();
+  const view = project.state.waves.find((other) => other.wave === wave);
+  // A person may have changed the wave meanwhile. Then it ends again.
+  if (!view || closingKey(view) !== closingKey(ended) || view.receipts.length === 0) return true;
+  const isComplete = view.state === "staged" && !holdsBack(view);
+  const red = isComplete ? await verifyStaged(session, project, view) : "";
+  const tree = await codeTree(project.repo, tested.tip);
+  if (isComplete || view.state === "unmerged")
+    await writeEffects(session, verdictRecords(project.state, view, { tree, red }));
+  if (isComplete && !red && powers.mayLand) await landIfSigned(session, project, view);
   return true;
 }

@@ -1,157 +1,112 @@
-// One attempt at one card, from its worktree to its record.
-import { recordFailedAttempt, recordRejection } from "../actions/failure.ts";
-import { rejectedBy } from "../actions/stage.ts";
-import { type Attempt, attemptAt, canResume, newProgress, prepareWithEarlierWork } from "../attempt/attempt.ts";
+// One attempt at one card in a run, from taking it to its record.
+import { existsSync } from "node:fs";
+import { conflictRejection, recordFailure, recordPass, recordRejections } from "../actions/outcome.ts";
+import type { Taken } from "../actions/take.ts";
+import { asIfFree, hold, holdOnFoundation } from "../actions/take.ts";
+import type { Attempt } from "../attempt/attempt.ts";
+import { attemptAt, canResume, newProgress, prepareWithEarlierWork, progressKey } from "../attempt/attempt.ts";
 import { step } from "../attempt/judge.ts";
-import { commitWithReceipt, receiptFor } from "../attempt/receipt.ts";
-import { playRounds, type Verdict } from "../attempt/rounds.ts";
-import { isGitTrouble } from "../git/git.ts";
+import { playRounds, verdictOf } from "../attempt/rounds.ts";
 import { identify } from "../os/processes.ts";
 import type { Project } from "../project/project.ts";
-import { noteWorktree, readWorktrees, type Worktree } from "../project/worktree-notes.ts";
-import { messageOf, Refusal } from "../rules/refusal.ts";
-import { outputSignature } from "../rules/review/rounds.ts";
-import { foundationOf, topsOf } from "../rules/state/stack.ts";
-import { type CardView, deriveState } from "../rules/state/state.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
+import { liveChild, noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
+import { messageOf } from "../rules/refusal.ts";
+import { asIntegration } from "../rules/review/failure.ts";
+import { whyNotStartable } from "../rules/state/startable.ts";
 import { count } from "../rules/text.ts";
 import { markHung, waitForAgent } from "../session/ask-agent.ts";
-import { Ended, Halted, type Session } from "../session/session.ts";
+import type { Session } from "../session/session.ts";
+import { Halted } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
-import { replayOnBase } from "../staging/replay.ts";
-import { removeWorktree, reserveWorktree } from "../worktrees/lifecycle.ts";
-import { setCardBranch } from "../write/branches.ts";
+import type { Conflict } from "../staging/replay.ts";
+import { clearWorktree } from "../worktrees/lifecycle.ts";
+import type { Decision } from "../write/write.ts";
+import { write } from "../write/write.ts";
 
-/** The project as it would be if nobody were working on the card. */
-export function withoutWorker(project: Project, id: string): Project {
-  const { facts } = project.state;
-  return facts.workers.has(id)
-    ? {
-        ...project,
-        state: deriveState({ ...facts, workers: new Map([...facts.workers].filter(([card]) => card !== id)) }),
-      }
-    : project;
+/** Takes the worktree that a crash or a stop left for the card, or else a new one. */
+async function decideTake(now: Project, id: string): Promise<Decision<Taken | Conflict | undefined>> {
+  const project = asIfFree(now, id, "stray");
+  const view = project.state.cards.get(id);
+  if (!view || view.state === "running") return { effects: [], result: undefined };
+  const earlier = readWorktrees(project.repo).find(
+    (note) => note.card === id && !note.here && (note.progress || liveChild(note)) && note.holder !== "person",
+  );
+  if (earlier) return hold(project, view, { ...earlier, holder: identify(process.pid), branch: project.repo.branch });
+  if (whyNotStartable(project.state, view, { hasTurn: true })) return { effects: [], result: undefined };
+  return holdOnFoundation(project, view);
 }
 
-export async function clearWorktree(session: Session, worktree: Worktree, unchanged = false): Promise<void> {
-  const note = await removeWorktree(session.runner.repo, worktree, unchanged);
-  if (note) session.say(note);
-}
-
-/** A new worktree on the card's foundation. There is none if a card of that no longer applies, which is then recorded. */
-export async function worktreeOnFoundation(
+/** Sees an attempt that cannot go on to its end, since a card never gets a second agent while its first lives. Returns whether it has ended. */
+async function closeEarlier(
   session: Session,
-  project: Project,
-  view: CardView,
-  fields: Partial<Worktree> = {},
-): Promise<Worktree | undefined> {
-  const foundation = foundationOf(project.state, view);
-  const { tip, conflicts } = await replayOnBase(project, foundation);
-  if (!conflicts[0])
-    return reserveWorktree(project.repo, {
-      card: view.id,
-      start: tip,
-      progress: newProgress(view, topsOf(foundation)),
-      ...fields,
-    });
-  await recordRejection(session, project, rejectedBy(conflicts[0]));
-  return undefined;
+  { project, view, worktree }: Taken,
+  isStartable: boolean,
+): Promise<boolean> {
+  const isHung = (await waitForAgent(session, worktree, view.id)) === "hung";
+  if (worktree.child?.call) charge(session, worktree, worktree.child.call, view.id);
+  if (isHung) {
+    const failure = markHung(session.runner, worktree);
+    if (isStartable)
+      await recordFailure(await attemptAt(session, project, view, worktree, newProgress(view, [])), failure);
+  }
+  await clearWorktree(session.repo, worktree, session.say);
+  return !isHung;
 }
 
-/** The worktree that a crash or a stop left, or a new one. A card never gets a second agent while its first lives. */
-async function worktreeFor(session: Session, project: Project, view: CardView): Promise<Worktree | undefined> {
-  const { repo } = project;
-  for (const worktree of readWorktrees(repo).filter(({ card }) => card === view.id)) {
-    if (view.state === "ready" && canResume(worktree, view))
-      return noteWorktree(repo, worktree, { holder: identify(process.pid) });
-    const hung = (await waitForAgent(session, worktree, view.id)) === "hung";
-    if (worktree.child?.call) charge(session, worktree, worktree.child.call, view.id);
-    if (hung) {
-      const failure = markHung(session.runner, worktree);
-      if (view.state === "ready")
-        await recordFailedAttempt(
-          await attemptAt(session, project, view, worktree, newProgress(view, [])),
-          project,
-          failure,
-        );
+async function takeCard(session: Session, id: string): Promise<Taken | undefined> {
+  for (;;) {
+    const taken = await write(session, (project) => decideTake(project, id));
+    if (!taken) return undefined;
+    if (!("worktree" in taken)) {
+      await recordRejections(session, [conflictRejection(taken)]);
       return undefined;
     }
-    await clearWorktree(session, worktree);
-  }
-  return view.state === "ready" ? worktreeOnFoundation(session, project, view) : undefined;
-}
-
-/** Trouble with git in one worktree is that card's environment. A full disk is everybody's. */
-export async function orEnvironment(work: () => Promise<Verdict>): Promise<Verdict> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof Ended) return { failure: error.failure };
-    if (error instanceof Halted || !(isGitTrouble(error) || error instanceof Refusal)) throw error;
-    return {
-      failure: {
-        cause: "environment",
-        reason: error.message,
-        signature: outputSignature(error.message.split(":")[0] ?? ""),
-      },
-    };
+    const { project, view, worktree } = taken;
+    const isStartable = !whyNotStartable(project.state, view, { hasTurn: true });
+    const isUntouched = worktree.progress?.key === progressKey(view) && !worktree.ready && !worktree.child;
+    if (isStartable && ((isUntouched && !existsSync(worktree.root)) || canResume(worktree, view))) return taken;
+    if (!(await closeEarlier(session, taken, isStartable))) return undefined;
   }
 }
 
-async function attemptCard(attempt: Attempt, project: Project): Promise<boolean> {
-  const { session, runner, worktree, card } = attempt;
-  const { failure, judgment } = await orEnvironment(async () => {
-    step(attempt, `attempt ${attempt.history.attempt}`);
-    if (!worktree.ready) await prepareWithEarlierWork(attempt);
+/** Returns whether the card passed. */
+async function attemptCard(attempt: Attempt): Promise<boolean> {
+  const { session, worktree, card, history } = attempt;
+  let counts = false;
+  const { failure, judgment } = await verdictOf(async () => {
+    step(attempt, `attempt ${history.attempt}`);
+    if (!worktree.ready || !existsSync(worktree.root)) await prepareWithEarlierWork(attempt);
     const verdict = await playRounds(attempt);
-    if (verdict.failure) return verdict;
-    const receipt = receiptFor(attempt, verdict.judgment, verdict.decision);
-    await setCardBranch(
-      runner.repo,
-      project.refs,
-      card.id,
-      await commitWithReceipt(runner.repo, runner.config, card, verdict.judgment.tree, receipt),
-    );
+    if (!verdict.failure) counts = await recordPass(attempt, verdict);
     return verdict;
   });
   if (failure) {
-    await recordFailedAttempt(attempt, project, failure);
+    await recordFailure(attempt, asIntegration(failure, history));
     return false;
   }
-  noteWorktree(runner.repo, worktree, { card: undefined, progress: undefined });
-  session.journal.add({
-    type: "ended",
-    card: card.id,
-    outcome: "passed",
-    note: `after ${count(judgment?.round.round ?? 1, "round")}`,
-  });
+  noteWorktree(session.repo, worktree, { card: undefined, progress: undefined });
+  const note = `after ${count(judgment?.round.round ?? 1, "round")}`;
+  if (counts) session.journal.add({ type: "ended", card: card.id, outcome: "passed", note });
   return true;
 }
 
 /** If the card passes, returns its worktree, for the caller to remove at leisure. */
-export async function workCard(
-  session: Session,
-  start: Project,
-  id: string,
-  slot: number,
-): Promise<Worktree | undefined> {
-  const project = withoutWorker(start, id);
-  const view = project.state.cards.get(id);
-  const worktree = view && (await worktreeFor(session, project, view));
-  if (!view || !worktree?.progress) return undefined;
+export async function workCard(session: Session, id: string, slot: number): Promise<Worktree | undefined> {
+  const { repo, journal, say } = session;
+  const taken = await takeCard(session, id);
+  if (!taken?.worktree.progress) return undefined;
+  const { project, view, worktree } = taken;
   try {
-    if (await attemptCard(await attemptAt(session, project, view, worktree, worktree.progress, slot), project))
+    if (await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress, slot)))
       return worktree;
   } catch (error) {
-    noteWorktree(project.repo, worktree, { holder: undefined });
+    noteWorktree(repo, worktree, { holder: undefined });
     if (!(error instanceof Halted) && error !== session.runner.abort?.reason) throw error;
-    session.journal.add({
-      type: "ended",
-      card: id,
-      outcome: "left",
-      note: `${error instanceof Halted ? messageOf(error) : "It was interrupted."} The next run goes on from its work.`,
-    });
+    const why = error instanceof Halted ? messageOf(error) : "It was interrupted.";
+    journal.add({ type: "ended", card: id, outcome: "left", note: `${why} The next run goes on from its work.` });
     return undefined;
   }
-  await clearWorktree(session, worktree);
+  await clearWorktree(repo, worktree, say);
   return undefined;
 }

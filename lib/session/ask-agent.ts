@@ -19,7 +19,7 @@ import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { committerAt, undoAgentMoves } from "./ref-watch.ts";
 import { Ended, Halted, type Session } from "./session.ts";
-import { charge } from "./spending.ts";
+import { charge, recordSpend } from "./spending.ts";
 import { noteLimit, waitOutLimit } from "./usage-limit.ts";
 
 const TRIES = 3;
@@ -179,6 +179,7 @@ export async function askAgent<Name extends Task>(
       current ?? ({ role, folder, from: timestamp() } satisfies CallNote),
       subject,
     );
+    await recordSpend(session);
     if (hung) throw new Ended(markHung(runner, worktree));
     const moved = await undoAgentMoves(runner.repo, worktree);
     if (moved) throw new Ended({ cause: "environment", reason: `The ${role} ${moved}`, signature: "refs" });

@@ -2,13 +2,13 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { tryGit } from "../git/git.ts";
-import { setRefs } from "../git/refs.ts";
+import { branchRef, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { readText, unlessMissing } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { listed } from "../rules/text.ts";
-import { builtRef, savedRef } from "../store/layout.ts";
+import { cardBranch, savedRef } from "../store/layout.ts";
 
 /** git writes this name to the reflog of whatever an agent moves, which tells that from a person's work in mid-run. */
 export const committerAt = ({ name }: Worktree): string => `forge agent ${name}`;
@@ -48,19 +48,22 @@ export async function undoAgentMoves(repo: Repo, worktree: Worktree): Promise<st
     : undefined;
 }
 
-/** Puts back card branches that changed, and staging that vanished, between two readings. Returns their names. */
+/** Puts back the card branches that something other than forge has changed between two readings. Returns their names. */
 export async function undoForeignMoves(before: Project, now: Project): Promise<string[]> {
+  const { repo, refs, state } = now;
+  const prefix = branchRef(cardBranch(""));
+  async function isForgesMove(ref: string, card: string, was: string): Promise<boolean> {
+    if (refs.has(ref)) return reflogOf(repo, ref).at(-1)?.endsWith("\tforge") ?? false;
+    if (state.facts.records.landed.has(card) || state.facts.passed.some(({ commit }) => commit === was)) return true;
+    return (await tryGit(repo, ["show-ref", "--verify", savedRef(card, was)])).ok;
+  }
   const undone: string[] = [];
   for (const [ref, was] of before.refs) {
-    const is = now.refs.get(ref);
-    if (is === was) continue;
-    const [, card, wave] = /^refs\/heads\/forge\/(?:card\/(.*)|wave-(\d+))$/.exec(ref) ?? [];
-    const changed =
-      card && (is ? !reflogOf(now.repo, ref).at(-1)?.endsWith("\tforge") : !now.state.facts.records.landed.has(card));
-    if (!changed && !(wave && !is && now.refs.has(builtRef(Number(wave))))) continue;
-    if (card && !is && (await tryGit(now.repo, ["show-ref", "--verify", savedRef(card, was)])).ok) continue;
-    await putBack(now.repo, ref, was, is);
-    undone.push(ref.slice("refs/heads/".length));
+    if (refs.get(ref) === was || !ref.startsWith(prefix)) continue;
+    const card = ref.slice(prefix.length);
+    if (await isForgesMove(ref, card, was)) continue;
+    await putBack(repo, ref, was, refs.get(ref));
+    undone.push(cardBranch(card));
   }
   return undone;
 }

@@ -1,7 +1,8 @@
 // What one command that calls agents holds from its start to its end.
-import type { Repo } from "../git/repo.ts";
 import { timestamp } from "../os/clock.ts";
 import { Journal, logFolder, runJournalFile } from "../project/journal.ts";
+import type { Project } from "../project/project.ts";
+import { checkoutReader, committedReader } from "../project/readers.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Failure } from "../rules/review/rounds.ts";
@@ -9,7 +10,7 @@ import type { Stamped } from "../rules/schedule/run-totals.ts";
 import type { Plan } from "../rules/state/facts.ts";
 import { randomCode } from "../store/records.ts";
 import { type CommandRunner, openCommandRunner, withVariables } from "../worktrees/command-runner.ts";
-import type { Say } from "../write/base.ts";
+import type { Writer } from "../write/write.ts";
 
 /** The only way to ask a person anything. An unattended session is not given one. */
 export interface Asker {
@@ -25,12 +26,16 @@ export interface Host {
   asker?: Asker;
 }
 
-export interface Session {
+export interface Session extends Writer {
+  /** These two follow the plan, as of the latest `read`. */
   runner: CommandRunner;
   plan: Plan;
   journal: Journal;
   asker?: Asker;
-  say: Say;
+  /** A run's journal outlives a crash. Any other session records its spend after each call. */
+  isRun: boolean;
+  /** The feature that the planner's spend counts for. */
+  feature?: string;
   /** No agent starts before this time, because of a usage limit. */
   pausedUntilMs: number;
   /** A person has asked that no more cards start. */
@@ -60,22 +65,46 @@ export class Halted extends Refusal {
 
 /** A run goes on with the journal of one that crashed. Any other session has a journal of its own. */
 export async function openSession(
-  repo: Repo,
-  plan: Plan,
+  project: Project,
   mode: RunFile["mode"],
   host: Host,
   isRun = false,
 ): Promise<Session> {
+  const { repo } = project;
+  const { plan } = project.state.facts;
   const fresh = `${timestamp().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}-${randomCode(2)}`;
   const journal = new Journal(isRun ? runJournalFile(repo) : `${logFolder(repo, fresh)}/journal.jsonl`, host.listen);
   const resumed = journal.totals.run;
   const say = (text: string) => journal.add({ type: "info", text });
   journal.add({ type: "start", run: resumed || fresh, mode });
   if (resumed) say(`Going on with run ${resumed}, which was cut short. What it spent still counts.`);
-  const runner = withVariables(await openCommandRunner(repo, plan.config, host.abort), {
-    FORGE_RUN: journal.totals.run,
-  });
-  return { runner, plan, journal, asker: host.asker, say, pausedUntilMs: 0, leaving: () => false, lost: new Set() };
+
+  const warn = (problem: string) =>
+    journal.add({
+      type: "warning",
+      text: `The plan on ${repo.branch} is not valid, so the run keeps the last one that was. ${problem}`,
+    });
+  const reader = isRun ? committedReader(project, warn) : checkoutReader(project);
+  const runner = await openCommandRunner(repo, plan.config, host.abort);
+  const session: Session = {
+    repo,
+    runner: withVariables(runner, { FORGE_RUN: journal.totals.run }),
+    plan,
+    journal,
+    asker: host.asker,
+    isRun,
+    say,
+    pausedUntilMs: 0,
+    leaving: () => false,
+    lost: new Set(),
+    async read() {
+      const now = await reader();
+      session.plan = now.state.facts.plan;
+      session.runner = { ...session.runner, config: session.plan.config };
+      return now;
+    },
+  };
+  return session;
 }
 
 /** A branch point. Unattended, it takes the first option. */

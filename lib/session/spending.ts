@@ -1,7 +1,12 @@
 // Each call is charged once, to the run and to its card, whichever forge process sees it end.
 import { guardNotes, type Result, readCall } from "../agents/call.ts";
+import { runFileOf, touchedCards } from "../messages/run-file.ts";
+import { timestamp } from "../os/clock.ts";
 import { type CallNote, noteWorktree, type Worktree } from "../project/worktree-notes.ts";
+import { newRecord } from "../rules/effects.ts";
+import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
 import { count, oneLine } from "../rules/text.ts";
+import { write } from "../write/write.ts";
 import type { Session } from "./session.ts";
 
 export function charge(
@@ -31,4 +36,17 @@ export function charge(
   progress.tally.unpriced_calls += Number(usd === null);
   noteWorktree(runner.repo, worktree);
   return result;
+}
+
+/** Outside a run, puts what the session has spent in the outbox. Each call replaces the record that the last one left. */
+export async function recordSpend(session: Session): Promise<void> {
+  const { journal, isRun, feature, runner } = session;
+  const { totals } = journal;
+  if (isRun || totals.spend.calls === 0) return;
+  const ending = { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson: false };
+  await write(session, ({ state }) => {
+    const report = runFileOf(totals, ending, touchedCards(state, totals));
+    const stop = runner.abort?.aborted ? { stop: ENDED_BY_PERSON, ended_by_person: true } : {};
+    return { effects: [newRecord("run", report.run, { ...report, ...stop, feature })], result: undefined };
+  });
 }

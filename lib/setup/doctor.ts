@@ -112,7 +112,7 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
       await openCommandRunner(repo, config, abort),
       baseCommit(project),
       project.state.facts.plan.cards.flatMap(({ verify }) => verify),
-      true,
+      { baseline: true, fresh: true },
     );
     warnings.push(...tried.warnings);
     return tried.problems;

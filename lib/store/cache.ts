@@ -61,7 +61,7 @@ export function writeCache(file: string, value: unknown): void {
 const caches = new WeakMap<Repo, Map<string, Cache>>();
 
 /** For what is read from git. `summary` holds all that a reader needs while no ref moves; `files` is opened when one has. */
-export function objectCache(repo: Repo, name: "files" | "summary" = "files"): Cache {
+export function objectCache(repo: Repo, name: "files" | "summary" | "queue" = "files"): Cache {
   const open = caches.get(repo) ?? new Map<string, Cache>();
   const cache = open.get(name) ?? new Cache(repo, name);
   caches.set(repo, open.set(name, cache));

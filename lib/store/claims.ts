@@ -5,8 +5,8 @@ import { parseCommit } from "../git/objects.ts";
 import { type Refs, readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Passed, Worker } from "../rules/state/facts.ts";
-import { oneLine, shellQuote } from "../rules/text.ts";
-import { spoken, toMs } from "../rules/time.ts";
+import { oneLine } from "../rules/text.ts";
+import { toMs } from "../rules/time.ts";
 import { cardBranch } from "./layout.ts";
 
 export const CLAIMS = "refs/forge/claims/";
@@ -24,12 +24,9 @@ export async function readClaims(repo: Repo, refs: Refs, staleAfter: string): Pr
     if (!object) return [];
     const { message, author } = parseCommit(object);
     const silentMs = Date.now() - Number.parseInt(author.GIT_AUTHOR_DATE, 10) * 1000;
-    const stale = silentMs > toMs(staleAfter);
-    const detail = `It is claimed by ${oneLine(message.split("\n")[0] ?? "")}${stale ? `, whose last known heartbeat was ${spoken(silentMs / 1000)} ago` : ""}.`;
-    const card = ref.slice(CLAIM_MIRROR.length);
-    return [
-      [card, stale ? { kind: "stale-claim", detail, route: `forge unlock --card ${card}` } : { kind: "claim", detail }],
-    ];
+    const kind = silentMs > toMs(staleAfter) ? "stale-claim" : "claim";
+    const owner = oneLine(message.split("\n")[0] ?? "");
+    return [[ref.slice(CLAIM_MIRROR.length), { kind, owner, silentMs }]];
   });
 }
 
@@ -54,12 +51,7 @@ export async function readAhead(
     const filters = (await firstLacking(repo, `${own}${branch}`, base)).map((commit) => `--contains=${commit}`);
     if (filters.length === 0) continue;
     const tips = new Set((await readRefs(repo, [...filters, `${own}${cardBranch("")}`])).values());
-    const route = `git pull --rebase ${shellQuote(remote)} ${shellQuote(branch)}`;
-    const worker = {
-      kind: "ahead",
-      detail: `It has passed on newer commits of ${remote}. Pull to see it.`,
-      route,
-    } as const;
+    const worker: Worker = { kind: "ahead", remote, branch };
     for (const { card, commit } of passed) if (tips.has(commit)) found.push([card, worker]);
   }
   return found;

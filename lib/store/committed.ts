@@ -88,6 +88,7 @@ export function recordsIn(files: readonly ReadFile[]) {
     landings: valuesOf(files, "landing"),
     parks: valuesOf(files, "parked"),
     retries: valuesOf(files, "retry"),
+    merges: valuesOf(files, "merge"),
     audits: valuesOf(files, "audit"),
     answers: valuesOf(
       files.filter(([, { problems }]) => !problems),
@@ -122,11 +123,16 @@ function unpack({ landed, landings, ...rest }: Stored): Records {
 
 async function readStored(repo: Repo, commit: string): Promise<Stored> {
   const [files, erased] = await Promise.all([listFiles(repo, commit, [".forge"]), erasedFiles(repo, commit)]);
-  const present = await readFiles(
-    repo,
-    files,
-    ({ kind }) => kind === "answer" || (isRecord(kind) && kind !== "receipt" && kind !== "run"),
-  );
+  const landed = files.flatMap(([path, oid]): [string, string][] => {
+    const located = locate(path);
+    return located?.kind === "receipt" ? [[located.id, oid]] : [];
+  });
+  const settled = new Set(landed.map(([card]) => card));
+  const present = await readFiles(repo, files, ({ kind, id }) => {
+    // A merge record's name is its card's id, a dash and eight digits. A landed card's merge decides nothing.
+    if (kind === "merge") return !settled.has(id.slice(0, -9));
+    return kind === "answer" || (isRecord(kind) && kind !== "receipt" && kind !== "run");
+  });
   const paths = new Set(files.map(([path]) => path));
   const gone = (
     await readFiles(
@@ -141,10 +147,6 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
   );
   const signedIds = new Set(signed.map(({ id }) => id));
   const signedCards = new Set(signed.map(({ card }) => card));
-  const landed = files.flatMap(([path, oid]): [string, string][] => {
-    const located = locate(path);
-    return located?.kind === "receipt" ? [[located.id, oid]] : [];
-  });
   const unknown = await readFiles(
     repo,
     files.filter(([, oid]) => !signedIds.has(oid)),
@@ -155,7 +157,6 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
     ({ card, follows }) => !signedCards.has(card) || follows.some((id) => signedIds.has(id)),
   );
   // A landed card's parks and retries decide nothing any more. Those who want its history ask `readAll`.
-  const settled = new Set(landed.map(([card]) => card));
   for (const { card } of unsigned) settled.delete(card);
   return {
     ...records,

@@ -12,7 +12,12 @@ export const markerPath = (id: string): string => `.forge/unfinished/${id}.yaml`
 export const cardBranch = (id: string): string => `forge/card/${id}`;
 export const stagingBranch = (wave: number): string => `forge/wave-${wave}`;
 /** The tip that forge last gave a staging branch. If the branch is elsewhere, someone else has committed to it. */
-export const builtRef = (wave: number): string => `refs/forge/built/wave-${wave}`;
+export const builtRef = (wave: number): string => `refs/forge/staging/wave-${wave}`;
+/** Format version 1 began without merge records. Then only these tips of staging said which cards were merged. */
+export const UNRECORDED_MERGES = "refs/forge/built/";
+/** Keeps the commit of every landed card, so that a landing which is reset or rebased away loses no work. */
+export const LANDED_REF = "refs/forge/landed";
+export const NIGHT_BRANCH = "forge/night-";
 export const savedRef = (name: string, commit: string): string => `refs/forge/saved/${name}/${commit.slice(0, 12)}`;
 
 export const PLAN_FOLDERS = { cards: "card", waves: "wave", decisions: "decision", answers: "answer" } as const;
@@ -21,6 +26,7 @@ export const RECORD_FOLDERS = {
   unfinished: "marker",
   parked: "parked",
   retries: "retry",
+  merges: "merge",
   landings: "landing",
   audits: "audit",
   waits: "wait",

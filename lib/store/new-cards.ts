@@ -1,11 +1,10 @@
 // Writing cards that a person will go on to edit.
-import { join } from "node:path";
 import { stringify } from "yaml";
-import { createNew } from "../os/files.ts";
+import type { PlanEffect } from "../rules/effects.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
 import { planProblems } from "../rules/plan/check.ts";
 import { lacksOf } from "../rules/plan/hints.ts";
-import { type Problem, refuse } from "../rules/refusal.ts";
+import type { Problem } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { deriveState, type State } from "../rules/state/state.ts";
 import { plain, slug } from "../rules/text.ts";
@@ -77,8 +76,5 @@ export function problemsOfNew(state: State, added: readonly NewCard[]): Problem[
   );
 }
 
-export function writeCards(root: string, cards: readonly NewCard[]): void {
-  for (const card of cards)
-    if (!createNew(join(root, cardPath(card.id)), cardText(card)))
-      refuse(`${cardPath(card.id)} has just been written by someone else.`, "Try again.");
-}
+export const cardFiles = (cards: readonly NewCard[]): PlanEffect[] =>
+  cards.map((card) => ({ kind: "create", file: cardPath(card.id), text: cardText(card) }));

@@ -17,6 +17,14 @@ export interface Pending {
 
 export const outboxOf = (repo: Repo, branch: string): string => localPath(repo, "outbox", encodeURIComponent(branch));
 
+const texts = new Map<string, string | undefined>();
+
+/** Only a run's record is ever written again, so a long run reads each of the others once. */
+function textOf(file: string, folder: string): string | undefined {
+  if (folder === "runs" || texts.get(file) === undefined) texts.set(file, readText(file));
+  return texts.get(file);
+}
+
 /** What all the outboxes hold. */
 export function readOutboxes(repo: Repo): Pending[] {
   return namesIn(localPath(repo, "outbox")).flatMap((name) => {
@@ -24,8 +32,8 @@ export function readOutboxes(repo: Repo): Pending[] {
     const outbox = outboxOf(repo, branch);
     return namesIn(outbox).flatMap((folder) =>
       namesIn(join(outbox, folder)).flatMap((record) => {
-        const file = join(outbox, folder, record);
-        const text = record.endsWith(".yaml") ? readText(file) : undefined;
+        const file = `${outbox}/${folder}/${record}`;
+        const text = record.endsWith(".yaml") ? textOf(file, folder) : undefined;
         return text === undefined ? [] : [{ path: `.forge/${folder}/${record}`, file, text, branch }];
       }),
     );
@@ -35,6 +43,8 @@ export function readOutboxes(repo: Repo): Pending[] {
 /** Base's records, and those of any branch that has since been renamed or deleted. */
 export const pendingFor = (repo: Repo, all: readonly Pending[], exists: (branch: string) => boolean): Pending[] =>
   all.filter(({ branch }) => branch === repo.branch || !exists(branch));
+
+export const pendingEdits = (pending: readonly Pending[]) => pending.map(({ path, text }) => [path, text] as const);
 
 export async function parsePending(repo: Repo, pending: readonly Pending[]): Promise<ReadFile[]> {
   const cache = objectCache(repo, "summary");

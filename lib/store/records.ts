@@ -3,9 +3,10 @@ import { randomBytes } from "node:crypto";
 import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import type { Repo } from "../git/repo.ts";
+import { baseOf } from "../git/repo.ts";
 import { writeWhole } from "../os/files.ts";
+import type { NewRecord } from "../rules/effects.ts";
 import type { Formats } from "../rules/generated/formats.ts";
-import { refuse } from "../rules/refusal.ts";
 import { folderOf } from "./layout.ts";
 import { outboxOf } from "./outbox.ts";
 import { schemaProblems } from "./schema-problems.ts";
@@ -24,25 +25,9 @@ export function toYaml<Name extends keyof Formats>(name: Name, value: Formats[Na
   return stringify(clean, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 
-export function baseOf(repo: Repo): string {
-  return (
-    repo.branch ??
-    refuse("HEAD is not on a branch, so forge has nowhere to commit.", "Finish any rebase, or run: git switch <branch>")
-  );
-}
-
-type Outboxed = "parked" | "retry" | "audit" | "wait" | "run" | "answer";
-
-/** Puts a record in base's outbox, and returns its id. */
-export function addRecord<Name extends Outboxed>(
-  repo: Repo,
-  kind: Name,
-  subject: string,
-  value: Formats[Name],
-  id = `${subject}-${randomCode()}`,
-): string {
-  writeWhole(join(outboxOf(repo, baseOf(repo)), basename(folderOf(kind)), `${id}.yaml`), toYaml(kind, value), {
-    durable: true,
-  });
-  return id;
+/** Puts a record in base's outbox. Only the write path calls this. */
+export function addRecord(repo: Repo, { record, id, value }: NewRecord): void {
+  const file = join(outboxOf(repo, baseOf(repo)), basename(folderOf(record)), `${id}.yaml`);
+  // Losing a merge to a power cut costs nothing but merging again.
+  writeWhole(file, toYaml(record, value), { durable: record !== "merge" });
 }

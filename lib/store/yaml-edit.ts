@@ -2,6 +2,9 @@
 import { statSync } from "node:fs";
 import { isMap, isNode, isScalar, parseDocument, stringify } from "yaml";
 import { readText, unlessMissing, writeWhole } from "../os/files.ts";
+import type { Fields } from "../rules/effects.ts";
+import { splitFrontMatter } from "./parse.ts";
+import { decode } from "./yaml-document.ts";
 
 type Value = string | number | boolean | readonly string[];
 
@@ -39,10 +42,18 @@ export function withField(text: string, key: string, value: Value | undefined): 
   return `${text.slice(0, at)}${indent}${line}${newline}${text.slice(at)}`;
 }
 
-export function setFields(file: string, fields: Record<string, Value | undefined>): void {
-  const text = Object.entries(fields).reduce(
-    (edited, [key, value]) => withField(edited, key, value),
-    readText(file) ?? "",
-  );
+const withFields = (text: string, fields: Fields) =>
+  Object.entries(fields).reduce((edited, [key, value]) => withField(edited, key, value), text);
+
+/** A page's keys are in its front matter. */
+function pageWithFields(page: string, fields: Fields): string {
+  const { matter, body } = splitFrontMatter(decode(Buffer.from(page)));
+  const keys = matter.replace(/^\s*#.*\n/gm, "").trimStart();
+  return `---\n${withFields(keys, fields)}---\n${body}`;
+}
+
+export function setFields(file: string, fields: Fields): void {
+  const before = readText(file) ?? "";
+  const text = file.endsWith(".md") ? pageWithFields(before, fields) : withFields(before, fields);
   writeWhole(file, text, { mode: unlessMissing(() => statSync(file).mode) });
 }

@@ -5,17 +5,17 @@ import { personName, scratchCommit } from "../git/commits.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
 import { localPath, type Repo } from "../git/repo.ts";
 import { writeObject } from "../git/trees.ts";
-import { readText, writeWhole } from "../os/files.ts";
+import { workerText } from "../messages/card.ts";
+import { namesIn, readText, writeWhole } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
+import { remoteOf } from "../project/project.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { refuse } from "../rules/refusal.ts";
 import { oneLine } from "../rules/text.ts";
 import { CLAIM_MIRROR, CLAIMS } from "../store/claims.ts";
 import { cardBranch } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
-import { clearPending } from "../write/base.ts";
-import { setCardBranch } from "../write/branches.ts";
-import { pushRefs, recordsRefspecs, syncTeam, unsharedRecords } from "./remote.ts";
+import { pushRefs, recordsRefspecs, syncTeam } from "./remote.ts";
 
 /** The commit of a claim that this clone holds. It survives a crash, so the clone can take its own claim up again. */
 const ownClaim = (repo: Repo, card: string) => localPath(repo, "claims", card);
@@ -42,37 +42,27 @@ export async function takeClaim(repo: Repo, remote: string, card: string): Promi
   return renewClaim(repo, remote, card);
 }
 
-/** Releases the claim, together with the card's branch and the records if `withWork`. Returns what went wrong, if anything. */
-export async function handOver(
-  project: Project,
-  remote: string,
-  card: string,
-  withWork: boolean,
-): Promise<string | undefined> {
-  const { repo, refs, state } = project;
+/** The cards that this clone has claimed. */
+export const ownClaims = (repo: Repo): string[] =>
+  namesIn(localPath(repo, "claims")).filter((name) => !name.startsWith("."));
+
+/** A `lost` claim was released by a person on another machine. A `kept` one could not be pushed, and is still this clone's. */
+export type HandedOver = { is: "released" | "lost" } | { is: "kept"; error: string };
+
+/** Releases the claim, together with the card's branch and the records if `withWork`, all or none. */
+export async function handOver(project: Project, card: string, withWork: boolean): Promise<HandedOver> {
+  const { repo, refs, plan } = project;
   const claim = `${CLAIMS}${card}`;
   const branch = branchRef(cardBranch(card));
   const work = withWork
     ? [...(refs.has(branch) ? [`+${branch}:${branch}`] : []), ...(await recordsRefspecs(project))]
     : [];
-  const { ok, error } = await pushRefs(repo, remote, [...work, `:${claim}`], {
-    [claim]: readText(ownClaim(repo, card)) ?? "",
-  });
-  const lost = error.includes("stale info");
-  if (!ok && !lost)
-    return `${card} could not be pushed to ${remote}, and stays claimed: ${oneLine(error)} Try again with: forge collect`;
+  const lease = { [claim]: readText(ownClaim(repo, card)) ?? "" };
+  const { ok, error } = await pushRefs(repo, remoteOf(plan), [...work, `:${claim}`], lease);
+  if (!ok && !error.includes("stale info")) return { is: "kept", error: oneLine(error) };
   rmSync(ownClaim(repo, card), { force: true });
   await setRefs(repo, { [`${CLAIM_MIRROR}${card}`]: null });
-  if (ok || !withWork) return undefined;
-  // The card is another machine's now, and what became of it here would fork its chain.
-  await setCardBranch(repo, refs, card, null);
-  const own =
-    state.cards
-      .get(card)
-      ?.links.filter(({ type }) => type !== "answer")
-      .map(({ id }) => `/${id}.yaml`) ?? [];
-  clearPending((await unsharedRecords(project)).filter(({ path }) => own.some((name) => path.endsWith(name))));
-  return `The claim on ${card} was released while this machine worked on it. Its work is kept under refs/forge/saved/${card}.`;
+  return { is: ok ? "released" : "lost" };
 }
 
 /** For a person, who knows that the claim's machine is gone. */
@@ -80,7 +70,10 @@ export async function breakClaim({ repo, refs, state }: Project, remote: string,
   const worker = state.facts.workers.get(card);
   const oid = refs.get(`${CLAIM_MIRROR}${card}`) ?? refuse(`Nobody has claimed ${card}.`, "See: forge status");
   if (worker?.kind === "claim")
-    refuse(`${worker.detail} That claim is not stale.`, "Wait until its heartbeat has been silent for team.stale.");
+    refuse(
+      `${workerText(card, worker)} That claim is not stale.`,
+      "Wait until its heartbeat has been silent for team.stale.",
+    );
   const { ok, error } = await pushRefs(repo, remote, [`:${CLAIMS}${card}`], { [`${CLAIMS}${card}`]: oid });
   if (!ok)
     refuse(

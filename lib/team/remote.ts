@@ -5,21 +5,22 @@ import { gitList, tryGit } from "../git/git.ts";
 import { parseChanges, RAW } from "../git/objects.ts";
 import { branchRef, readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
-import { editTree } from "../git/trees.ts";
+import { EMPTY_TREE, editTree } from "../git/trees.ts";
 import { createNew } from "../os/files.ts";
 import { upstreamsOf } from "../project/elsewhere.ts";
 import { withLock } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
+import { remoteOf } from "../project/project.ts";
 import { refuse } from "../rules/refusal.ts";
+import type { Say } from "../rules/text.ts";
 import { oneLine } from "../rules/text.ts";
 import { CLAIM_MIRROR, CLAIMS } from "../store/claims.ts";
-import { cardBranch, isRecord, locate, receiptPath } from "../store/layout.ts";
-import { outboxOf, type Pending } from "../store/outbox.ts";
-import { pendingEdits } from "../write/base.ts";
+import { cardBranch, isRecord, locate, receiptPath, stagingBranch } from "../store/layout.ts";
+import { outboxOf, type Pending, pendingEdits } from "../store/outbox.ts";
 
 const RECORDS = "refs/forge/records/";
 const RECORD_MIRROR = "refs/forge/team/records/";
-const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 const TIMEOUT_MS = 120_000;
 
 /** One at a time, because each updates this clone's copies of the remote's refs. */
@@ -114,8 +115,33 @@ export async function recordsRefspecs(project: Project): Promise<string[]> {
   ];
 }
 
+async function pushOrSay(repo: Repo, remote: string, refspecs: readonly string[], say: Say): Promise<void> {
+  if (refspecs.length === 0) return;
+  const { ok, error } = await pushRefs(repo, remote, refspecs);
+  if (!ok) say(`The push to ${remote} failed, so the team does not see this yet: ${oneLine(error)}`);
+}
+
+/** With a team, pushes the outbox's records. */
+export async function shareRecords(project: Project, say: Say): Promise<void> {
+  const { team } = project.plan.config;
+  if (team) await pushOrSay(project.repo, team.remote, await recordsRefspecs(project), say);
+}
+
+/** The collector pushes staging too, and clears away what has landed. */
+export async function shareCollected(project: Project, say: Say): Promise<void> {
+  const { repo, refs, state } = project;
+  const remote = remoteOf(project.plan);
+  const staging = state.waves.flatMap(({ wave }) => {
+    const ref = branchRef(stagingBranch(wave));
+    if (refs.has(ref)) return `+${ref}:${ref}`;
+    return refs.has(`refs/remotes/${remote}/${stagingBranch(wave)}`) ? `:${ref}` : [];
+  });
+  const refspecs = [...(await recordsRefspecs(project)), ...staging, ...(await spentRefspecs(project, remote))];
+  await pushOrSay(repo, remote, refspecs, say);
+}
+
 /** Deletions for the card branches and record refs that have arrived on the remote. An open pull request has not. */
-export async function spentRefspecs(project: Project, remote: string): Promise<string[]> {
+async function spentRefspecs(project: Project, remote: string): Promise<string[]> {
   const { repo, refs, state } = project;
   const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
   // Another branch can still hold the receipt of work that base has reverted, and that has been done again.

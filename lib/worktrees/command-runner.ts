@@ -12,7 +12,7 @@ import type { Check, Config } from "../rules/generated/formats.ts";
 import { redactor } from "../rules/secrets.ts";
 import { toMs } from "../rules/time.ts";
 import { confinedEnvironment, worktreeEnvironment } from "./environment.ts";
-import { addWorktree, copyInto, filesToCopy, removeWorktree, reserveWorktree } from "./lifecycle.ts";
+import { addWorktree, clearWorktree, copyInto, filesToCopy, reserveWorktree } from "./lifecycle.ts";
 import { discardUnstaged, noteLeftovers } from "./snapshot.ts";
 
 /** What all the worktrees of one forge command have in common. */
@@ -119,11 +119,11 @@ export async function inFreshWorktree<Result>(
   commit: string,
   use: (worktree: Worktree, failedSetup?: Check) => Promise<Result>,
 ): Promise<Result> {
-  const worktree = reserveWorktree(runner.repo, { start: commit });
+  const worktree = reserveWorktree(runner.repo, commit);
   try {
     await addWorktree(runner.repo, worktree);
     return await use(worktree, await setUp(runner, worktree));
   } finally {
-    if (!worktree.hung) await removeWorktree(runner.repo, worktree);
+    if (!worktree.hung) await clearWorktree(runner.repo, worktree);
   }
 }

@@ -12,9 +12,10 @@ import { endProcess } from "../os/child.ts";
 import { isInside, readText } from "../os/files.ts";
 import { identify, isAlive, pidsWorkingIn } from "../os/processes.ts";
 import { removeFolders } from "../os/remove.ts";
-import { liveChild, noteFile, noteWorktree, readWorktrees, type Worktree } from "../project/worktree-notes.ts";
+import { liveChild, noteFile, noteWorktree, type Worktree } from "../project/worktree-notes.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { refuse } from "../rules/refusal.ts";
+import type { Say } from "../rules/text.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { savedRef } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
@@ -34,23 +35,23 @@ export function worktreeHome(repo: Repo): string {
   return realpathSync(folder);
 }
 
-/** Notes a worktree, and makes no worktree yet. */
-export function reserveWorktree(repo: Repo, fields: Pick<Worktree, "card" | "start"> & Partial<Worktree>): Worktree {
-  const name = `${fields.card ?? "_check"}-${randomCode(3)}`;
+type Purpose = Pick<Worktree, "card" | "start"> & Partial<Worktree>;
+
+/** The note on a worktree that this process is about to make. Nothing is written yet. */
+export function planWorktree(repo: Repo, purpose: Purpose): Worktree {
+  const name = `${purpose.card ?? "_check"}-${randomCode(3)}`;
   const scratch = join(realpathSync(tmpdir()), `forge-${randomCode(6)}`);
-  return noteWorktree(repo, {
-    name,
-    scratch,
-    root: join(worktreeHome(repo), name),
-    holder: identify(process.pid),
-    ...fields,
-  });
+  return { name, scratch, root: join(worktreeHome(repo), name), holder: identify(process.pid), ...purpose };
 }
+
+/** Notes a worktree that is no card's, so that a later forge can clear it away after a crash. */
+export const reserveWorktree = (repo: Repo, start: string): Worktree =>
+  noteWorktree(repo, planWorktree(repo, { start }));
 
 export async function addWorktree(repo: Repo, worktree: Worktree): Promise<void> {
   const place = placeOf(repo, worktree);
   await oneAtATime(() =>
-    git(repo, ["worktree", "add", "--quiet", "--detach", "--no-checkout", worktree.root, worktree.start]),
+    git(repo, ["worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", worktree.root, worktree.start]),
   );
   await git(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", worktree.start]);
   if (existsSync(join(worktree.root, ".gitmodules")))
@@ -92,9 +93,9 @@ function whyOccupied(worktree: Worktree): string | undefined {
 
 /**
  * Removes a worktree after saving its work, and returns what a person should know. `unchanged` skips the saving, for a
- * caller that has had the worktree to itself since it committed the work.
+ * caller that has had the worktree to itself since it committed the work. Nothing is ever removed by age.
  */
-export async function removeWorktree(repo: Repo, worktree: Worktree, unchanged = false): Promise<string | undefined> {
+async function removeWorktree(repo: Repo, worktree: Worktree, unchanged = false): Promise<string | undefined> {
   if (worktree.child && (!worktree.child.call || !isAlive(worktree.child))) await endProcess(worktree.child);
   const leave = (why: string) => {
     noteWorktree(repo, worktree, { holder: undefined, progress: undefined });
@@ -119,12 +120,12 @@ export async function removeWorktree(repo: Repo, worktree: Worktree, unchanged =
   return saved && `Unsaved work on ${worktree.card} is kept as ${saved}.`;
 }
 
-/** Removes the worktrees that nobody holds and that `wanted` does not ask for. Nothing is ever removed by age. */
-export async function tidyWorktrees(repo: Repo, wanted: (worktree: Worktree) => boolean): Promise<string[]> {
-  const notes: (string | undefined)[] = [];
-  for (const worktree of readWorktrees(repo)) {
-    const held = typeof worktree.holder === "object" && isAlive(worktree.holder);
-    if (!held && !wanted(worktree)) notes.push(await removeWorktree(repo, worktree));
-  }
-  return notes.filter((note) => note !== undefined);
+export async function clearWorktree(
+  repo: Repo,
+  worktree: Worktree,
+  say: Say = () => {},
+  unchanged = false,
+): Promise<void> {
+  const note = await removeWorktree(repo, worktree, unchanged);
+  if (note) say(note);
 }

@@ -1,48 +1,76 @@
 // Moving forge's own branches.
+import { scratchCommit } from "../git/commits.ts";
 import { isCheckedOut, moveBranch } from "../git/move-branch.ts";
-import { branchRef, type Refs, setRefs } from "../git/refs.ts";
+import type { Refs } from "../git/refs.ts";
+import { branchRef, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
+import { EMPTY_TREE, editTree } from "../git/trees.ts";
 import { refuse } from "../rules/refusal.ts";
-import { builtRef, cardBranch, savedRef, stagingBranch } from "../store/layout.ts";
+import type { Say } from "../rules/text.ts";
+import { foreignTip } from "../store/branches.ts";
+import { builtRef, cardBranch, LANDED_REF, savedRef, stagingBranch, UNRECORDED_MERGES } from "../store/layout.ts";
 
-/** A person may be reading one in their checkout. Then their files follow it, and it is never deleted under them. */
-async function place(
+/**
+ * A person may be reading one in their checkout. Then their files follow it, and it is never deleted under them.
+ * `others` are refs that change together with it. Returns why it declined, if it did.
+ */
+async function placeBranch(
   repo: Repo,
+  refs: Refs,
   branch: string,
-  from: string | undefined,
   to: string | null,
-  more: Record<string, string | null>,
-): Promise<void> {
-  if (!from || !isCheckedOut(repo, branch)) return setRefs(repo, { ...more, [branchRef(branch)]: to });
-  if (!to) return;
-  await setRefs(repo, more);
-  const declined = await moveBranch(repo, { branch, from, to });
-  if (declined) refuse(`${branch} is checked out, and cannot move: ${declined}.`, "Switch to another branch.");
+  others: Record<string, string | null>,
+): Promise<string | undefined> {
+  const from = refs.get(branchRef(branch));
+  if (!from || !isCheckedOut(repo, branch)) {
+    await setRefs(repo, { ...others, [branchRef(branch)]: to });
+    return undefined;
+  }
+  const declined = to ? await moveBranch(repo, { branch, from, to }) : undefined;
+  if (to && !declined) await setRefs(repo, others);
+  return declined && `${branch} is checked out, and cannot move: ${declined}.`;
 }
 
 /** What the branch held before is saved to a ref. */
-export function setCardBranch(repo: Repo, refs: Refs, card: string, to: string | null): Promise<void> {
+export async function setCardBranch(repo: Repo, refs: Refs, card: string, to: string | null): Promise<void> {
   const from = refs.get(branchRef(cardBranch(card)));
-  return place(repo, cardBranch(card), from, to, from ? { [savedRef(card, from)]: from } : {});
+  const declined = await placeBranch(repo, refs, cardBranch(card), to, from ? { [savedRef(card, from)]: from } : {});
+  if (declined) refuse(declined, "Switch to another branch.");
 }
 
-/** The tip of a staging branch that someone other than forge has moved. */
-export function foreignTip(refs: Refs, wave: number): string | undefined {
-  const tip = refs.get(branchRef(stagingBranch(wave)));
-  return tip === refs.get(builtRef(wave)) ||
-    [...refs].some(([ref, oid]) => oid === tip && ref.startsWith("refs/remotes/") && !refs.has(builtRef(wave)))
-    ? undefined
-    : tip;
-}
-
-/** Returns a note if foreign commits had to be saved. */
-export async function setStaging(repo: Repo, refs: Refs, wave: number, to: string | null): Promise<string | undefined> {
+/** Commits on the branch that forge did not make are saved to a ref. */
+export async function setStaging(repo: Repo, refs: Refs, wave: number, to: string | null, say: Say): Promise<void> {
   const branch = stagingBranch(wave);
-  const foreign = foreignTip(refs, wave);
+  const tip = refs.get(branchRef(branch));
+  const isUnknown = tip !== undefined && !refs.has(builtRef(wave)) && !refs.has(`${UNRECORDED_MERGES}wave-${wave}`);
+  const foreign = isUnknown ? tip : foreignTip(refs, wave);
   const saved = foreign && savedRef(`wave-${wave}`, foreign);
-  await place(repo, branch, refs.get(branchRef(branch)), to, {
+  const declined = await placeBranch(repo, refs, branch, to, {
     [builtRef(wave)]: to,
     ...(saved && { [saved]: foreign }),
   });
-  return saved && `${branch} held commits that forge did not make. They are kept as ${saved}.`;
+  if (declined) say(declined);
+  else if (saved && !isUnknown) say(`${branch} held commits that forge did not make. They are kept as ${saved}.`);
+}
+
+const GITLINK = "160000";
+
+/** Deletes the branches of landed cards. One ref keeps all of their commits, so that reading the refs stays quick. */
+export async function retireCardBranches(
+  repo: Repo,
+  refs: Refs,
+  landed: readonly [card: string, commit: string][],
+): Promise<void> {
+  if (landed.length === 0) return;
+  const index = refs.get(LANDED_REF);
+  const tree = await editTree(
+    repo,
+    index ?? EMPTY_TREE,
+    landed.map(([card, oid]) => [card, { mode: GITLINK, oid }] as const),
+  );
+  const parents = [...(index ? [index] : []), ...landed.map(([, commit]) => commit)];
+  await setRefs(repo, {
+    [LANDED_REF]: await scratchCommit(repo, tree, parents, "The commits of landed cards"),
+    ...Object.fromEntries(landed.map(([card]) => [branchRef(cardBranch(card)), null])),
+  });
 }

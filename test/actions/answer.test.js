@@ -57,7 +57,7 @@ test("one run reaches every cause with no prompt, and each route works when past
   );
   for (const { cause, station, options, recommended } of Object.values(parked)) {
     expect(station).toBe(cause === "blocked" ? "architect" : CAUSES[cause]);
-    expect(options.map(({ id }) => id).join("")).toMatch(/^ABC?$/);
+    expect(options.map(({ id }) => id).join("")).toMatch(/^ABC?D?$/);
     expect(recommended).toBe("A");
     const attempts = new Set(project.calls("engineer", cause).map(({ attempt }) => attempt));
     expect(attempts.size, cause).toBe(cause === "forked" ? 0 : station === "implementation" ? 2 : 1);

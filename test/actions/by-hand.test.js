@@ -70,7 +70,7 @@ test("the gate commits nothing, and its printed commands give a commit that can 
   const look = () => project.git("for-each-ref && git diff --cached");
   const before = look();
   const { stdout } = await project.ok("gate", "a");
-  expect([look(), await project.states()]).toEqual([before, { a: "ready", unfinished: "ready" }]);
+  expect([look(), await project.states()]).toEqual([before, { a: "running", unfinished: "ready" }]);
 
   await project.paste(`set -e\n${stdout.split("paste:")[1]}\ngit push`);
   expect(project.git("log -1 --format=%s && git status --porcelain")).toBe("It's $(touch pwned) `here`\nA  staged.txt");

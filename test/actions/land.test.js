@@ -98,9 +98,10 @@ test("green is judged on exactly the tree that lands, and a pass is reused only 
   project.config({ test: 'echo >> "$HOME/ran"; test ! -f broken' });
   await project.night({ a: {} });
   await project.ok("verify", "1");
-  expect(project.read("../ran")).toBe("\n");
+  // Once on base, and once on the wave.
+  expect(project.read("../ran")).toHaveLength(2);
   await project.ok("verify", "1", "--fresh");
-  expect(project.read("../ran")).toBe("\n\n");
+  expect(project.read("../ran")).toHaveLength(3);
 
   project.commit({ broken: "" });
   expect(await project.failing("1")).toEqual(["green"]);
@@ -112,7 +113,8 @@ test("a wave that conflicts with base is not clean", async ({ project }) => {
   expect(await project.failing("1")).toContain("clean");
 
   await project.landed({});
-  expect(project.read("src/a.txt")).toBe("a, attempt 2\n");
+  expect(project.read("src/a.txt")).toBe("a, attempt 1\n");
+  expect(project.calls("engineer")[1].prompt).toContain("conflicts with other work, in src/a.txt");
 });
 
 test("foreign commits on staging never land, and are saved to a ref", async ({ project }) => {
@@ -274,7 +276,10 @@ test("a card that passes late keeps its place before a later wave, whose card be
   project,
 }) => {
   const shared = { allow: ["src/both.txt"], verify: ["true"] };
-  const append = { engineer: ({ sh, card }) => void sh(`echo ${card.id} >> src/both.txt`) };
+  const append = {
+    engineer: ({ sh, card, round }) =>
+      void sh(round === 1 ? `echo ${card.id} >> src/both.txt` : "sed -i '/^[<=>]/d' src/both.txt"),
+  };
   await lateFirstWave(project, { a: shared, o: {}, b: { ...shared, wave: 2 } }, { a: append, b: append });
   await project.landed({});
 
@@ -282,13 +287,13 @@ test("a card that passes late keeps its place before a later wave, whose card be
   expect(project.calls("engineer").flatMap(({ id }) => (id === "o" ? [] : id))).toEqual(["a", "b", "a", "b"]);
 });
 
-test("a later wave is verified with a card that passed late, and lands after it", async ({ project }) => {
+test("a later wave is tested with a card that passed late, and its own card bears the red", async ({ project }) => {
   project.config({ test: "test ! -f src/a.txt -o ! -f src/b.txt" });
   await lateFirstWave(project, { a: {}, b: { wave: 2 } });
   await project.night({}, 1);
 
-  expect([await project.failing("1"), await project.failing("2")]).toEqual([[], ["green"]]);
-  expect(await project.refused("land", "2")).toContain("forge land 1");
+  expect(await project.states()).toEqual({ a: "staged", b: "parked" });
+  expect(await project.failing("1")).toEqual([]);
 });
 
 test("a checkpoint runs again once a card has joined an earlier wave", async ({ project }) => {

@@ -144,7 +144,7 @@ test.for([
       api.write(`${FOLDER}/design.md`, "Unread.");
       api.write(".forge/answers/mine.yaml", "version: 1\nto: greet.design\nanswer: approve\nfollows: the-design\n");
     },
-    "is answered in its own document",
+    "does not name the record that it answers",
   ],
 ])("%s is stuck", async ([, spoil, reason], { project: hub }) => {
   spoil(await feature(hub));

@@ -8,7 +8,7 @@ import { canOverlap, matchesAny } from "../../lib/rules/plan/scope.ts";
 import { judgeReview } from "../../lib/rules/review/citations.ts";
 import { readinessOf } from "../../lib/rules/services/readiness.ts";
 import { CARD_STATES, CAUSES, MODES, STATIONS, WAITS } from "../../lib/rules/sets.ts";
-import { readyCards } from "../../lib/rules/state/ready.ts";
+import { readyCards } from "../../lib/rules/state/startable.ts";
 import { deriveState } from "../../lib/rules/state/state.ts";
 import { cardOf, factsOf, read, TALLY } from "../support/facts.js";
 

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { AGENT, test } from "../support/project.js";
 
 test("a night takes cards to staging, and the morning lands and pushes them", async ({ project }) => {
-  project.config({ test: "test -f src/login.txt" });
+  project.config({ test: "test -f src/base.txt" });
   const run = await project.night({ login: {}, search: {}, logout: { wave: 2, needs: ["login"] } });
 
   expect(run).toMatchObject({ mode: "autonomy", stop: null, prompts: 0, cost_usd: 0.9 });
@@ -32,7 +32,7 @@ test("auto gets through a whole plan with no merge made, and merge keeps the ord
   expect(await project.states()).toEqual({ lib: "staged", app: "staged" });
 });
 
-test("cards run in parallel, unless their paths can overlap", async ({ project }) => {
+test("cards run in parallel, unless they name the same file", async ({ project }) => {
   project.agent({
     left: {
       engineer: ({ work, flag, until }) =>
@@ -48,7 +48,11 @@ test("cards run in parallel, unless their paths can overlap", async ({ project }
     },
     wide: { engineer: ({ read, write }) => write("src/wide.txt", read("src/left.txt")) },
   });
-  await project.night({ left: { priority: 0 }, right: { priority: 0 }, wide: { allow: ["src/*.txt"] } });
+  await project.night({
+    left: { priority: 0 },
+    right: { priority: 0 },
+    wide: { allow: ["src/wide.txt", "src/left.txt", "src/right.txt"] },
+  });
 
   const order = project.events().map(({ id, task, event }) => `${id} ${task} ${event}`);
   expect(order.indexOf("wide engineer start")).toBeGreaterThan(

@@ -66,14 +66,15 @@ test.for([
   ]);
 });
 
-test("a parked card and a red wave are not stops", async ({ project }) => {
+test("a parked card is no stop, and with --red-base neither is a red wave", async ({ project }) => {
   project.config({ test: "false" });
   project.agent({ b: { engineer: () => ({ status: "blocked" }) } });
-  const run = await project.night({ a: {}, b: { wave: 2 }, c: { wave: 3 } }, 1);
+  project.cards({ a: {}, b: { wave: 2 }, c: { wave: 3 } });
+  const run = await project.json("run", "autonomy", "--red-base");
 
   expect(run.stop).toBeNull();
   expect(run.warnings.join()).toContain("Wave 1 is red");
-  expect((await project.waiting())[0].reason).toContain("RED at its end");
+  expect((await project.waiting())[0].reason).toContain("No unlanded card is at fault");
   expect(await project.states()).toEqual({ a: "staged", b: "parked", c: "staged" });
 });
 
@@ -249,7 +250,7 @@ test("a lock that names a live process with another start time is stale, and not
 });
 
 test("cards that pass and then fail alike in staging trip the breaker", async ({ project }) => {
-  project.config({ breaker: {}, parallel: 1, smoke: "echo broken on base; false" });
+  project.config({ breaker: {}, parallel: 1, smoke: "echo too many files; test $(ls src | wc -l) = 1" });
 
   expect((await project.night({ a: {}, b: {}, c: {} }, 3)).stop.reason).toContain("integration");
   expect(project.calls("engineer", "c")).toEqual([]);

@@ -263,9 +263,9 @@ test("an answer written by hand that cannot do what it says is refused at its li
   const good = `version: 1\nto: a\nanswer: unblock\nfollows: [${follows}]\n`;
   for (const [text, fault] of [
     [good.replace("to: a", "to: aa"), /:2: It follows a record of a/],
-    [good.replace("unblock", "approve"), /:3: a does not take that word/],
+    [good.replace("unblock", "approve"), /:3: "approve" is no answer to a parked card/],
     [good.replace("]", "x]"), new RegExp(`:4: .*\n.*follows: \\[${follows}\\]`)],
-    [`${good}option: Z\n`, /:5: Z is not one of its unblock options/],
+    [`${good}option: Z\n`, /:5: a has no option Z/],
   ]) {
     project.write(".forge/answers/mine.yaml", text);
     expect(await project.refused("check")).toMatch(fault);

@@ -3,7 +3,7 @@ import { parseEntry } from "../../lib/store/parse.ts";
 
 export const read = (kind, text, id = "a") => parseEntry(`.forge/${kind}s/${id}.yaml`, { kind, id }, Buffer.from(text));
 
-export const configOf = (fields = {}) => read("config", JSON.stringify({ version: 1, ...fields })).value;
+const configOf = (fields = {}) => read("config", JSON.stringify({ version: 1, ...fields })).value;
 
 export const cardOf = (id, fields = {}) => ({
   ...{
@@ -33,12 +33,13 @@ export function factsOf(cards, config = configOf()) {
       landings: [],
       parks: [],
       retries: [],
+      merges: [],
       answers: [],
       audits: [],
       waits: [],
     },
     passed: [],
-    staged: new Map(),
+
     workers: new Map(),
   };
 }

@@ -33,6 +33,11 @@ export const quote = (word) => `'${String(word).replaceAll("'", "'\\''")}'`;
 
 export const isRunning = (pid) => /^[^Z]/.test(execSync(`ps -o stat= -p ${pid} || true`, { encoding: "utf8" }));
 
+export const routesOf = ({ alert_routes, parked, waiting, missed_goals, stranded }) => [
+  ...alert_routes,
+  ...[...parked, ...waiting, ...missed_goals, ...stranded].map(({ route }) => route),
+];
+
 const sourceOf = (value) =>
   typeof value === "function"
     ? String(value)
@@ -172,6 +177,18 @@ export class Project {
   files = (revision) => this.git(`ls-tree -r --name-only ${revision} -- src`).split("\n").filter(Boolean);
   published = () => this.git(`-C ${quote(this.remote)} rev-parse main`);
 
+  /** Pastes the first command that the queue prints, until it prints none. */
+  async followQueue() {
+    const pasted = [];
+    for (;;) {
+      const [route] = routesOf(await this.json("queue"));
+      if (!route) return pasted;
+      const { text } = await this.sh(route);
+      pasted.push(`$ ${route}\n${text}`);
+      expect(pasted.length, pasted.join("\n")).toBeLessThan(12);
+    }
+  }
+
   /** Writes the cards, and runs them unattended. */
   async night(cards, status = 0, mode = "autonomy") {
     this.cards(cards);
@@ -203,7 +220,7 @@ export class Project {
   }
 }
 
-function newFolder() {
+export function newFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "forge-test-")));
   mkdirSync(join(folder, "bin"));
   symlinkSync(process.execPath, join(folder, "bin/node"));
@@ -217,7 +234,7 @@ function newFolder() {
   return folder;
 }
 
-const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 
 export const test = base
   .extend("model", { scope: "worker" }, async ({ task: _ }, { onCleanup }) => {

@@ -1,5 +1,5 @@
 // docs/reference.md, made from the commands and the schemas.
-import { GROUPS, loadCommand } from "../../lib/cli/commands.ts";
+import { COMMANDS, GROUPS } from "../../lib/cli/commands.ts";
 import { schemas } from "../../lib/rules/generated/compiled.js";
 
 const cell = (text = "") => text.replaceAll("|", "\\|").replace(/(?<!`[^`\s]*)<(\w+)>/g, "`<$1>`");
@@ -7,7 +7,7 @@ const table = (head, rows) =>
   rows.length === 0 ? [] : [[head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n")];
 
 async function commandPage(name) {
-  const { description, args, rest } = await loadCommand(name);
+  const { description, args, rest } = await COMMANDS.get(name)();
   const entries = Object.entries(args);
   const places = entries
     .filter(([, { type }]) => type === "positional")
@@ -52,7 +52,7 @@ const BY_HAND = {
   feature: "features/<name>/feature.yaml",
   review: "features/<name>/design.md",
 };
-const BY_FORGE = ["receipt", "parked", "retry", "landing", "audit", "wait", "run", "gate-report"];
+const BY_FORGE = ["receipt", "parked", "retry", "merge", "landing", "audit", "wait", "run", "gate-report"];
 
 export async function reference() {
   const commands = [];

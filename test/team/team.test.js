@@ -121,11 +121,11 @@ test("a clone that is behind leaves alone a card that was edited or parked since
   expect(project.calls("engineer").map(({ id }) => id)).toEqual(["edited", "parked", "same"]);
 });
 
-test("a card in an open pull request stays passed for the team", async ({ project }) => {
+test("a card in an open pull request stays staged for the team", async ({ project }) => {
   share(project, { a: {} }, { pull_requests: true });
   await project.paste("forge work && forge collect && forge land 1 && git push -u origin HEAD && forge collect");
 
-  expect(await project.clone("other").states()).toEqual({ a: "passed" });
+  expect(await project.clone("other").states()).toEqual({ a: "staged" });
 });
 
 test("a clone that is behind does not judge work that was done on a newer base", async ({ project }) => {
@@ -171,4 +171,20 @@ test("work that is done again after a revert outlasts a publish branch that stil
   await project.paste("forge answer a redo && git push -u origin develop && forge work && forge collect");
 
   expect(await project.clone("other", "--branch develop").states()).toEqual({ a: "staged" });
+});
+
+test("a card whose claim was released under its machine is not paid for again there", async ({ project }) => {
+  share(project, { a: {} }, { team: { stale: "1s" } });
+  project.agent({ a: { manager: ({ flag, until }) => flag("deciding") ?? until("go") } });
+  const worker = project.clone("worker");
+  const run = worker.forge("run", "auto");
+  await project.flagged("deciding");
+  run.child.kill("SIGSTOP");
+  await expect.poll(async () => (await project.forge("unlock", "--card", "a")).status).toBe(0);
+  project.flag("go");
+  run.child.kill("SIGCONT");
+  await run;
+
+  expect(project.calls("engineer")).toHaveLength(1);
+  expect(worker.git("for-each-ref refs/forge/saved/a")).not.toBe("");
 });

@@ -1,14 +1,13 @@
-import { openRepo } from "../../git/repo.ts";
+import { addCard } from "../../actions/plan.ts";
 import { lines } from "../../messages/layout.ts";
-import { withLock } from "../../project/lock.ts";
-import { readProject } from "../../project/project.ts";
 import { lacksOf } from "../../rules/plan/hints.ts";
-import { refuse, refuseAny } from "../../rules/refusal.ts";
+import { refuse } from "../../rules/refusal.ts";
 import { listed, oneLine } from "../../rules/text.ts";
 import { cardPath } from "../../store/layout.ts";
-import { freeId, type NewCard, problemsOfNew, takenIds, writeCards } from "../../store/new-cards.ts";
+import { writerFor } from "../../write/write.ts";
 import { command, commaSeparated, json, waveNumber, wholeNumber } from "../command.ts";
-import { show } from "../output.ts";
+import { repoHere } from "../here.ts";
+import { say, show } from "../output.ts";
 
 export default command({
   description: "Write a card; without acceptance, allow and verify it is a draft",
@@ -28,7 +27,7 @@ export default command({
     json,
   },
   rest: true,
-  async run(args, all) {
+  async run(args, { all }) {
     const title =
       oneLine(args._.join(" "), 1000) || refuse("The title is empty.", 'forge add "Turn titles into URL slugs"');
     if (args.id !== undefined && !/^[a-z0-9][a-z0-9-]*$/.test(args.id))
@@ -39,27 +38,17 @@ export default command({
       verify: all("verify"),
     };
     const lacks = lacksOf(terms);
-    const repo = await openRepo(process.cwd());
-    const card = await withLock(repo, "add", async () => {
-      const { state } = await readProject(repo);
-      const one: NewCard = {
-        ...{
-          id: args.id ?? freeId(title, takenIds(state)),
-          title,
-          draft: args.draft || lacks.length > 0,
-          goal: args.goal,
-          feature: args.feature,
-          kind: args.kind,
-        },
-        wave: args.wave === undefined ? undefined : waveNumber(args.wave),
-        priority: args.priority === undefined ? undefined : wholeNumber(args.priority, "The priority", 0),
-        ...{ needs: commaSeparated(all("needs")), ...terms },
-      };
-      // A red card is written before the green one that makes it valid.
-      refuseAny(problemsOfNew(state, [{ ...one, kind: undefined }]));
-      if (one.kind === "red") one.draft = true;
-      writeCards(repo.root, [one]);
-      return one;
+    const card = await addCard(writerFor(await repoHere(), say), {
+      id: args.id,
+      title,
+      draft: args.draft || lacks.length > 0,
+      goal: args.goal,
+      feature: args.feature,
+      kind: args.kind,
+      wave: args.wave === undefined ? undefined : waveNumber(args.wave),
+      priority: args.priority === undefined ? undefined : wholeNumber(args.priority, "The priority", 0),
+      needs: commaSeparated(all("needs")),
+      ...terms,
     });
     const file = cardPath(card.id);
     const todo =

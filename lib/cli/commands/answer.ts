@@ -1,13 +1,9 @@
-import { answer, resolveService } from "../../conductor/answer.ts";
-import { refuseForgeBranch } from "../../preflight/preflight.ts";
-import { liveRun } from "../../project/lock.ts";
-import { readProject } from "../../project/project.ts";
+import type { Answering } from "../../actions/answer.ts";
+import { answerAnywhere } from "../../conductor/answer.ts";
+import { answeredText } from "../../messages/answer.ts";
 import { refuse } from "../../rules/refusal.ts";
-import { shareWithTeam } from "../../run/share.ts";
-import { leavePublishBranch, refuseInsideRun, withWriteLock } from "../../write/base.ts";
-import { settle } from "../../write/restage.ts";
 import { command, wholeNumber } from "../command.ts";
-import { sharedProjectHere } from "../here.ts";
+import { personsProjectHere } from "../here.ts";
 import { print, say } from "../output.ts";
 import { atTerminal } from "../progress.ts";
 
@@ -23,10 +19,15 @@ export default command({
   description: "Answer a parked card or a wait, in one of its fixed words",
   args: {
     id: { type: "positional", required: true, description: "The id that forge queue shows" },
-    word: { type: "positional", required: true, description: "For a card: redo, unblock, abandon or override" },
+    word: {
+      type: "positional",
+      required: true,
+      description: "For a card: redo, unblock, revise, defer, abandon or override",
+    },
     why: { type: "string", description: "A note; the card's next engineer reads it" },
     option: { type: "string", description: "The letter of one of the parked card's options" },
     rounds: { type: "string", description: "Rounds to grant with unblock" },
+    allow: { type: "string", description: "A path to add to the card's allow, with unblock; repeat for more" },
     "save-default": {
       type: "boolean",
       description: "Keep the reply to a question as the standing answer on its topic",
@@ -34,35 +35,21 @@ export default command({
     "end-agent": { type: "boolean", description: "End the card's hung agent first" },
   },
   rest: true,
-  async run(args) {
-    const here = await sharedProjectHere();
-    refuseInsideRun(here.repo, "answer");
-    const [target, id] = await resolveService(here, args.id);
-    const { repo } = target;
-    refuseForgeBranch(target);
-    const rest = args._.slice(2);
-    const reply = {
-      ...{
-        word: args.word === "raise" ? args.word : args._.slice(1).join(" "),
-        usd: amountOf(args.word, rest),
-        why: args.why,
-        option: args.option,
-      },
-      ...{
-        rounds: args.rounds === undefined ? undefined : wholeNumber(args.rounds, "--rounds"),
-        saveDefault: args["save-default"],
-        endAgent: args["end-agent"],
-        atTerminal: atTerminal(),
-      },
+  async run(args, { all }) {
+    const [, word = "", ...rest] = args._;
+    const request: Answering = {
+      to: args.id,
+      // Free text in place of a word is refused whole, and not taken for its first word.
+      word: word === "raise" ? word : [word, ...rest].join(" "),
+      usd: amountOf(word, rest),
+      why: args.why,
+      option: args.option,
+      rounds: args.rounds === undefined ? undefined : wholeNumber(args.rounds, "--rounds"),
+      allow: args.allow === undefined ? undefined : all("allow"),
+      saveDefault: args["save-default"],
+      endAgent: args["end-agent"],
+      via: atTerminal() ? "terminal" : "command",
     };
-    await withWriteLock(repo, async () => {
-      const { note, paths } = await answer(await readProject(repo), id, reply);
-      print(note);
-      if (liveRun(repo)) return say("A run is under way. It takes this into account, and commits it when it ends.");
-      await leavePublishBranch(repo, target.state.facts.plan.config, say);
-      const project = await readProject(repo);
-      await shareWithTeam(project, say);
-      await settle(project, `answer ${id} ${args.word}`, say, paths);
-    });
+    print(answeredText(await answerAnywhere(await personsProjectHere("answer"), request, say)));
   },
 });

@@ -1,5 +1,7 @@
 import { lines } from "../../messages/layout.ts";
-import { alertsOf, hintsOf } from "../../rules/plan/hints.ts";
+import { queueOf } from "../../messages/queue-entries.ts";
+import { hintsOf } from "../../rules/plan/hints.ts";
+import { alertsOf } from "../../rules/queue/open-items.ts";
 import { count } from "../../rules/text.ts";
 import { command, json } from "../command.ts";
 import { projectHere } from "../here.ts";
@@ -10,7 +12,7 @@ export default command({
   args: { json },
   async run(args) {
     const { state } = await projectHere();
-    const hints = [...alertsOf(state), ...hintsOf(state)];
+    const hints = [...queueOf(alertsOf(state)).alerts, ...hintsOf(state)];
     show(args.json, { valid: true, cards: state.cards.size, waves: state.waves.length, hints }, () =>
       lines(
         `✓ The plan is valid: ${count(state.cards.size, "card")} in ${count(state.waves.length, "wave")}.`,

@@ -1,8 +1,9 @@
 import { lines } from "../../messages/layout.ts";
 import { template } from "../../os/build.ts";
-import { waitsOf } from "../../rules/queue/waits.ts";
+import { wordsFor } from "../../rules/queue/card-items.ts";
+import { openItems } from "../../rules/queue/open-items.ts";
+import type { CallContext } from "../command.ts";
 import { command, oneOf } from "../command.ts";
-import { COMMAND_NAMES, loadCommand } from "../commands.ts";
 import { projectHere } from "../here.ts";
 import { print } from "../output.ts";
 
@@ -22,9 +23,10 @@ async function valuesFor(name: string, [first]: readonly string[]): Promise<read
   if (!state) return [];
   const cards = (...states: string[]) =>
     [...state.cards.values()].filter((view) => states.length === 0 || states.includes(view.state)).map(({ id }) => id);
-  const waits = waitsOf(state).filter(({ words }) => words.length > 0);
+  const waits = openItems(state).filter(({ id, words }) => words.length > 0 && !state.cards.has(id));
   const waves = state.waves.filter((view) => view.state !== "landed").map(({ wave }) => String(wave));
-  const words = waits.find(({ id }) => id === first)?.words ?? ["redo", "unblock", "abandon", "override"];
+  const card = state.cards.get(first ?? "");
+  const words = card ? wordsFor(card) : (waits.find(({ id }) => id === first)?.words ?? []);
   const byCommand: Record<string, readonly string[]> = {
     ...Object.fromEntries(["start", "gate", "work"].map((one) => [one, cards("ready")])),
     ...{ show: cards(), diff: cards(), finish: cards("running"), merge: cards("passed"), land: waves, verify: waves },
@@ -35,10 +37,13 @@ async function valuesFor(name: string, [first]: readonly string[]): Promise<read
 }
 
 /** The last word is the one being typed. */
-async function candidates([name = "", ...rest]: readonly string[]): Promise<readonly string[]> {
+async function candidates(
+  commands: CallContext["commands"],
+  [name = "", ...rest]: readonly string[],
+): Promise<readonly string[]> {
   const typed = rest.at(-1);
-  const found = await loadCommand(name);
-  if (typed === undefined || !found) return typed === undefined ? COMMAND_NAMES : [];
+  const found = await commands.get(name)?.();
+  if (typed === undefined || !found) return typed === undefined ? [...commands.keys()] : [];
   if (typed.startsWith("-"))
     return Object.entries(found.args).flatMap(([flag, { type }]) => (type === "positional" ? [] : `--${flag}`));
   return valuesFor(
@@ -54,8 +59,8 @@ export default command({
     words: { type: "boolean", description: "For the scripts: list what can follow the words after --" },
   },
   rest: true,
-  async run(args) {
+  async run(args, { commands }) {
     if (!args.words) return print(template("completion", oneOf(args.shell ?? "", SHELLS, "The shell")).trimEnd());
-    print(lines((await candidates(args._)).filter((word) => word.startsWith(args._.at(-1) ?? ""))));
+    print(lines((await candidates(commands, args._)).filter((word) => word.startsWith(args._.at(-1) ?? ""))));
   },
 });

@@ -1,8 +1,7 @@
 import { commitsOf, patchOf } from "../../landing/changes.ts";
-import { waveIn } from "../../landing/verify-wave.ts";
 import { unique } from "../../rules/lists.ts";
 import { refuse } from "../../rules/refusal.ts";
-import { cardIn } from "../../rules/state/find.ts";
+import { cardIn, waveIn } from "../../rules/state/find.ts";
 import { visible } from "../../rules/text.ts";
 import { command, json, waveNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";

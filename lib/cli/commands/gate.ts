@@ -1,16 +1,15 @@
-import { refuseUnlessStartable } from "../../actions/by-hand.ts";
 import { refuseDirtyScope, runGate } from "../../actions/gate.ts";
+import { asIfFree } from "../../actions/take.ts";
 import { programFor } from "../../agents/roster.ts";
+import { refuseUnlessStartable } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
 import { CARD_ROLES, preflight } from "../../preflight/preflight.ts";
 import type { GateReport } from "../../rules/generated/formats.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { cardIn } from "../../rules/state/find.ts";
 import { dollars, oneLine } from "../../rules/text.ts";
 import { openSession } from "../../session/session.ts";
-import { refuseInsideRun } from "../../write/base.ts";
 import { cardId, command, json } from "../command.ts";
-import { sharedProjectHere } from "../here.ts";
+import { personsProjectHere } from "../here.ts";
 import { show, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
@@ -62,17 +61,14 @@ export default command({
     json,
   },
   async run(args) {
-    const project = await sharedProjectHere();
-    const { plan } = project.state.facts;
-    const view = cardIn(project.state, args.id);
-    const recheck = args.recheck || !programFor(plan.config, "engineer");
-    refuseInsideRun(project.repo, "gate");
-    refuseUnlessStartable(project, view, true);
+    const project = await personsProjectHere("gate");
+    const view = refuseUnlessStartable(asIfFree(project, args.id, "gated").state, args.id, { inCheckout: true });
+    const recheck = args.recheck || !programFor(project.plan.config, "engineer");
     if (!recheck) await refuseDirtyScope(project, view);
     const report = await withProgress(async (host) => {
-      for (const warning of await preflight(project, CARD_ROLES.slice(Number(recheck)), true, host.abort))
-        warn(warning);
-      return runGate(await openSession(project.repo, plan, "gate", host), project, view, recheck, process.cwd());
+      const roles = recheck ? CARD_ROLES.filter((role) => role !== "engineer") : CARD_ROLES;
+      for (const warning of await preflight(project, roles, { attended: true, abort: host.abort })) warn(warning);
+      return runGate(await openSession(project, "gate", host), args.id, recheck, process.cwd());
     });
     show(args.json, report, () => handoff(report));
     return report.passed ? EXIT.fine : EXIT.red;

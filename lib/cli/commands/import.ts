@@ -4,9 +4,10 @@ import { groupBy } from "../../rules/lists.ts";
 import { lacksOf } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { count, listed } from "../../rules/text.ts";
+import { writerFor } from "../../write/write.ts";
 import { command, json, oneOf } from "../command.ts";
 import { projectHere } from "../here.ts";
-import { show } from "../output.ts";
+import { say, show } from "../output.ts";
 
 export default command({
   description: "Make draft cards from Beads, Backlog.md, Task Master or spec-kit",
@@ -35,7 +36,7 @@ export default command({
       project,
       tools.flatMap((tool) => readTasks(root, tool, args.path)),
     );
-    if (!args["dry-run"]) applyImport(root, imported);
+    if (!args["dry-run"]) await applyImport(writerFor(project.repo, say), imported);
     const cards = imported.cards.map(({ id, title, source, acceptance = [], allow = [] }) => ({
       id,
       title,

@@ -1,7 +1,7 @@
 import { openRepo } from "../../git/repo.ts";
 import { blocks, lines, section } from "../../messages/layout.ts";
+import { refuseInsideRun } from "../../project/worktree-notes.ts";
 import { CI_FILES, init, uninit } from "../../setup/init.ts";
-import { refuseInsideRun } from "../../write/base.ts";
 import { command, commaSeparated, oneOf } from "../command.ts";
 import { print } from "../output.ts";
 
@@ -26,7 +26,7 @@ export default command({
     },
     remove: { type: "boolean", description: "Undo init; cards and records stay" },
   },
-  async run(args, all) {
+  async run(args, { all }) {
     const repo = await openRepo(process.cwd());
     refuseInsideRun(repo, "init");
     if (args.remove) {

@@ -1,18 +1,21 @@
 import { landWave } from "../../actions/land.ts";
+import { refuseForgeBranch } from "../../actions/plan.ts";
 import { personName } from "../../git/commits.ts";
-import { waveIn } from "../../landing/verify-wave.ts";
 import { verificationText } from "../../messages/report.ts";
-import { readProject } from "../../project/project.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { isOver } from "../../rules/state/checkpoint.ts";
-import { cardIn } from "../../rules/state/find.ts";
+import { cardIn, waveIn } from "../../rules/state/find.ts";
+import type { WaveView } from "../../rules/state/state.ts";
 import { openCommandRunner } from "../../worktrees/command-runner.ts";
-import { planCommit } from "../../write/base.ts";
+import { writerFor } from "../../write/write.ts";
 import { command, commaSeparated, waveNumber } from "../command.ts";
+import { personsProjectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
 import { print, say } from "../output.ts";
-import { asWriter } from "../writer.ts";
+
+const hasWorkToLand = ({ state, cards }: WaveView) =>
+  state === "staged" || state === "landed" || cards.some(({ receipt }) => receipt);
 
 export default command({
   description: "Verify a wave, sign it off, and move base",
@@ -22,32 +25,29 @@ export default command({
     accept: { type: "string", description: "Overridden cards that you accept, separated by commas" },
     fresh: { type: "boolean", description: "Reuse no earlier result" },
   },
-  run: (args, all) =>
-    asWriter("land", async (start) => {
-      const { repo, state } = start;
-      if (Boolean(args.all) === (args.wave !== undefined)) refuse("Name a wave, or give --all.", "forge land 1");
-      const accepted = commaSeparated(all("accept")).map((id) => cardIn(state, id).id);
-      const named =
-        args.wave === undefined
-          ? state.waves.filter(
-              ({ cards, state: is }) => is === "staged" || is === "landed" || cards.some(({ receipt }) => receipt),
-            )
-          : [waveIn(state, waveNumber(args.wave))];
-      const waves = named.filter((view) => !isOver(view));
-      if (waves.length === 0)
-        return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
-      const runner = await openCommandRunner(repo, state.facts.plan.config, interruption());
-      const signOff = { by: await personName(repo), accepted, fresh: args.fresh, say };
-      for (const { wave } of waves) {
-        const project = await readProject(repo);
-        const verification = await landWave(runner, project, wave, await planCommit(project), signOff);
-        if (verification.green) continue;
-        print(
-          `${verificationText({ ...verification, conditions: verification.conditions.filter(({ name }) => name !== "signed") }, true)}\nIt has not landed.`,
-        );
-        return EXIT.red;
-      }
-      print(`To publish: git push${state.facts.plan.config.pull_requests ? ` -u origin ${repo.branch}` : ""}`);
-      return EXIT.fine;
-    }),
+  async run(args, { all }) {
+    const { repo, plan, state } = await personsProjectHere("land");
+    refuseForgeBranch(repo);
+    if (Boolean(args.all) === (args.wave !== undefined)) refuse("Name a wave, or give --all.", "forge land 1");
+    const accepted = commaSeparated(all("accept")).map((id) => cardIn(state, id).id);
+    const named = args.wave === undefined ? state.waves.filter(hasWorkToLand) : [waveIn(state, waveNumber(args.wave))];
+    const waves = named.filter((view) => !isOver(view));
+    if (waves.length === 0)
+      return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
+
+    const runner = await openCommandRunner(repo, plan.config, interruption());
+    const signOff = { by: await personName(repo), accepted, fresh: args.fresh, withPlan: true, say };
+    for (const { wave } of waves) {
+      const { green, conditions } = await landWave(writerFor(repo, say), runner, wave, signOff);
+      if (green) continue;
+      const failures = verificationText(
+        { green, conditions: conditions.filter(({ name }) => name !== "signed") },
+        true,
+      );
+      print(`${failures}\nIt has not landed. See what leads on: forge queue`);
+      return EXIT.red;
+    }
+    print(`To publish: git push${plan.config.pull_requests ? ` -u origin ${repo.branch}` : ""}`);
+    return EXIT.fine;
+  },
 });

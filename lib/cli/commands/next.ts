@@ -1,6 +1,5 @@
 import { lines, table } from "../../messages/layout.ts";
-import { gatedCards } from "../../project/gated.ts";
-import { readyCards } from "../../rules/state/ready.ts";
+import { readyCards } from "../../rules/state/startable.ts";
 import { command, json, wholeNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
@@ -14,8 +13,7 @@ export default command({
     const limit = args.limit === undefined ? (args.json ? undefined : SHOWN) : wholeNumber(args.limit, "--limit");
     const project = await sharedProjectHere();
     const { state } = project;
-    const gated = gatedCards(project);
-    const ready = readyCards(state).filter(({ id }) => !gated.includes(id));
+    const ready = readyCards(state);
     const cards = ready.slice(0, limit).map(({ id, card, wave }) => ({ id, title: card.title, wave }));
     show(args.json, { cards }, () => {
       if (cards.length === 0)

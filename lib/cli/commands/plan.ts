@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, extname, join, resolve } from "node:path";
+import { basename, extname, resolve } from "node:path";
+import { sortIntoWaves } from "../../actions/plan.ts";
 import { programFor } from "../../agents/roster.ts";
 import { openRepo } from "../../git/repo.ts";
 import { lines, table } from "../../messages/layout.ts";
@@ -10,15 +11,16 @@ import { readSource } from "../../planner/importers/task.ts";
 import { copyBrief, readPage, writePage } from "../../planner/pages.ts";
 import { type Planner, withPlanner } from "../../planner/planning-session.ts";
 import { type Project, readProject } from "../../project/project.ts";
+import { featureIn } from "../../rules/plan/features.ts";
 import { lacksOf } from "../../rules/plan/hints.ts";
-import { decidePlanStep, featureIn, wavesByNeeds } from "../../rules/plan/planning.ts";
+import { decidePlanStep } from "../../rules/plan/planning.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { cardIn } from "../../rules/state/find.ts";
 import { listed, slug } from "../../rules/text.ts";
-import { setFields } from "../../store/yaml-edit.ts";
+import { writerFor } from "../../write/write.ts";
 import { command } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
-import { print, warn } from "../output.ts";
+import { print, say, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
 const DRAFTS_AT_ONCE = 10;
@@ -37,9 +39,8 @@ function planning<Result>(
   );
 }
 
-function sortIntoWaves({ repo, state }: Project): string {
-  const sorted = wavesByNeeds(state);
-  for (const [card, wave] of sorted) setFields(join(repo.root, card.file), { wave });
+async function planWaves({ repo }: Project): Promise<string> {
+  const sorted = await sortIntoWaves(writerFor(repo, say));
   return lines(table(sorted.map(([{ id }, wave]) => [id, `wave ${wave}`]))) || "Every card has its wave.";
 }
 
@@ -118,7 +119,7 @@ export default command({
   async run(args) {
     const project = await sharedProjectHere();
     const typed = args._.join(" ").trim();
-    if (typed === "waves") return print(sortIntoWaves(project));
+    if (typed === "waves") return print(await planWaves(project));
     if ((args.split || args.complete) && !programFor(project.state.facts.plan.config, "planner"))
       refuse("That needs an agent as planner, and the config says human.", "Edit the cards yourself.");
     if (args.split) return print(await split(project, args.split));

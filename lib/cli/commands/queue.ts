@@ -4,7 +4,7 @@ import { blocks, section } from "../../messages/layout.ts";
 import { queueMarkdown } from "../../messages/markdown.ts";
 import { queueText } from "../../messages/queue.ts";
 import { type Project, readStateAt } from "../../project/project.ts";
-import { queueChange } from "../../rules/queue/queue.ts";
+import { queueChange } from "../../rules/queue/queue-change.ts";
 import { command, json, markdown } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";

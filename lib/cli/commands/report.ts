@@ -1,8 +1,8 @@
+import { readQueue } from "../../actions/queue.ts";
 import { reportMarkdown } from "../../messages/markdown.ts";
 import { reportText } from "../../messages/report.ts";
 import { liveRun } from "../../project/lock.ts";
 import { readRuns, readUnfinishedRun } from "../../project/runs.ts";
-import { queueOf } from "../../rules/queue/queue.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed } from "../../rules/text.ts";
 import { command, json, markdown } from "../command.ts";
@@ -32,8 +32,7 @@ export default command({
           ? "This run is still under way."
           : "This run was cut short. The next one goes on with it.",
       );
-    show(args.json, report, () =>
-      args.markdown ? reportMarkdown(report, queueOf(project.state)) : reportText(report),
-    );
+    const queue = args.markdown && (await readQueue(project));
+    show(args.json, report, () => (queue ? reportMarkdown(report, queue) : reportText(report)));
   },
 });

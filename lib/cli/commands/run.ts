@@ -1,9 +1,9 @@
-import { waveIn } from "../../landing/verify-wave.ts";
+import { refuseUnlessStartable } from "../../messages/card.ts";
 import { lines, table } from "../../messages/layout.ts";
 import { missingCostControls } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { forecast } from "../../rules/schedule/forecast.ts";
-import { cardIn } from "../../rules/state/find.ts";
+import { cardIn, waveIn } from "../../rules/state/find.ts";
 import { command, json, oneOf, waveNumber } from "../command.ts";
 import { projectHere } from "../here.ts";
 import { show, warn } from "../output.ts";
@@ -19,6 +19,7 @@ export default command({
       description: "auto leaves merging to you; autonomy stages the cards that pass",
     },
     "dry-run": { type: "boolean", description: "Print the schedule, and change nothing" },
+    "red-base": { type: "boolean", description: "Start although test or smoke fails on base, to mend that" },
     wave: { type: "string", description: "Only this wave" },
     card: { type: "string", description: "Only this card" },
     json,
@@ -50,11 +51,11 @@ export default command({
     }
     if (mode === "interactive" && !atTerminal())
       refuse("forge run asks questions, and there is no terminal.", "Run it unattended: forge run auto");
-    if (card && !["ready", "passed", "running"].includes(card.state))
-      refuse(`${card.id} is ${card.state}. ${card.why}`, card.park?.route ?? "See what can start: forge next");
+    // A passed card can still be merged, and a running one may be an agent that this run takes over.
+    if (card && card.state !== "passed" && card.state !== "running") refuseUnlessStartable(state, card.id);
     return runAndReport(
       project,
-      { mode, duties: { merges: mode !== "auto", works: true, closes: true, only } },
+      { mode, duties: { merges: mode !== "auto", works: true, closes: true, only, redBase: args["red-base"] } },
       args.json,
     );
   },

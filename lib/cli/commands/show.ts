@@ -1,8 +1,10 @@
+import { whyText } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
 import { parkedText } from "../../messages/queue.ts";
-import { gatedCards, gatedText } from "../../project/gated.ts";
+import { queueOf } from "../../messages/queue-entries.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
-import { queueOf } from "../../rules/queue/queue.ts";
+import { cardItems } from "../../rules/queue/card-items.ts";
+import { RECORDS_ONLY } from "../../rules/queue/item.ts";
 import { type Link, lastAttempt } from "../../rules/state/chain.ts";
 import type { Receipt } from "../../rules/state/facts.ts";
 import { cardIn } from "../../rules/state/find.ts";
@@ -14,7 +16,7 @@ import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
 
 function eventOf(link: Link): string {
-  if (link.type === "reverted") return `landed with wave ${link.wave}, and was reverted`;
+  if (link.type === "reverted") return `landed with wave ${link.record.wave}, and was reverted`;
   if (link.type === "answer")
     return `${link.record.by ?? "a person"} answered ${link.record.answer}${link.record.why ? `: ${oneLine(link.record.why)}` : ""}`;
   return `attempt ${link.record.attempt} ${link.type === "receipt" ? "passed" : `${link.type === "park" ? "parked" : "failed"} (${link.record.cause}): ${link.record.reason}`}`;
@@ -42,9 +44,9 @@ export default command({
     const { repo, base, state } = project;
     const view = cardIn(state, args.id);
     const { id, card, wave, state: is, links, receipt: unlanded } = view;
-    const why = gatedCards(project).includes(id) ? gatedText(id) : view.why;
+    const why = whyText(view);
     const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
-    const park = queueOf(state).parked.find((one) => one.card === id);
+    const park = view.park && queueOf(cardItems(state, RECORDS_ONLY)).parked.find((one) => one.card === id);
     const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);
     const tally = (receipt ?? lastAttempt(links))?.tally;
     show(args.json, { id, wave, state: is, why, card, history, park: park ?? null, receipt: receipt ?? null }, () =>

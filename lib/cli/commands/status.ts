@@ -1,6 +1,8 @@
+import { whyText } from "../../messages/card.ts";
 import { blocks, lines, section, table } from "../../messages/layout.ts";
-import { readAlerts } from "../../project/alerts.ts";
-import { liveRun } from "../../project/lock.ts";
+import { queueOf } from "../../messages/queue-entries.ts";
+import { liveRun, staleLock } from "../../project/lock.ts";
+import { alertsOf } from "../../rules/queue/open-items.ts";
 import type { CardView } from "../../rules/state/state.ts";
 import { count, oneLine } from "../../rules/text.ts";
 import { command, json } from "../command.ts";
@@ -9,11 +11,11 @@ import { show } from "../output.ts";
 
 const rows = (views: readonly CardView[]) =>
   table(
-    views.map(({ id, state, card, why }) => [
-      id,
-      state,
-      ["parked", "blocked", "running"].includes(state) ? `${card.title} (${oneLine(why, 140)})` : card.title,
-    ]),
+    views.map((view) => {
+      const { id, state, card } = view;
+      const needsReason = ["parked", "blocked", "running"].includes(state);
+      return [id, state, needsReason ? `${card.title} (${oneLine(whyText(view), 140)})` : card.title];
+    }),
   );
 
 export default command({
@@ -23,10 +25,10 @@ export default command({
     const project = await sharedProjectHere();
     const { repo, state } = project;
     const views = [...state.cards.values()];
-    const alerts = readAlerts(project);
+    const { alerts } = queueOf(alertsOf(state, staleLock(repo)));
     const document = {
       cards: [
-        ...views.map(({ id, wave, state: is, why }) => ({ id, wave, state: is, why })),
+        ...views.map((view) => ({ id: view.id, wave: view.wave, state: view.state, why: whyText(view) })),
         ...state.deleted.map((id) => ({ id, wave: null, state: "abandoned", why: "Its file was deleted." })),
       ],
       waves: state.waves.map(({ wave, state: is, checkpoint }) => ({ wave, state: is, checkpoint })),

@@ -7,7 +7,7 @@ import { refuse } from "../../rules/refusal.ts";
 import { mayPublish, verificationOf } from "../../rules/review/conditions.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { openCommandRunner } from "../../worktrees/command-runner.ts";
-import { planCommit } from "../../write/base.ts";
+import { planCommit } from "../../worktrees/plan-changes.ts";
 import { command, commaSeparated, json, waveNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
@@ -23,7 +23,7 @@ export default command({
     accept: { type: "string", description: "Overridden cards to count as accepted" },
     json,
   },
-  async run(args, all) {
+  async run(args, { all }) {
     const options = { say, fresh: args.fresh, abort: interruption() };
     if (args.range !== undefined && args.wave === undefined) {
       const repo = await openRepo(process.cwd());

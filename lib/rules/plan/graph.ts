@@ -1,5 +1,5 @@
 import { inOrder, unique } from "../lists.ts";
-import type { Card, Plan } from "../state/facts.ts";
+import type { Card, Facts, Records } from "../state/facts.ts";
 
 /** The plan's cards and how they rest on each other. */
 export interface Graph {
@@ -7,7 +7,10 @@ export interface Graph {
   /** Each card after its needs. */
   order: Card[];
   cycles: Card[][];
-  /** A card without a wave counts as part of the one that the next run will give it. A draft without one has none, and nor has a proposal. */
+  /**
+   * A landed card without a wave stays in the one that it landed with. Any other counts as part of the wave that the
+   * next run will give it. A draft without a wave has none, and nor has a proposal.
+   */
   waveOf(card: Card): number | null;
   /** The other cards of its unit: a red card, the green ones that need it, their other red ones, and so on. */
   partners(id: string): readonly string[];
@@ -15,12 +18,21 @@ export interface Graph {
   needsOf(card: Card): readonly string[];
 }
 
-export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph {
+/** By card, the wave that its landed receipt names. */
+function landedWaves({ landings, unsigned }: Records): Map<string, number> {
+  const signed = landings.flatMap(({ wave, receipts }) => receipts.map(({ card }) => ({ card, wave })));
+  return new Map([...signed, ...unsigned].map(({ card, wave }) => [card, wave]));
+}
+
+export function graphOf({ plan, records }: Pick<Facts, "plan" | "records">): Graph {
   const cards = new Map<string, Card>();
-  let lastWave = landedWaves.reduce((most, wave) => Math.max(most, wave), 0);
+  let lastWave = 0;
+  let landedIn: Map<string, number> | undefined;
+  for (const { wave } of [...records.landings, ...records.unsigned]) lastWave = Math.max(lastWave, wave);
   for (const card of plan.cards) {
     cards.set(card.id, card);
     lastWave = Math.max(lastWave, card.wave ?? 0);
+    if (card.wave === undefined && records.landed.has(card.id)) landedIn ??= landedWaves(records);
   }
   const units = new Map<string, string[]>();
   for (const green of plan.cards) {
@@ -45,9 +57,11 @@ export function graphOf(plan: Plan, landedWaves: readonly number[] = []): Graph 
     cycles: cycles.map(cardsOf),
     partners,
     needsOf,
-    waveOf({ draft, replaces, wave }) {
+    waveOf({ id, draft, replaces, wave }) {
       if (draft && replaces) return null;
-      return wave ?? (draft ? null : lastWave + 1);
+      if (wave !== undefined) return wave;
+      if (records.landed.has(id)) return landedIn?.get(id) ?? lastWave + 1;
+      return draft ? null : lastWave + 1;
     },
   };
 }

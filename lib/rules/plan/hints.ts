@@ -56,29 +56,3 @@ export function hintsOf({ facts, cards, waves }: State): string[] {
     ...empty.map((wave) => `waves/${wave}.yaml describes a wave that has no cards.`),
   ].filter((hint) => typeof hint === "string");
 }
-
-/** The open cards whose wave is not written down, and shifts whenever a later one is added. */
-export const unnumbered = ({ cards }: State): string[] =>
-  [...cards.values()].flatMap(({ id, card, live, receipt }) =>
-    card.wave === undefined && (live || receipt) ? id : [],
-  );
-
-/** Card work that reached base without going through `forge land`, and cards that a team's machines cannot take. */
-export function alertsOf(state: State): string[] {
-  const { records, plan } = state.facts;
-  const loose = plan.config.team ? unnumbered(state) : [];
-  const unsigned = records.unsigned.filter(({ solo }) => !solo).map(({ card }) => card);
-  return [
-    ...(loose.length > 0
-      ? [`Workers leave ${listed(loose)} alone, for lack of a wave. Run forge plan waves, then commit and push.`]
-      : []),
-    ...records.markers.map(
-      (card) => `Parked work of ${card} is in this branch, which cannot be pushed until that commit is reverted.`,
-    ),
-    ...(unsigned.length > 0
-      ? [
-          `${listed(unsigned)} reached this branch with no sign-off: it is red, and cannot be pushed until forge land passes.`,
-        ]
-      : []),
-  ];
-}

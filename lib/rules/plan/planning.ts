@@ -1,7 +1,9 @@
 // How far a feature has come, from its files alone, so that `forge plan` can always be run again.
-import { contractVersions, isApproved, waitsOf } from "../queue/waits.ts";
+import { planningItems } from "../queue/planning-items.ts";
 import type { Card, Feature } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
+import { cardsWithoutWave } from "../state/state.ts";
+import { contractVersions, isApproved } from "./features.ts";
 import { digest } from "./fingerprint.ts";
 
 export type PlanStep = "brainstorm" | "research" | "design" | "cards" | "wait" | "done";
@@ -12,9 +14,6 @@ export const basisOf = (feature: Feature): string =>
 
 export const planPage = (feature: Feature): string => `plans/${basisOf(feature)}.md`;
 
-export const featureIn = ({ facts }: State, name: string): Feature | undefined =>
-  facts.plan.features.find((feature) => feature.name === name);
-
 /** A feature that lists services has its cards planned in them, unless this repository is acting as one. */
 export function decidePlanStep(state: State, feature: Feature, asService = false): PlanStep {
   const has = (file: string) => feature.files.includes(file);
@@ -24,18 +23,19 @@ export function decidePlanStep(state: State, feature: Feature, asService = false
   const decisions = state.facts.plan.decisions.filter((decision) => decision.feature === feature.name);
   if (!feature.design || feature.design.rejected || decisions.some(({ status }) => status === "rejected"))
     return "design";
-  const waiting = waitsOf(state).some(
-    ({ kind, feature: name, id }) => name === feature.name && (kind === "contract" || id.endsWith(".decision")),
+  const waiting = planningItems(state).some(
+    (item) =>
+      item.feature === feature.name &&
+      (item.kind === "decision" || (item.kind === "recorded" && item.wait.kind === "contract")),
   );
   if (waiting || !isApproved(feature)) return "wait";
   return has(planPage(feature)) || (feature.conduct && !asService) ? "done" : "cards";
 }
 
 /** Waves for the cards that have none: each goes after the last wave, and after its needs. */
-export function wavesByNeeds({ graph, cards }: State): [Card, number][] {
-  const loose = graph.order.filter(
-    (card) => card.wave === undefined && !["done", "draft", "abandoned"].includes(cards.get(card.id)?.state ?? ""),
-  );
+export function wavesByNeeds(state: State): [Card, number][] {
+  const { graph } = state;
+  const loose = cardsWithoutWave(state).map(({ card }) => card);
   const waves = new Map<string, number>();
   for (const card of loose) {
     const mates = graph.partners(card.id);

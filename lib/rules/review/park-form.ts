@@ -21,6 +21,7 @@ function readyChoices(cause: Cause): Choice[] {
     case "escalated":
     case "blocked":
     case "card-budget":
+    case "integration":
       return [unblock(), redo(), abandon];
     case "scope":
     case "neighbour":
@@ -32,7 +33,6 @@ function readyChoices(cause: Cause): Choice[] {
     case "bad-evidence":
       return [unblock("The machinery is in order again: go on from the saved work."), redo(), abandon];
     case "no-change":
-    case "integration":
     case "forked":
     case "silent":
       return [redo(), abandon];

@@ -3,6 +3,7 @@ import type { Config, Finding, ManagerOutput, Round } from "../generated/formats
 import { unique } from "../lists.ts";
 import { CAUSES, type Cause } from "../sets.ts";
 import { count, oneLine, slug } from "../text.ts";
+import { failureLine } from "./failure-output.ts";
 import type { ParkFacts } from "./park-form.ts";
 
 export const serious = (findings: readonly Finding[]): Finding[] =>
@@ -24,6 +25,8 @@ export const outputSignature = (output: string): string => oneLine(output.slice(
 export type AfterRound = { next: "round" | "extra-round" } | { next: "end"; failure: Failure };
 
 export function summarise(round: Round): string {
+  const [what = "", ...output] = round.detail.split("\n");
+  if (round.outcome === "checks" && output.length > 0) return oneLine(`${what} ${failureLine(output.join("\n"))}`, 350);
   return oneLine(
     serious(round.findings)
       .map(({ family, text }) => `${family}: ${text}`)
@@ -99,3 +102,6 @@ export function neighbourConflict(rounds: readonly Round[], ownerOf: (path: stri
     });
   return owned(before).length > 0 ? owned(last)[0] : undefined;
 }
+
+/** How a round's detail begins when its engineer has left a conflict as it was. */
+export const UNRESOLVED = "Conflict markers are still in";

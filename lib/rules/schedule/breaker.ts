@@ -1,4 +1,4 @@
-import type { Config } from "../generated/formats.ts";
+import type { Config, Stop } from "../generated/formats.ts";
 import type { Cause } from "../sets.ts";
 import { count, dollars } from "../text.ts";
 import { toMs } from "../time.ts";
@@ -52,3 +52,6 @@ export function failuresTrip(outcomes: readonly Outcome[], breaker: Config["brea
     return `Recovery keeps failing: the environment broke for ${unrecovered.join(", ")}.`;
   return undefined;
 }
+
+/** With `forge stop` or Ctrl-C, a person throws the breaker by hand. */
+export const ENDED_BY_PERSON: Stop = { kind: "breaker", reason: "Ended by a person." };

@@ -8,7 +8,7 @@ export type RunEvent =
   | { type: "start"; run: string; mode: RunFile["mode"] }
   | { type: "step"; card: string; text: string }
   | { type: "spent"; call: string; card: string; role: Role; usd: number | null; succeeded: boolean; from: string }
-  | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "left"; note: string }
+  | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "returned" | "left"; note: string }
   | { type: "ended"; card: string; outcome: "parked"; note: string; cause: Cause; signature: string }
   | { type: "refused"; check: string }
   | { type: "warning" | "suggestion" | "info"; text: string }
@@ -21,6 +21,8 @@ export class RunTotals {
   run = "";
   mode: RunFile["mode"] = "auto";
   started = "";
+  /** The time of the latest event. */
+  lastAt = "";
   stop: Stop | null = null;
   prompts = 0;
   readonly spend: Spend = { usd: 0, calls: 0, unpricedCalls: 0, silentCalls: 0, awakeMs: 0 };
@@ -42,6 +44,7 @@ export class RunTotals {
 
   add(event: Stamped): void {
     this.spend.awakeMs = event.awakeMs;
+    this.lastAt = event.at;
     switch (event.type) {
       case "start":
         // A stop is decided anew from the facts: the login may be back, or the budget raised.
@@ -50,6 +53,7 @@ export class RunTotals {
         return;
       case "step":
         this.steps.set(event.card, event.text);
+        this.#card(event.card);
         return;
       case "spent":
         this.charged.add(event.call);

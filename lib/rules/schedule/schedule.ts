@@ -1,9 +1,11 @@
-// What a run does next. The dispatcher, the dry run and the simulation all ask this one function.
+// What a run does next. The run's loop and the dry run both ask this one function.
 import type { Stop } from "../generated/formats.ts";
+import { sharedFile } from "../plan/named-files.ts";
 import { canOverlap } from "../plan/scope.ts";
 import { holdsBack, isOver, judgedIds } from "../state/checkpoint.ts";
-import { readyCards } from "../state/ready.ts";
-import { isWhole, unmergedUnder } from "../state/stack.ts";
+import { returnsOf } from "../state/history.ts";
+import { isMergeable } from "../state/stack.ts";
+import { readyCards } from "../state/startable.ts";
 import type { CardView, State, WaveView } from "../state/state.ts";
 
 export interface RunView {
@@ -24,6 +26,8 @@ export interface RunView {
   /** Why no more money, calls or time may be spent. */
   spent?: string;
   only?: { wave?: number; card?: string };
+  /** It is a team's worker or collector: base is the team's, and only the remote's refs change. */
+  forTeam?: boolean;
 }
 
 export type Step =
@@ -31,43 +35,62 @@ export type Step =
 
 export const closingKey = (view: WaveView): string => `${view.wave}:${judgedIds(view).toSorted().join()}`;
 
+function isChosen(run: RunView, { id, wave }: CardView): boolean {
+  if (run.active.has(id) || run.skipped.has(id)) return false;
+  return (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
+}
+
+const isInConflict = (view: CardView) => view.links.length > 0 && returnsOf(view).at(-1)?.for === "conflict";
+
+/** A card that is resolving a conflict runs apart from all that could meet it, so that it does not conflict again. */
+function mustWait(state: State, view: CardView, other: CardView): boolean {
+  if (state.graph.needsOf(view.card).includes(other.id)) return true;
+  if ((other.wave ?? 0) > (view.wave ?? 0)) return false;
+  if (sharedFile(view.card, other.card)) return true;
+  return (isInConflict(view) || isInConflict(other)) && canOverlap(view.card.allow, other.card.allow);
+}
+
+/** The jobs to start for one wave: first merges, and then cards. */
+function jobsFor(state: State, run: RunView, wave: WaveView): Step[] {
+  const steps: Step[] = [];
+  const busy = [...state.cards.values()].filter(({ id, state: is }) => run.active.has(id) || is === "running");
+  const hasSlot = () => run.active.size + steps.length < run.parallel;
+  const isPartnerBusy = ({ id }: CardView) => busy.some((other) => state.graph.partners(id).includes(other.id));
+
+  for (const view of run.merges ? wave.cards : []) {
+    if (!hasSlot()) break;
+    if (view.card.kind === "red" || !isChosen(run, view) || !isMergeable(state, view) || isPartnerBusy(view)) continue;
+    steps.push({ kind: "stage", card: view.id });
+    busy.push(view);
+  }
+  if (run.halted || !run.works || !hasSlot()) return steps;
+
+  const ready = readyCards(state, { asWorker: run.forTeam }).filter((view) => view.wave === wave.wave);
+  for (const view of ready) {
+    if (!hasSlot()) break;
+    const rivals = busy.filter(
+      ({ id }) => run.active.has(id) || steps.some((step) => "card" in step && step.card === id),
+    );
+    if (!isChosen(run, view) || rivals.some((other) => mustWait(state, view, other))) continue;
+    // Replaying a receipt calls no agent by itself, but its checks may fail and lead to one.
+    if (run.spent) return [{ kind: "stop", stop: { kind: "breaker", reason: run.spent } }];
+    steps.push({ kind: "work", card: view.id });
+    busy.push(view);
+  }
+  return steps;
+}
+
 /** No steps and no active job: the run is over. */
 export function decideSteps(state: State, run: RunView): Step[] {
-  const chosen = ({ id, wave }: CardView) =>
-    !run.active.has(id) && !run.skipped.has(id) && (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
-
   for (const wave of state.waves) {
     if (isOver(wave)) continue;
-    const steps: Step[] = [];
-    const busy = [...state.cards.values()].filter(({ id, state: is }) => run.active.has(id) || is === "running");
-    const free = () => run.parallel - run.active.size - steps.length;
-    const partnerBusy = (id: string) =>
-      state.graph.partners(id).some((other) => busy.some((view) => view.id === other));
-    for (const view of run.merges ? wave.cards : []) {
-      if (free() <= 0) break;
-      if (view.state !== "passed" || view.card.kind === "red" || !chosen(view) || !isWhole(state, view)) continue;
-      if (partnerBusy(view.id) || unmergedUnder(state, view.id).length > 0) continue;
-      steps.push({ kind: "stage", card: view.id });
-      busy.push(view);
-    }
-    if (run.halted && steps.length === 0) continue;
-    if (run.halted) return steps;
-    const ready =
-      run.works && free() > 0 ? readyCards(state).filter((view) => view.wave === wave.wave && chosen(view)) : [];
-    for (const view of ready) {
-      if (free() <= 0) break;
-      const needs = state.graph.needsOf(view.card);
-      if (busy.some((other) => needs.includes(other.id) || canOverlap(view.card.allow, other.card.allow))) continue;
-      // Replaying a receipt calls no agent by itself, but its checks may fail and lead to one.
-      if (run.spent) return [{ kind: "stop", stop: { kind: "breaker", reason: run.spent } }];
-      steps.push({ kind: "work", card: view.id });
-      busy.push(view);
-    }
-    if (steps.length > 0 || wave.cards.some(({ id }) => run.active.has(id)) || !wave.ended) return steps;
+    const jobs = jobsFor(state, run, wave);
+    if (jobs.length > 0) return jobs;
+    if (run.halted) continue;
+    if (!wave.ended || wave.cards.some(({ id }) => run.active.has(id))) return [];
     if ((run.only?.wave ?? wave.wave) < wave.wave) return [];
     if (!run.closes) continue;
-    if (run.active.size > 0 && !run.closed.has(closingKey(wave))) return [];
-    if (!run.closed.has(closingKey(wave))) return [{ kind: "close", wave: wave.wave }];
+    if (!run.closed.has(closingKey(wave))) return run.active.size > 0 ? [] : [{ kind: "close", wave: wave.wave }];
     const stop = checkpointStop(state, wave);
     if (stop) return [{ kind: "stop", stop }];
   }

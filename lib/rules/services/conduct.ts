@@ -1,12 +1,12 @@
 // What the conductor does next. It decides from the services' facts, and never takes an exit for success.
 import type { FeatureFile, RunFile } from "../generated/formats.ts";
 import { sum } from "../lists.ts";
+import { featureIn } from "../plan/features.ts";
 import { digest } from "../plan/fingerprint.ts";
-import { basisOf, decidePlanStep, featureIn } from "../plan/planning.ts";
-import { answerTo } from "../queue/waits.ts";
+import { basisOf, decidePlanStep } from "../plan/planning.ts";
+import { answeredWith, answerTo } from "../queue/planning-items.ts";
 import { EXIT } from "../sets.ts";
-import { answersTo } from "../state/checkpoint.ts";
-import type { Answer, Facts, Feature, WaitRecord } from "../state/facts.ts";
+import type { Facts, Feature } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
 import { oneLine } from "../text.ts";
 import { spoken, toMs } from "../time.ts";
@@ -144,23 +144,8 @@ export function decideService(
   );
 }
 
-const answersOf = (facts: Facts, feature: string, word: string) =>
-  facts.records.waits.flatMap((wait): [WaitRecord, Answer][] => {
-    const answer = wait.feature === feature ? answerTo(facts, wait) : undefined;
-    return answer?.answer === word ? [[wait, answer]] : [];
-  });
-
-/** The `stop` answers that no `resume` follows. */
-export function stopsOf(facts: Facts, feature: string): Answer[] {
-  const resumed = new Set(
-    answersTo(facts, feature).flatMap(({ answer, follows }) => (answer === "resume" ? follows : [])),
-  );
-  return answersOf(facts, feature, "stop").flatMap(([, answer]) => (resumed.has(answer.id) ? [] : answer));
-}
-
-/** The budget, or the spend that a person has since accepted or allowed. */
+/** The budget, or the spend that a person has since accepted. */
 export function spendLimit(facts: Facts, { name, conduct }: Feature): number {
-  const accepted = answersOf(facts, name, "ack").map(([wait, answer]) => answer.usd ?? wait.usd ?? 0);
-  const raised = answersOf(facts, name, "raise").flatMap(([, answer]) => (answer.by ? [] : (answer.usd ?? [])));
-  return Math.max(conduct?.budget_usd ?? 0, ...accepted, ...raised);
+  const accepted = answeredWith(facts, name, "ack").map(({ wait, answer }) => answer.usd ?? wait.usd ?? 0);
+  return Math.max(conduct?.budget_usd ?? 0, ...accepted);
 }

@@ -1,74 +1,76 @@
-// What a card's own chain says about it, before its needs and its wave are considered.
+// What a card's own chain of records says about it, before its needs and its wave are considered.
 import type { Defaults } from "../generated/formats.ts";
 import { sameSet } from "../lists.ts";
-import { type ParkForm, parkForm } from "../review/park-form.ts";
+import type { ParkForm } from "../review/park-form.ts";
+import { parkForm } from "../review/park-form.ts";
 import { slug } from "../text.ts";
-import { heads, type Link } from "./chain.ts";
-import type { Card, Park, Passed } from "./facts.ts";
+import type { Link } from "./chain.ts";
+import { heads } from "./chain.ts";
+import { answersTo } from "./checkpoint.ts";
+import type { Card, Facts, Park, Passed } from "./facts.ts";
+import type { Reason } from "./reason.ts";
 
 export type ChainStatus =
-  | { is: "open"; why: string }
-  | { is: "abandoned"; why: string }
-  | { is: "parked"; park: ParkForm }
-  | { is: "passed"; receipt: Passed };
+  { is: "open" | "abandoned"; reason: Reason } | { is: "parked"; park: ParkForm } | { is: "passed"; receipt: Passed };
 
-/** Topics match whatever their case and punctuation: a person types the key that an agent made up. */
+export const UNTRIED: ChainStatus = { is: "open", reason: { kind: "untried" } };
+
+/** Topics match whatever their case and punctuation, because a person types the key that an agent made up. */
 export function defaultFor(topic: string, defaults: Defaults): string | undefined {
-  return Object.entries(defaults).find(([key]) => key === topic || (slug(key, 200) || key) === slug(topic, 200))?.[1];
+  const matches = (key: string) => key === topic || (slug(key, 200) || key) === slug(topic, 200);
+  return Object.entries(defaults).find(([key]) => matches(key))?.[1];
 }
 
-function parkStatus(park: Park, card: Card, defaults: Defaults): ChainStatus {
-  if (
-    park.fingerprint !== card.fingerprint ||
-    !sameSet(park.needs, card.needs) ||
-    park.wave !== (card.wave ?? park.wave)
-  ) {
-    return { is: "open", why: "It was edited after it parked." };
-  }
-  const standing = park.question && defaultFor(park.question.topic, defaults);
-  if (standing !== undefined && standing !== park.seen_default)
-    return { is: "open", why: "Its question now has a standing answer." };
+/** Moving a parked card by hand makes it ready again. Deferring it only takes it out of its wave's way. */
+function wasMovedByHand(park: Park, card: Card, facts: Facts): boolean {
+  if (card.wave === undefined || card.wave === park.wave) return false;
+  return !answersTo(facts, card.id).some(({ wave, follows }) => wave === card.wave && follows.includes(park.id));
+}
+
+function parkStatus(park: Park, card: Card, facts: Facts): ChainStatus {
+  const isEdited = park.fingerprint !== card.fingerprint || !sameSet(park.needs, card.needs);
+  if (isEdited || wasMovedByHand(park, card, facts)) return { is: "open", reason: { kind: "edited", after: "park" } };
+  const standingAnswer = park.question && defaultFor(park.question.topic, facts.plan.defaults);
+  if (standingAnswer !== undefined && standingAnswer !== park.seen_default)
+    return { is: "open", reason: { kind: "standing-answer" } };
   return { is: "parked", park };
 }
 
-export const UNTRIED: ChainStatus = { is: "open", why: "Its needs are met." };
+function forkStatus(card: Card, tips: readonly Link[]): ChainStatus {
+  const isOutdated = (tip: Link) => tip.type !== "answer" && tip.record.fingerprint !== card.fingerprint;
+  if (tips.length > 0 && tips.every(isOutdated)) return { is: "open", reason: { kind: "edited", after: "fork" } };
+  const outcomes = tips.map(({ type, id }) => `${type} ${id.slice(-8)}`).join(" and ");
+  const reason = `Two clones recorded different outcomes: ${outcomes}.`;
+  return { is: "parked", park: parkForm(card.id, { cause: "forked", reason }) };
+}
 
-export function chainStatusOf(card: Card, links: readonly Link[], defaults: Defaults): ChainStatus {
+/** Two people who gave the same answer agree, and need no third. */
+function allAgree([first, ...others]: readonly Link[]): boolean {
+  if (first?.type !== "answer") return others.length === 0;
+  return others.every((tip) => tip.type === "answer" && tip.record.answer === first.record.answer);
+}
+
+export function chainStatusOf(card: Card, links: readonly Link[], facts: Facts): ChainStatus {
   const tips = heads(links);
   const [head] = tips;
-  // Two people who gave the same answer agree, and need no third.
-  const agreed =
-    head?.type === "answer" && tips.every((tip) => tip.type === "answer" && tip.record.answer === head.record.answer);
-  if (!head || (tips.length > 1 && !agreed)) {
-    const edited = tips.every(
-      (tip) => tip.type !== "answer" && (tip.type === "reverted" ? tip : tip.record).fingerprint !== card.fingerprint,
-    );
-    if (head && edited) return { is: "open", why: "It was edited after its records forked." };
-    const reason = `Two clones recorded different outcomes: ${tips.map(({ type, id }) => `${type} ${id.slice(-8)}`).join(" and ")}.`;
-    return { is: "parked", park: parkForm(card.id, { cause: "forked", reason }) };
-  }
+  if (!head || !allAgree(tips)) return forkStatus(card, tips);
   switch (head.type) {
     case "park":
-      return parkStatus(head.record, card, defaults);
+      return parkStatus(head.record, card, facts);
     case "retry":
-      return { is: "open", why: `It gets its one retry, after: ${head.record.reason}` };
-    case "answer":
-      return {
-        is: head.record.answer === "abandon" ? "abandoned" : "open",
-        why: `${head.record.by ?? "A person"} answered ${head.record.answer}.`,
-      };
+      return { is: "open", reason: { kind: head.record.returned ? "returned" : "retry", text: head.record.reason } };
+    case "answer": {
+      const { answer: word, by } = head.record;
+      return { is: word === "abandon" ? "abandoned" : "open", reason: { kind: "answered", word, by } };
+    }
     case "receipt":
       if (head.record.fingerprint === card.fingerprint) return { is: "passed", receipt: head.record };
-      return { is: "open", why: "It was edited after it passed, so its receipt no longer holds." };
-    case "reverted":
-      if (head.fingerprint !== card.fingerprint)
-        return { is: "open", why: "It was edited after its work was reverted." };
-      return {
-        is: "parked",
-        park: parkForm(card.id, {
-          cause: "reverted",
-          reason: `It had landed, in wave ${head.wave}, and its commit was reverted.`,
-        }),
-      };
+      return { is: "open", reason: { kind: "edited", after: "pass" } };
+    case "reverted": {
+      const { fingerprint, wave } = head.record;
+      if (fingerprint !== card.fingerprint) return { is: "open", reason: { kind: "edited", after: "revert" } };
+      const reason = `It had landed, in wave ${wave}, and its commit was reverted.`;
+      return { is: "parked", park: parkForm(card.id, { cause: "reverted", reason }) };
+    }
   }
 }

@@ -68,11 +68,8 @@ export function checkpointState(facts: Pick<Facts, "plan" | "records">, view: Ca
   return verdicts.length === 0 ? "waiting" : verdicts.every(({ answer }) => answer === "pass") ? "passed" : "failed";
 }
 
-/** Why the wave was red when a run last verified these receipts, or "". It informs the queue, and decides nothing. */
-export function redAtEnd(facts: Pick<Facts, "records">, view: Candidate): string {
-  return (
-    auditsOf(facts, view)
-      .sort((a, b) => byText(a.at, b.at))
-      .findLast(({ red }) => red !== undefined)?.red ?? ""
-  );
-}
+/** The verifications of the wave's present receipts, oldest first. They inform the queue, and decide nothing. */
+export const verdictsOf = (facts: Pick<Facts, "records">, view: Candidate): Audit[] =>
+  auditsOf(facts, view)
+    .filter(({ red }) => red !== undefined)
+    .sort((a, b) => byText(a.at, b.at));

@@ -9,6 +9,7 @@ import type {
   DesignReview,
   FeatureFile,
   LandingFile,
+  MergeFile,
   ParkFile,
   ReceiptFile,
   RetryFile,
@@ -36,6 +37,9 @@ export type Receipt = ReceiptFile & { id: string };
 /** A receipt with the unlanded commit that carries it. */
 export type Passed = Receipt & { commit: string };
 
+/** What is known of a receipt that base once held. */
+export type Reverted = Pick<Receipt, "id" | "card" | "follows" | "fingerprint" | "wave">;
+
 export interface Feature {
   name: string;
   /** The files in its folder, relative to it. */
@@ -62,35 +66,37 @@ export interface Records {
   /** The receipts in the commit that no landing covers. */
   unsigned: Receipt[];
   /** The earlier receipts, once in base, of cards whose work was reverted and has not been signed for again. */
-  reverted: Pick<Receipt, "id" | "card" | "follows" | "fingerprint" | "wave">[];
+  reverted: Reverted[];
   /** Cards whose parked work is in the commit. */
   markers: string[];
   landings: Landing[];
   parks: Park[];
   retries: Retry[];
+  merges: MergeFile[];
   /** People write answers too, so the plan holds those in the checkout, and reports the ones that are broken. */
   answers: Answer[];
   audits: Audit[];
   waits: WaitRecord[];
 }
 
-/**
- * Who is at work on a card. A `stray` is an agent that outlived its run, and `hung` one that was parked as such.
- * `ahead` is a machine that has passed it on a newer base.
- */
-export interface Worker {
-  kind: "run" | "person" | "stray" | "hung" | "claim" | "stale-claim" | "ahead";
-  detail: string;
-  /** The command that frees the card, where only a person can. */
-  route?: string;
-}
+/** Who has a card in hand, so that nobody else may start it. */
+export type Worker =
+  | { kind: "run"; pid: number; folder: string }
+  /** Without a folder the person works in their own checkout. `knows` lists the card's records when they began. */
+  | { kind: "person"; folder?: string; knows?: readonly string[] }
+  /** A stray agent has outlived its run. A hung one was parked for its silence, and is still alive. */
+  | { kind: "stray" | "hung"; pid: number }
+  /** The card has passed the gate, and its receipt lies uncommitted in the checkout. */
+  | { kind: "gated"; receipt: ReceiptFile }
+  | { kind: "claim" | "stale-claim"; owner: string; silentMs: number }
+  /** Another machine has passed the card on commits that base lacks. */
+  | { kind: "ahead"; remote: string; branch: string };
 
 export interface Facts {
   plan: Plan;
   records: Records;
   /** The receipts on card branches, valid or not. */
   passed: Passed[];
-  /** Receipt ids in each wave's staging. */
-  staged: Map<number, Set<string>>;
+
   workers: Map<string, Worker>;
 }

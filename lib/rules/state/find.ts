@@ -1,7 +1,7 @@
 import { suggest } from "../nearest.ts";
 import { refuse } from "../refusal.ts";
-import { oneLine } from "../text.ts";
-import type { CardView, State } from "./state.ts";
+import { listed, oneLine } from "../text.ts";
+import type { CardView, State, WaveView } from "./state.ts";
 
 export function cardIn({ cards, deleted }: State, id: string): CardView {
   const found = cards.get(id);
@@ -10,14 +10,8 @@ export function cardIn({ cards, deleted }: State, id: string): CardView {
   return found ?? refuse(`There is no card "${oneLine(id, 80)}".`, suggest(id, [...cards.keys()], "See: forge status"));
 }
 
-/** Returns the word if it is one of the fixed ones. */
-export function wordAmong<Word extends string>(word: string, words: readonly Word[], subject: string): Word {
-  const shown = words.map((one) => (one === "raise" ? "raise <usd>" : one)).join(", ");
-  return (
-    words.find((one) => one === word) ??
-    refuse(
-      `"${oneLine(word, 60)}" is no answer to ${subject}.`,
-      `Answer with one of: ${shown}. Put free text in --why.`,
-    )
-  );
+export function waveIn({ waves }: State, wave: number): WaveView {
+  const numbers = waves.map((view) => String(view.wave));
+  const cure = waves.length > 0 ? `The waves are: ${listed(numbers, 20)}` : "Add a card first: forge add";
+  return waves.find((view) => view.wave === wave) ?? refuse(`There is no wave ${wave}.`, cure);
 }

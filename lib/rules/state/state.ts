@@ -1,19 +1,21 @@
 // The one function that turns facts into the state of every card and wave. Nothing stores a status.
 import { groupBy, inOrder, unique } from "../lists.ts";
 import { type Graph, graphOf } from "../plan/graph.ts";
+import { sharedFile } from "../plan/named-files.ts";
 import type { ParkForm } from "../review/park-form.ts";
 import type { CardState, WaveState } from "../sets.ts";
-import { chains, type Link } from "./chain.ts";
+import { chains, hasMovedOn, type Link } from "./chain.ts";
 import { type ChainStatus, chainStatusOf, UNTRIED } from "./chain-status.ts";
 import { type Candidate, type CheckpointState, checkpointState, holdsBack } from "./checkpoint.ts";
-import type { Card, Facts, Passed, Receipt } from "./facts.ts";
+import type { Card, Facts, Passed, Receipt, Worker } from "./facts.ts";
+import type { Reason } from "./reason.ts";
 
 export interface CardView {
   id: string;
   card: Card;
   wave: number | null;
   state: CardState;
-  why: string;
+  reason: Reason;
   links: readonly Link[];
   /** It is running, or will be able to start without a person's help. */
   live: boolean;
@@ -39,6 +41,8 @@ export interface State {
   graph: Graph;
   cards: Map<string, CardView>;
   waves: WaveView[];
+  /** The records of each card that is not done, whether or not the card has a file. */
+  chains: ReadonlyMap<string, readonly Link[]>;
   /** Cards that have records and no file. */
   deleted: string[];
   /** Done cards whose files have been deleted. Their receipts still count for their waves. */
@@ -71,14 +75,14 @@ function chainStatusesOf(facts: Facts, graph: Graph, links: Map<string, Link[]>)
   const statuses = new Map<string, ChainStatus>();
   for (const [id, chain] of links) {
     const card = graph.cards.get(id);
-    if (card) statuses.set(id, chainStatusOf(card, chain, facts.plan.defaults));
+    if (card) statuses.set(id, chainStatusOf(card, chain, facts));
   }
   for (const id of links.keys()) {
     const is = statuses.get(id)?.is;
     if (is !== "abandoned") continue;
     for (const partner of graph.partners(id)) {
       if (statuses.get(partner)?.is !== "abandoned")
-        statuses.set(partner, { is, why: `It is one unit with ${id}, which was abandoned.` });
+        statuses.set(partner, { is, reason: { kind: "partner-abandoned", card: id } });
     }
   }
   return statuses;
@@ -103,72 +107,97 @@ function waveState(cards: CardView[], signed: boolean): WaveState {
   return some("passed") ? "unmerged" : "staged";
 }
 
+/** The workers that still hold their cards. */
+function activeWorkers(facts: Facts, links: State["chains"], statuses: Map<string, ChainStatus>): Map<string, Worker> {
+  const holds = ([id, worker]: [string, Worker]) => {
+    const is = statuses.get(id)?.is;
+    if (facts.records.landed.has(id) || is === "abandoned") return false;
+    // A hung agent's card is an ordinary parked card.
+    if (worker.kind === "hung") return is !== "parked";
+    // An answer or a receipt that came after a person began has ended their turn.
+    return !(worker.kind === "person" && worker.knows && hasMovedOn(links.get(id) ?? [], worker.knows));
+  };
+  return new Map([...facts.workers].filter(holds));
+}
+
+/** A card waits for a running one that names the same file, unless that one is in a later wave, and so lands after it. */
+function sameFileAsRunning(card: Card, running: readonly Card[], graph: Graph): Reason | undefined {
+  for (const other of running) {
+    const path = sharedFile(other, card);
+    if (path && (graph.waveOf(other) ?? 0) <= (graph.waveOf(card) ?? 0))
+      return { kind: "same-file", card: other.id, path };
+  }
+  return undefined;
+}
+
+const LANDED: Reason = { kind: "landed" };
+
 export function deriveState(facts: Facts): State {
-  const { plan, records } = facts;
+  const { records } = facts;
   const signedWaves = records.landings.map(({ wave }) => wave);
-  const graph = graphOf(plan, signedWaves);
+  const graph = graphOf(facts);
   const links = chains(facts);
   const statuses = chainStatusesOf(facts, graph, links);
   const sound = soundReceipts(facts, graph, statuses);
+  const merged = new Set(records.merges.map(({ receipt }) => receipt));
   const unsigned = new Set(records.unsigned.filter(({ solo }) => !solo).map(({ card }) => card));
+  const workers = activeWorkers(facts, links, statuses);
+  const running = [...workers].flatMap(([id, { kind }]) => (kind !== "hung" && graph.cards.get(id)) || []);
   const cards = new Map<string, CardView>();
 
   const isUnmet = (need: string) => !records.landed.has(need) && !hasPassed(cards.get(need));
   const isOutOfReach = (need: string) => isUnmet(need) && !cards.get(need)?.live;
 
-  function viewOf(card: Card, wave: number | null, barrier: string | undefined): CardView {
+  /** The first state that applies, in the order of `CARD_STATES`. */
+  function viewOf(card: Card, wave: number | null, barrier: Reason | undefined): CardView {
     const { id } = card;
     const view: CardView = {
       id,
       card,
       wave,
       state: "done",
-      why: "Its receipt is in base.",
+      reason: LANDED,
       links: links.get(id) ?? NO_LINKS,
       live: false,
       heldBy: undefined,
     };
     if (records.landed.has(id)) return view;
-    const standing = statuses.get(id) ?? UNTRIED;
-    const is = (state: CardState, why: string, more?: Partial<CardView>) => {
+    const is = (state: CardState, reason: Reason, more?: Partial<CardView>) => {
       view.state = state;
-      view.why = why;
+      view.reason = reason;
       return Object.assign(view, more);
     };
-    if (standing.is === "abandoned") return is("abandoned", standing.why);
-    if (card.draft) return is("draft", "It is marked as a draft.");
-    const worker = facts.workers.get(id);
-    // A hung agent's card is an ordinary parked card.
-    if (worker && !(worker.kind === "hung" && standing.is === "parked"))
-      return is("running", worker.detail, { live: worker.kind !== "hung" });
-    if (standing.is === "parked") return is("parked", standing.park.reason, { park: standing.park });
-    if (standing.is === "passed") {
-      const { receipt } = standing;
+    const status = statuses.get(id) ?? UNTRIED;
+    if (status.is === "abandoned") return is("abandoned", status.reason);
+    if (card.draft) return is("draft", { kind: "draft" });
+    const worker = workers.get(id);
+    if (worker) return is("running", { kind: "worker", worker }, { live: worker.kind !== "hung" });
+    if (status.is === "parked")
+      return is("parked", { kind: "parked", text: status.park.reason }, { park: status.park });
+    if (status.is === "passed") {
+      const { receipt } = status;
       if (!sound.has(receipt.id)) view.stale = receipt;
-      else if (facts.staged.get(wave ?? 0)?.has(receipt.id))
-        return is("staged", `It is in forge/wave-${wave}.`, { receipt });
-      else return is("passed", "It passed, and waits for its merge.", { receipt });
+      else if (merged.has(receipt.id)) return is("staged", { kind: "staged", wave: wave ?? 0 }, { receipt });
+      else return is("passed", { kind: "passed" }, { receipt });
     }
     const needs = graph.needsOf(card);
     const need = needs.find(isOutOfReach) ?? needs.find(isUnmet);
     if (need !== undefined) {
       const other = cards.get(need);
-      const why = `It needs ${need}, which is ${other?.state ?? (graph.cards.has(need) ? "a draft" : "deleted")}.`;
-      return is("blocked", why, { live: other?.live ?? false, heldBy: other?.heldBy ?? need });
+      const state = other?.state ?? (graph.cards.has(need) ? "draft" : "deleted");
+      const more = { live: other?.live ?? false, heldBy: other?.heldBy ?? need };
+      return is("blocked", { kind: "needs", card: need, state }, more);
     }
-    if (barrier) return is("blocked", barrier, { live: true });
-    const why =
-      standing.is === "open"
-        ? standing.why
-        : "Work that it was built on has changed, so it will be replayed and checked again.";
-    return is("ready", why, { live: true });
+    const waitsFor = barrier ?? sameFileAsRunning(card, running, graph);
+    if (waitsFor) return is("blocked", waitsFor, { live: true });
+    return is("ready", status.is === "passed" ? { kind: "foundation-changed" } : status.reason, { live: true });
   }
 
   const waves: WaveView[] = [];
   const byWave = groupBy(graph.order, graph.waveOf);
   const tidied = tidiedCards(facts, graph);
   const tidiedIn = groupBy(tidied, ({ wave }) => wave);
-  let barrier: string | undefined;
+  let barrier: Reason | undefined;
   let last: Candidate | undefined;
   for (const wave of unique([...byWave.keys(), ...tidiedIn.keys()]).sort(
     (a, b) => (a ?? Number.POSITIVE_INFINITY) - (b ?? Number.POSITIVE_INFINITY),
@@ -191,8 +220,26 @@ export function deriveState(facts: Facts): State {
     const checkpoint = checked ? "none" : checkpointState(facts, { wave, receipts, below });
     const busy = views.some(({ live }) => live);
     waves.push({ wave, state, cards: views, ended: !busy && !barrier, receipts, below, checkpoint });
-    if (busy) barrier ??= `Wave ${wave} has not ended.`;
-    else if (holdsBack({ checkpoint })) barrier ??= `The checkpoint of wave ${wave} has not passed.`;
+    if (busy) barrier ??= { kind: "wave-open", wave };
+    else if (holdsBack({ checkpoint })) barrier ??= { kind: "checkpoint", wave };
   }
-  return { facts, graph, cards, waves, tidied, deleted: [...links.keys()].filter((id) => !graph.cards.has(id)) };
+  const deleted = [...links.keys()].filter((id) => !graph.cards.has(id));
+  return { facts, graph, cards, waves, chains: links, tidied, deleted };
 }
+
+/** The state as it would be if nobody had this card in hand. */
+export function withoutWorker(state: State, id: string): State {
+  const { facts } = state;
+  if (!facts.workers.has(id)) return state;
+  return deriveState({ ...facts, workers: new Map([...facts.workers].filter(([card]) => card !== id)) });
+}
+
+/** The open cards whose wave is not written down, and so shifts whenever a later one is added. */
+export const cardsWithoutWave = ({ cards }: State): CardView[] =>
+  [...cards.values()].filter(
+    ({ card, state }) => card.wave === undefined && !["done", "draft", "abandoned"].includes(state),
+  );
+
+/** The receipts that reached base by hand, and that neither a landing nor their author's own commit has signed off. */
+export const unsignedInBase = ({ facts }: Pick<State, "facts">): Receipt[] =>
+  facts.records.unsigned.filter(({ solo }) => !solo);

@@ -1,0 +1,108 @@
+// A person's answer to a card or a wait.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { scopeOf, seedTree } from "../attempt/attempt.ts";
+import { commitWithReceipt, termsOf } from "../attempt/receipt.ts";
+import { personName } from "../git/commits.ts";
+import { changesBetween } from "../git/objects.ts";
+import type { Repo } from "../git/repo.ts";
+import { timestamp } from "../os/clock.ts";
+import type { Project } from "../project/project.ts";
+import { scopeViolations } from "../rules/plan/scope.ts";
+import { decideAnswer } from "../rules/queue/answer.ts";
+import type { Answered, AnswerRequest } from "../rules/queue/answer-request.ts";
+import { refuse } from "../rules/refusal.ts";
+import { cardIn } from "../rules/state/find.ts";
+import { historyOf, lastWork } from "../rules/state/history.ts";
+import { foundationOf, topsOf } from "../rules/state/stack.ts";
+import type { CardView } from "../rules/state/state.ts";
+import { withoutWorker } from "../rules/state/state.ts";
+import { replayOnBase } from "../staging/replay.ts";
+import { randomCode } from "../store/records.ts";
+import { ownClaims } from "../team/claims.ts";
+import type { Decision, Writer } from "../write/write.ts";
+import { write } from "../write/write.ts";
+import { releaseCard } from "./claim.ts";
+
+export type Answering = Omit<AnswerRequest, "by" | "at" | "code" | "file" | "saveDefaultIn"> & {
+  saveDefault?: boolean;
+};
+
+/** The commit that turns a parked card's saved work into a pass. `answer` is the id of the record that overrides. */
+async function overrideCommit(
+  project: Project,
+  view: CardView,
+  answer: string,
+  { why = "", by }: AnswerRequest,
+): Promise<string> {
+  const { repo, state } = project;
+  const { id, card, links } = view;
+  const foundation = foundationOf(state, view);
+  const { tip, conflicts } = await replayOnBase(project, foundation);
+  const seed = await seedTree(repo, lastWork(links), tip);
+  if (!seed || seed.conflicts.length + conflicts.length > 0)
+    refuse(`${id} has no saved work that still applies.`, `forge answer ${id} redo`);
+  const changes = await changesBetween(repo, tip, seed.tree);
+  const [outside] = scopeViolations(
+    changes.map(({ path }) => path),
+    await scopeOf(project, card),
+  );
+  if (outside)
+    refuse(
+      `An override cannot widen a card: ${outside.text}.`,
+      `Edit allow in ${card.file}, or: forge answer ${id} redo`,
+    );
+
+  const { follows, attempt, lessons, rounds, tally, retried } = historyOf(view);
+  return commitWithReceipt(repo, state.facts.plan.config, card, seed.tree, {
+    version: 1,
+    card: id,
+    follows: [...follows, answer],
+    at: timestamp(),
+    run: null,
+    attempt: attempt - 1,
+    fingerprint: card.fingerprint,
+    lessons,
+    rounds,
+    tally,
+    ...termsOf(view, tip, topsOf(foundation), changes),
+    by: { engineer: "agent", reviewer: "nobody", manager: "human" },
+    retried,
+    checks: [],
+    criteria: [],
+    decision: { id: answer, reason: why },
+    override: { why, by },
+  });
+}
+
+function defaultsFile({ root }: Repo): string {
+  return existsSync(join(root, ".forge/defaults.yml")) ? ".forge/defaults.yml" : ".forge/defaults.yaml";
+}
+
+export async function answer(writer: Writer, { saveDefault, ...given }: Answering): Promise<Answered> {
+  const { repo } = writer;
+  const request: AnswerRequest = {
+    ...given,
+    by: await personName(repo),
+    at: timestamp(),
+    code: randomCode(),
+    saveDefaultIn: saveDefault ? defaultsFile(repo) : undefined,
+  };
+  const { to, word, code } = request;
+
+  async function decide(project: Project): Promise<Decision<Answered>> {
+    const { effects, answered } = decideAnswer(project.state, request);
+    if (word === "override") {
+      const state = withoutWorker(project.state, to);
+      const commit = await overrideCommit({ ...project, state }, cardIn(state, to), `${to}-${code}`, request);
+      effects.push({ kind: "card-branch", card: to, commit });
+    }
+    return { effects, result: answered };
+  }
+
+  const answered = await write(writer, decide, { subject: `answer ${to} ${word}` });
+  // A card that a person had started was claimed for them.
+  const claimed = answered.kind === "cards" ? answered.cards.filter((card) => ownClaims(repo).includes(card)) : [];
+  for (const card of claimed) await releaseCard(writer, card, writer.say);
+  return answered;
+}

@@ -1,0 +1,66 @@
+// A person, or the agent that they are talking to, as the engineer.
+import { changesBetween, codeChanges, isRecordPath } from "../git/objects.ts";
+import { dirtyFiles } from "../git/status.ts";
+import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
+import type { Progress, Worktree } from "../project/worktree-notes.ts";
+import { matchesAny } from "../rules/plan/scope.ts";
+import type { Card } from "../rules/state/facts.ts";
+import type { CardView } from "../rules/state/state.ts";
+import type { Session } from "../session/session.ts";
+import { clearWorktree, reserveWorktree } from "../worktrees/lifecycle.ts";
+import { treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
+import type { Attempt } from "./attempt.ts";
+import { attemptAt, prepareWorktree } from "./attempt.ts";
+import type { Verdict } from "./rounds.ts";
+import { playRounds, verdictOf } from "./rounds.ts";
+
+/** The person's changed files that are not the card's business. */
+export async function theirFiles({ repo }: Project, card: Card): Promise<string[]> {
+  const dirty = await dirtyFiles(repo);
+  return dirty.map(({ path }) => path).filter((path) => !isRecordPath(path) && !matchesAny(path, card.allow));
+}
+
+/** `start` plus what the person has committed or changed in their checkout since. */
+export async function treeOfCheckout(project: Project, start: string, theirs: readonly string[]): Promise<string> {
+  const { repo } = project;
+  const committed = codeChanges(await changesBetween(repo, start, baseCommit(project)));
+  const dirty = (await dirtyFiles(repo)).filter(({ path }) => !isRecordPath(path) && !theirs.includes(path));
+  return treeFromCheckout(
+    repo,
+    start,
+    [...committed, ...dirty].map(({ path }) => path),
+  );
+}
+
+/** The person's work on a card that they have started, wherever they do it. */
+export function personsTree(project: Project, worktree: Worktree, card: Card): Promise<string> {
+  const { here, start } = worktree;
+  return here ? treeOfCheckout(project, start, here.theirs) : treeOfWorktree(project.repo, worktree, card.allow);
+}
+
+/** Judges a tree in a worktree of its own, so that no check and no agent touches the place where the person works. */
+export async function judgePersonsWork(
+  session: Session,
+  project: Project,
+  view: CardView,
+  { start, tree, progress, alone }: { start: string; tree: string; progress: Progress; alone: boolean },
+): Promise<{ attempt: Attempt; verdict: Verdict }> {
+  const worktree = reserveWorktree(project.repo, start);
+  try {
+    const fresh = { ...progress, snapshot: undefined, calls: {} };
+    const attempt = {
+      ...(await attemptAt(session, project, view, worktree, fresh)),
+      byHand: true,
+      alone,
+      usdLimit: undefined,
+    };
+    const verdict = await verdictOf(async () => {
+      await prepareWorktree(attempt.runner, worktree, tree);
+      return playRounds(attempt);
+    });
+    return { attempt, verdict };
+  } finally {
+    await clearWorktree(project.repo, worktree, session.say);
+  }
+}

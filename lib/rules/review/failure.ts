@@ -1,0 +1,87 @@
+// Where a failure goes: back to the engineer, to the one retry, or to a person.
+import type { NewRecord } from "../effects.ts";
+import { newRecord } from "../effects.ts";
+import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
+import { unique } from "../lists.ts";
+import { defaultFor } from "../state/chain-status.ts";
+import type { History } from "../state/history.ts";
+import { returnsOf } from "../state/history.ts";
+import type { CardView } from "../state/state.ts";
+import { oneLine } from "../text.ts";
+import { parkForm } from "./park-form.ts";
+import type { Failure } from "./rounds.ts";
+import { mayRetry, UNRESOLVED } from "./rounds.ts";
+
+/** What every record of an attempt carries forward. */
+export type Trail = Pick<
+  ReceiptFile,
+  "version" | "card" | "follows" | "at" | "run" | "attempt" | "fingerprint" | "lessons" | "rounds" | "tally"
+>;
+
+/** The third conflict parks a card, and so does the third time that it turns its wave red. */
+const MOST_RETURNS = 3;
+
+export interface Failed {
+  view: CardView;
+  failure: Failure;
+  trail: Trail;
+  /** The commit that keeps the work. */
+  work?: string;
+  /** The attempt that failed was the one retry. */
+  retried: boolean;
+  /** For a passed card that is to go on from its work. */
+  returned?: Omit<Returned, "work" | "retried">;
+}
+
+export type Destination = "returned" | "retry" | "parked";
+
+export function destinationOf({ view, failure, retried, returned }: Failed): Destination {
+  if (!returned) return mayRetry(failure, retried) ? "retry" : "parked";
+  const earlier = returnsOf(view).filter((other) => other.for === returned.for);
+  return earlier.length + 1 < MOST_RETURNS ? "returned" : "parked";
+}
+
+export const reasonOf = ({ reason, cause }: Failure): string => oneLine(reason, 400) || cause;
+
+/** `code` makes the record's name unique. */
+export function failureRecord(failed: Failed, destination: Destination, defaults: Defaults, code: string): NewRecord {
+  const { view, failure, trail, work, retried, returned } = failed;
+  const { cause, question } = failure;
+  const id = `${view.id}-${code}`;
+  const reason = reasonOf(failure);
+  if (destination === "returned" && returned && work)
+    return newRecord("retry", id, { ...trail, cause, reason, returned: { ...returned, work, retried } });
+
+  const lesson = question ? [] : [`Attempt ${trail.attempt} failed (${cause}): ${reason}`];
+  const lessons = unique([...trail.lessons, ...lesson]);
+  if (destination === "retry") return newRecord("retry", id, { ...trail, lessons, cause, reason });
+  return newRecord("parked", id, {
+    ...trail,
+    ...parkForm(view.id, failure, trail.rounds),
+    lessons,
+    needs: view.card.needs,
+    wave: view.wave ?? 1,
+    seen_default: question && defaultFor(question.topic, defaults),
+    work,
+  });
+}
+
+/** Each round that leaves a conflict unresolved counts as one more conflict. */
+export function conflictFailure(rounds: readonly Round[], { conflicts }: History): Failure | undefined {
+  const unresolved = rounds.filter(({ detail }) => detail.startsWith(UNRESOLVED));
+  const last = rounds.at(-1);
+  if (!last || !unresolved.includes(last) || Math.max(conflicts, 1) + unresolved.length < MOST_RETURNS)
+    return undefined;
+  return {
+    cause: "integration",
+    reason: `It cannot resolve its conflict. ${last.detail}`,
+    signature: last.detail,
+    final: true,
+  };
+}
+
+/** A card that has not mended what it broke for its wave fails at integration, whatever its last round found. */
+export function asIntegration(failure: Failure, { mustPass }: History): Failure {
+  const isUnmended = mustPass.length > 0 && (failure.cause === "checks" || failure.cause === "no-change");
+  return isUnmended ? { ...failure, cause: "integration" } : failure;
+}
