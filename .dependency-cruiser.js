@@ -17,6 +17,8 @@ const LAYERS = [
   "team",
   "staging",
   "worktrees",
+  "sandbox",
+  "secrets",
   "project",
   "store",
   "git",

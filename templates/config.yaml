@@ -5,16 +5,16 @@ version: 1
 agents:
   default: { use: __agent__ } # claude | codex | command | plain | human
 
-# Runs in each new worktree.
+# Installs what the checks need in a worktree.
 setup: __setup__
-# Runs on a whole wave before it lands or is pushed.
+# Runs all the tests: on base before a run, and on a whole wave.
 test: __test__
 # Ignored files that a worktree needs.
 # copy: [.env]
 
 parallel: 4
 
-# A run starts no more cards once one of these is spent. A card parks at card_usd.
+# A run stops once one of these is spent. A card parks at card_usd.
 budget:
   run_usd: 50
   card_usd: 10

@@ -1,4 +1,5 @@
 // A person's answer to a card or a wait.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scopeOf, seedTree } from "../attempt/attempt.ts";
@@ -17,6 +18,7 @@ import { historyOf, lastWork } from "../rules/state/history.ts";
 import { foundationOf, topsOf } from "../rules/state/stack.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { withoutWorker } from "../rules/state/state.ts";
+import { readSecrets } from "../secrets/secrets.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { randomCode } from "../store/records.ts";
 import { ownClaims } from "../team/claims.ts";
@@ -54,6 +56,7 @@ async function overrideCommit(
     );
 
   const { follows, attempt, lessons, rounds, tally, retried } = historyOf(view);
+  const reason = (await readSecrets(repo, state.facts.plan.config)).clean(why);
   return commitWithReceipt(repo, state.facts.plan.config, card, seed.tree, {
     version: 1,
     card: id,
@@ -70,8 +73,8 @@ async function overrideCommit(
     retried,
     checks: [],
     criteria: [],
-    decision: { id: answer, reason: why },
-    override: { why, by },
+    decision: { id: answer, reason },
+    override: { why: reason, by },
   });
 }
 

@@ -1,4 +1,5 @@
 // A person's work on a card is judged, and gets its receipt. A failure parks nothing: they read it, and try again.
+
 import { existsSync } from "node:fs";
 import type { Attempt } from "../attempt/attempt.ts";
 import { newProgress, progressKey } from "../attempt/attempt.ts";
@@ -11,12 +12,15 @@ import { refuseUnlessStartable } from "../messages/card.ts";
 import { baseCommit } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
+import { canOverlap } from "../rules/plan/scope.ts";
 import { Refusal, refuse } from "../rules/refusal.ts";
 import { hasMovedOn } from "../rules/state/chain.ts";
+import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { recordSpend } from "../session/spending.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
-import { applyToCheckout } from "../worktrees/snapshot.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
+import { applyToCheckout, placeOf } from "../worktrees/snapshot.ts";
+import { submodulesWithWork } from "../worktrees/submodules.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
 import { releaseCard } from "./claim.ts";
@@ -55,6 +59,14 @@ async function judgeAndRecord(session: Session, worktree: Worktree, id: string):
   const view = refuseUnlessStartable(project.state, id, { inCheckout: worktree.here !== undefined, hasTurn: true });
   if (!worktree.here && !existsSync(worktree.root))
     refuse(`The worktree of ${id} is gone: ${worktree.root}`, `Begin again: forge answer ${id} redo`);
+  const place = worktree.here ? repo : placeOf(repo, worktree);
+  const found = await submodulesWithWork(place, worktree.start);
+  // In their own checkout a person may have other work too.
+  const inSubmodules = found.filter((path) => !worktree.here || canOverlap([path], view.card.allow));
+  if (inSubmodules.length > 0) {
+    const reason = `${listed(inSubmodules)} is a submodule with work in it, which no commit of this repository can hold. Commit and push it there first.`;
+    return { failure: { cause: "scope", reason } };
+  }
   const tree = await personsTree(project, worktree, view.card);
   const progress = { ...(worktree.progress ?? newProgress(view, [])), key: progressKey(view) };
   const { attempt, verdict } = await judgePersonsWork(session, project, view, {
@@ -71,7 +83,7 @@ async function judgeAndRecord(session: Session, worktree: Worktree, id: string):
   if (worktree.here) await commitInCheckout(attempt, tree, verdict);
   else if (!(await recordPass(attempt, verdict))) refuse(`${id} was answered while it was judged.`, `forge show ${id}`);
   await releaseCard(session, id, say);
-  await clearWorktree(repo, noteWorktree(repo, worktree, { keptAs: tree, holder: undefined }), say);
+  await closeWorktree(session.runner, noteWorktree(repo, worktree, { keptAs: tree, holder: undefined }));
   return verdict;
 }
 

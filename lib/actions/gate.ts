@@ -1,4 +1,5 @@
 // One card, judged and left uncommitted, for a person who reads every diff first.
+
 import type { Attempt } from "../attempt/attempt.ts";
 import { attemptAt, codeOnly, newProgress, prepareWithEarlierWork } from "../attempt/attempt.ts";
 import { judgePersonsWork, theirFiles, treeOfCheckout } from "../attempt/by-person.ts";
@@ -10,6 +11,7 @@ import { changesBetween, isRecordPath } from "../git/objects.ts";
 import { localPath } from "../git/repo.ts";
 import { dirtyFiles } from "../git/status.ts";
 import { refuseUnlessStartable } from "../messages/card.ts";
+import { proofWarnings } from "../messages/proof.ts";
 import { readJson, writeWhole } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
@@ -21,11 +23,12 @@ import { failureExcerpt } from "../rules/review/failure-output.ts";
 import { knownCost } from "../rules/schedule/breaker.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
+import { withoutLeaks } from "../secrets/in-changes.ts";
 import type { Session } from "../session/session.ts";
 import { recordSpend } from "../session/spending.ts";
 import { receiptPath, savedRef } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
 import { applyToCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
@@ -100,7 +103,8 @@ async function deliver({ attempt, verdict, from }: Gated, tree: string): Promise
   const declined = await write(session, async (): Promise<Decision<string | undefined>> => {
     const why = await applyToCheckout(repo, from, tree);
     if (why) {
-      const commit = await scratchCommit(repo, tree, [worktree.start], `Work on ${card.id}`);
+      const clean = await withoutLeaks(repo, session.plan.config, worktree.start, tree);
+      const commit = await scratchCommit(repo, clean, [worktree.start], `Work on ${card.id}`);
       return {
         effects: [{ kind: "save", card: card.id, commit }],
         result: `${why}. It is kept as ${savedRef(card.id, commit)}`,
@@ -132,6 +136,8 @@ async function judgeAndDeliver(session: Session, taken: Taken, recheck: boolean,
   await deliver(gated, tree);
   const changes = await changesBetween(repo, head, tree);
   const { failure, judgment, decision = null } = gated.verdict;
+  for (const text of proofWarnings({ ...card, card: id, proof: judgment?.proof }))
+    session.journal.add({ type: "warning", text });
   return {
     version: 1,
     mode: "gate",
@@ -156,7 +162,7 @@ export async function runGate(session: Session, id: string, recheck: boolean, cw
   try {
     return await judgeAndDeliver(session, taken, recheck, cwd);
   } finally {
-    await clearWorktree(session.repo, taken.worktree, session.say);
+    await closeWorktree(session.runner, taken.worktree);
     await recordSpend(session);
   }
 }

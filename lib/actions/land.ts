@@ -1,4 +1,5 @@
 // Verify a wave, sign it off, and move base.
+
 import { makeCommit } from "../git/commits.ts";
 import { baseOf } from "../git/repo.ts";
 import { codeTree, editTree } from "../git/trees.ts";
@@ -6,6 +7,7 @@ import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { waveOfReceipt } from "../landing/evidence.ts";
 import type { VerifyOptions } from "../landing/verify.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
+import { waveProofText } from "../messages/proof.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
@@ -15,6 +17,7 @@ import { digest } from "../rules/plan/fingerprint.ts";
 import { refuse } from "../rules/refusal.ts";
 import type { Verification } from "../rules/review/conditions.ts";
 import { failuresOf, verificationOf } from "../rules/review/conditions.ts";
+import { isJudgingSetting } from "../rules/review/settings.ts";
 import { isOver } from "../rules/state/checkpoint.ts";
 import type { Receipt } from "../rules/state/facts.ts";
 import { waveIn } from "../rules/state/find.ts";
@@ -24,6 +27,7 @@ import { count, listed, oneLine } from "../rules/text.ts";
 import { pendingEdits } from "../store/outbox.ts";
 import { randomCode, toYaml } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { forgetGitChanges, readGitChanges } from "../worktrees/git-watch.ts";
 import { planCommit, planNote } from "../worktrees/plan-changes.ts";
 import type { Decision, Writer } from "../write/write.ts";
 import { write, writeEffects } from "../write/write.ts";
@@ -48,8 +52,9 @@ async function landingCommit(
   wave: number,
   tip: string,
   receipts: readonly Receipt[],
-  by: string,
+  { by, accepted }: SignOff,
 ): Promise<string> {
+  const settings = accepted.filter(isJudgingSetting);
   const { repo, pending, plan } = project;
   const landing = toYaml("landing", {
     version: 1,
@@ -64,6 +69,7 @@ async function landingCommit(
       ...(follows.length > 0 && { follows }),
     })),
     accepted: receipts.filter(({ override }) => override).map(({ card }) => card),
+    ...(settings.length > 0 && { accepted_settings: settings }),
   });
   const tree = await editTree(repo, tip, [
     ...pendingEdits(pending),
@@ -119,7 +125,11 @@ export async function landWave(
 
     const plan = signOff.withPlan ? await planCommit(project) : { commit: baseCommit(project), paths: [] };
     const failed: Check[] = [];
-    const options = { ...signOff, onFailure: (check: Check) => failed.push(check) };
+    const onFailure = (check: Check) => {
+      failed.push(check);
+      signOff.onFailure?.(check);
+    };
+    const options = { ...signOff, onFailure };
     const { verification, judged, tip } = await verifyWave(runner, project, wave, plan.commit, options);
     if (!verification.green) {
       await recordRed(writer, runner, project, view, tip, failuresOf(verification), failed);
@@ -133,11 +143,13 @@ export async function landWave(
     });
     const decide = async (now: Project): Promise<Decision<boolean>> => {
       if (basisOfVerdict(now, wave) !== basisOfVerdict(project, wave)) return { effects: [], result: false };
-      const to = await landingCommit(now, wave, tip, receipts, signOff.by);
+      const to = await landingCommit(now, wave, tip, receipts, signOff);
       return { effects: [{ kind: "move-base", to, adopted: plan.paths, records: now.pending, refusal }], result: true };
     };
     if (!(await write(writer, decide, { subject: "record what came in during a landing" }))) continue;
     if (plan.paths.length > 0) say(planNote(repo, plan.paths));
+    for (const note of [...waveProofText(receipts), ...readGitChanges(repo)]) say(`! ${note}`);
+    if (signOff.by !== "auto_merge") forgetGitChanges(repo);
     say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || view.receipts.length, "card")}.`);
     return verification;
   }

@@ -1,21 +1,22 @@
 // Moving passed cards into staging. A card is merged only after it has passed there.
-import { changesBetween, codeChanges } from "../git/objects.ts";
+
+import { codeTree } from "../git/trees.ts";
 import { whyText } from "../messages/card.ts";
 import type { Project } from "../project/project.ts";
 import { mergeRecord } from "../rules/effects.ts";
 import { sameSet, unique } from "../rules/lists.ts";
 import { refuse } from "../rules/refusal.ts";
 import { verifyCommandsOf } from "../rules/review/conditions.ts";
-import { failureLine } from "../rules/review/failure-output.ts";
+import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { cardIn } from "../rules/state/find.ts";
-import { isMergeable, isWhole, stagingOf, unitOf, unmergedUnder } from "../rules/state/stack.ts";
+import { isWhole, stagingOf, unitOf, unmergedUnder, withFoundations } from "../rules/state/stack.ts";
 import type { State } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
-import { Checker, failedOf } from "../worktrees/checker.ts";
+import { checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { withVariables } from "../worktrees/command-runner.ts";
 import type { Decision } from "../write/write.ts";
@@ -45,96 +46,113 @@ export function checkMergeable(state: State, ids: readonly string[]): void {
   }
 }
 
-/** What staging would hold with the card in it, or nothing if the card cannot be merged now. */
-function stackWith(state: State, id: string): Passed[] | undefined {
-  const view = state.cards.get(id);
-  if (!view || !isMergeable(state, view)) return undefined;
-  return unique([...stagingOf(state, view.wave ?? 0), ...unitOf(state, id)]);
+/** Those of the cards that can go into staging together now, each after what it was built on, and what staging would then hold. */
+function batchOf(state: State, ids: readonly string[]): { cards: string[]; added: Passed[]; stack: Passed[] } {
+  const views = ids
+    .flatMap((id) => state.cards.get(id) ?? [])
+    .filter((view) => view.state === "passed" && isWhole(state, view));
+  const asked = new Set(views.flatMap(({ id }) => unitOf(state, id)));
+  const going = new Set<string>();
+  const staged = new Set(
+    [...state.cards.values()].flatMap(({ state: is, receipt }) => (is === "staged" && receipt?.id) || []),
+  );
+  const unlanded = new Set([...state.cards.values()].flatMap(({ receipt }) => receipt?.id ?? []));
+  const added = withFoundations(state, [...asked]).filter((receipt) => {
+    const isReady = receipt.built_on.every((id) => going.has(id) || staged.has(id) || !unlanded.has(id));
+    return asked.has(receipt) && isReady && going.add(receipt.id);
+  });
+  const wave = Math.min(...added.map(({ card }) => state.cards.get(card)?.wave ?? 0));
+  const own = added.filter(({ card }) => state.cards.get(card)?.wave === wave);
+  return {
+    cards: own.map(({ card }) => card),
+    added: own,
+    stack: own.length > 0 ? unique([...stagingOf(state, wave), ...own]) : [],
+  };
 }
 
 const idsIn = (stack: readonly Passed[]) => stack.map(({ id }) => id);
 
-/** Runs `smoke` on staging's next tip, and the card's `verify` if the code there differs from what it passed on. */
+/** A card's `verify` runs again only on other code than it passed on. */
+async function verifyDue({ repo }: Project, added: readonly Passed[], tip: string): Promise<string[]> {
+  const tree = await codeTree(repo, tip);
+  const due: Passed[] = [];
+  for (const receipt of added) if ((await codeTree(repo, receipt.commit)) !== tree) due.push(receipt);
+  return unique(verifyCommandsOf(due));
+}
+
+/** Runs `smoke` and the cards' `verify` on staging's next tip. The last card that is added bears a failure. */
 async function tryInStaging(
   runner: CommandRunner,
   project: Project,
-  id: string,
-  stack: readonly Passed[],
-  checker: Checker,
+  { added, stack }: ReturnType<typeof batchOf>,
+  once: boolean,
 ): Promise<Rejection | undefined> {
-  const unit = unitOf(project.state, id);
-  const receipt = unit.at(-1);
+  const receipt = added.at(-1);
   const { tip, conflicts } = await replayOnBase(project, stack);
   if (conflicts[0] || !receipt) return conflicts[0] && conflictRejection(conflicts[0]);
-
-  const { smoke } = runner.config;
-  const differs = codeChanges(await changesBetween(project.repo, receipt.commit, tip)).length > 0;
-  const commands = unique([differs ? verifyCommandsOf(unit) : [], smoke ?? []].flat());
-  const [failed] = failedOf(await checker.check(runner, tip, commands));
+  const smoke = [runner.config.smoke ?? []].flat();
+  const commands = unique([...(await verifyDue(project, added, tip)), ...smoke]);
+  const [failed] = failedOf(await checkTree(runner, tip, commands, { once }));
   if (!failed) return undefined;
-  if (failed.command === smoke) {
-    // A `smoke` that fails without the card too is not the card's failure.
+  if (smoke.includes(failed.command)) {
+    // A `smoke` that fails without the cards too is not their failure.
     const before = await replayOnBase(
       project,
-      stack.filter((other) => !unit.includes(other)),
+      stack.filter((other) => !added.includes(other)),
     );
-    if (failedOf(await checker.check(runner, before.tip, [smoke])).length > 0) return undefined;
+    if (failedOf(await checkTree(runner, before.tip, smoke)).length > 0) return undefined;
   }
-  const reason = `On staging, ${failed.command} fails: ${failureLine(failed.output)}`;
-  return {
-    receipt,
-    failure: { cause: "integration", reason, signature: outputSignature(failed.output) || failed.command },
-  };
+  const { command, output } = failed;
+  const reason = `On staging, ${command} fails: ${failureLine(output)}`;
+  const signature = outputSignature(output) || command;
+  return { receipt, failure: { cause: "integration", reason, signature, output: failureExcerpt(output, 3000) } };
 }
 
-/** The merge stands only if staging still holds just what the card was tried on. */
-function decideMerge(state: State, id: string, tried: readonly Passed[]): Decision<boolean> {
-  const stands = sameSet(idsIn(stackWith(state, id) ?? []), idsIn(tried));
-  return { effects: stands ? unitOf(state, id).map(mergeRecord) : [], result: stands };
+/** The merge stands only if staging would still hold just what the cards were tried on. */
+function decideMerge(state: State, ids: readonly string[], tried: readonly Passed[]): Decision<boolean> {
+  const { added, stack } = batchOf(state, ids);
+  const stands = sameSet(idsIn(stack), idsIn(tried));
+  return { effects: stands ? added.map(mergeRecord) : [], result: stands };
 }
 
-/** Returns false if the card was rejected, which is then recorded as its failure. */
-export async function mergeCard(session: Session, id: string, checker: Checker, slot = 0): Promise<boolean> {
+/**
+ * Stages the cards in one go, and one at a time if that fails. Returns false if one was rejected, which is then recorded
+ * as its failure.
+ */
+export async function stageCards(session: Session, ids: readonly string[]): Promise<boolean> {
   const { journal } = session;
-  const runner = withVariables(session.runner, { FORGE_CARD: id, FORGE_SLOT: String(slot) });
-  journal.add({ type: "step", card: id, text: "staging" });
-  for (;;) {
+  const left = new Set(ids);
+  let oneByOne = false;
+  let allWentIn = true;
+  while (left.size > 0) {
     const project = await session.read();
-    const stack = stackWith(project.state, id);
-    if (!stack) {
-      const view = project.state.cards.get(id);
-      journal.add({
-        type: "ended",
-        card: id,
-        outcome: view?.state === "staged" ? "staged" : "left",
-        note: view ? whyText(view) : "",
-      });
-      return true;
-    }
-    const rejection = await tryInStaging(runner, project, id, stack, checker);
-    if (rejection) {
+    const whole = batchOf(project.state, [...left]);
+    const [first] = whole.cards;
+    if (first === undefined) break;
+    const batch = oneByOne ? batchOf(project.state, [first]) : whole;
+    const isOneUnit = batch.added.length === unitOf(project.state, first).length;
+    for (const card of batch.cards) journal.add({ type: "step", card, text: "staging" });
+    const runner = withVariables(session.runner, isOneUnit ? { FORGE_CARD: batch.cards.at(-1) ?? first } : {});
+    const rejection = await tryInStaging(runner, project, batch, !isOneUnit);
+
+    if (rejection && !isOneUnit) oneByOne = true;
+    else if (rejection) {
       await recordRejections(session, [rejection]);
-      if (unitOf(project.state, id).includes(rejection.receipt)) return false;
-    } else if (await write(session, ({ state }) => decideMerge(state, id, stack))) {
-      journal.add({ type: "ended", card: id, outcome: "staged", note: "" });
-      return true;
+      allWentIn = false;
+      if (batch.added.includes(rejection.receipt)) for (const card of batch.cards) left.delete(card);
+    } else if (await write(session, ({ state }) => decideMerge(state, batch.cards, batch.stack))) {
+      for (const card of batch.cards) journal.add({ type: "ended", card, outcome: "staged", note: "" });
+      for (const card of batch.cards) left.delete(card);
     }
   }
+  for (const card of ids.filter((id) => journal.totals.steps.get(id) === "staging"))
+    journal.add({ type: "ended", card, outcome: "left", note: "It could not be staged." });
+  return allWentIn;
 }
 
-/** Merges those of the cards that are passed, each after what it was built on. Returns whether all went in. */
+/** A person's merge, which is committed at once. */
 export async function mergeCards(session: Session, ids: readonly string[]): Promise<boolean> {
-  const left = new Set(ids);
-  let allWentIn = true;
-  await Checker.with(session.runner, async (checker) => {
-    for (;;) {
-      const { state } = await session.read();
-      const id = [...left].find((one) => stackWith(state, one));
-      if (id === undefined) return;
-      left.delete(id);
-      if (!(await mergeCard(session, id, checker))) allWentIn = false;
-    }
-  });
+  const allWentIn = await stageCards(session, ids);
   await writeEffects(session, [], { subject: oneLine(`merge ${listed(ids, 4)}`) });
   return allWentIn;
 }

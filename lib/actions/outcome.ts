@@ -1,13 +1,15 @@
 // Recording how an attempt ended. It ran outside the lock, so its result counts only if the card's chain still ends
 // where the attempt began. Otherwise the work is saved, and the result is dropped.
+
 import type { Attempt } from "../attempt/attempt.ts";
-import { codeOnly } from "../attempt/attempt.ts";
+import { unfitContents } from "../attempt/contents.ts";
 import { commitWithReceipt, messageFor, receiptFor, trailOf } from "../attempt/receipt.ts";
 import type { Pass } from "../attempt/rounds.ts";
 import { makeCommit } from "../git/commits.ts";
 import { isGitTrouble } from "../git/git.ts";
-import { changesBetween } from "../git/objects.ts";
-import { editTree } from "../git/trees.ts";
+import { changesBetween, codeChanges } from "../git/objects.ts";
+import { asEdit, editTree } from "../git/trees.ts";
+import { proofWarnings } from "../messages/proof.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import type { Effect } from "../rules/effects.ts";
@@ -21,6 +23,7 @@ import type { Passed } from "../rules/state/facts.ts";
 import { candidateOf } from "../rules/state/stack.ts";
 import type { State } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
+import { withoutLeaks } from "../secrets/in-changes.ts";
 import { notify } from "../session/notify.ts";
 import type { Session } from "../session/session.ts";
 import { choose } from "../session/session.ts";
@@ -55,6 +58,7 @@ export async function recordPass(attempt: Attempt, { judgment, decision }: Pass)
     return { effects: [{ kind: result ? "card-branch" : "save", card: card.id, commit }], result };
   });
   if (!counts) sayDropped(session, card.id, commit);
+  for (const text of counts ? proofWarnings(receipt) : []) session.journal.add({ type: "warning", text });
   return counts;
 }
 
@@ -76,13 +80,19 @@ async function announce(session: Session, { view, failure, trail }: Failed, dest
   await notify(session, { event: "parked", run: journal.totals.run, ...parkForm(view.id, failure, trail.rounds) });
 }
 
-/** Commits the work with a marker, by which it is recognised even after a squash. */
+/**
+ * Commits the work with a marker, by which it is recognised even after a squash. That commit may be pushed, so it holds
+ * no secret, and nothing that a host would refuse. The latter is saved to a ref when the worktree is closed.
+ */
 async function unfinishedCommit({ runner, worktree, card, scope, progress }: Attempt): Promise<string | undefined> {
   const { repo, config } = runner;
   if (!worktree.ready) return undefined;
   const snapshot = progress.snapshot ?? (await treeOfWorktree(repo, worktree, scope.allow));
-  const tree = await codeOnly(repo, worktree.start, snapshot);
-  if ((await changesBetween(repo, worktree.start, tree)).length === 0) return undefined;
+  const changes = codeChanges(await changesBetween(repo, worktree.start, snapshot));
+  const unfit = (await unfitContents(repo, worktree, changes)).map(({ path }) => path);
+  const fit = changes.filter(({ path }) => !unfit.includes(path));
+  if (fit.length === 0) return undefined;
+  const tree = await withoutLeaks(repo, config, worktree.start, await editTree(repo, worktree.start, fit.map(asEdit)));
   const marker = `# This commit holds work that has not passed. It cannot be published.\ncard: ${card.id}\n`;
   const marked = await editTree(repo, tree, [[markerPath(card.id), marker]]);
   const commit = await makeCommit(
@@ -91,7 +101,7 @@ async function unfinishedCommit({ runner, worktree, card, scope, progress }: Att
     [worktree.start],
     messageFor(config, card, "Unfinished: ").join("\n\n"),
   );
-  worktree.keptAs = snapshot;
+  if (unfit.length === 0) worktree.keptAs = snapshot;
   return commit;
 }
 
@@ -101,7 +111,7 @@ export async function recordFailure(attempt: Attempt, cause: Failure): Promise<v
   const commit = await unfinishedCommit(attempt).catch((error) =>
     isGitTrouble(error) ? undefined : Promise.reject(error),
   );
-  const failure = { ...cause, reason: runner.redact(cause.reason) };
+  const failure = { ...cause, reason: runner.secrets.clean(cause.reason) };
   const failed = { view, failure, trail: trailOf(attempt), retried: history.retried, work: commit ?? history.seed };
   const destination = await chooseDestination(session, failed);
   const counts = await write(session, ({ state }): Decision<boolean> => {

@@ -1,12 +1,12 @@
 // Changing the plan, and committing it.
+
 import type { Repo } from "../git/repo.ts";
 import { baseOf } from "../git/repo.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
-import { wavesByNeeds } from "../rules/plan/planning.ts";
 import { pinWave } from "../rules/queue/answer-card.ts";
 import { refuse, refuseAny } from "../rules/refusal.ts";
-import type { Card } from "../rules/state/facts.ts";
+import type { CardView } from "../rules/state/state.ts";
 import { cardsWithoutWave } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
 import type { NewCard } from "../store/new-cards.ts";
@@ -45,10 +45,10 @@ export function addCard(writer: Writer, fields: Omit<NewCard, "id"> & { id?: str
   });
 }
 
-/** Gives each card that has no wave one after its needs. */
-export function sortIntoWaves(writer: Writer): Promise<[Card, number][]> {
+/** Writes down the wave of each card that has none. They share one, in which their needs order them. */
+export function pinWaves(writer: Writer): Promise<CardView[]> {
   return write(writer, ({ state }) => {
-    const sorted = wavesByNeeds(state);
-    return { effects: sorted.map(([{ file }, wave]) => ({ kind: "edit", file, fields: { wave } })), result: sorted };
+    const loose = cardsWithoutWave(state);
+    return { effects: loose.map(pinWave), result: loose };
   });
 }

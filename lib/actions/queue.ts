@@ -10,6 +10,7 @@ import { codeTree } from "../git/trees.ts";
 import { amendedCards } from "../landing/verify-wave.ts";
 import type { Queue } from "../messages/queue-entries.ts";
 import { queueOf } from "../messages/queue-entries.ts";
+import { isKnownRed } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
@@ -25,6 +26,7 @@ import { replayOnBase } from "../staging/replay.ts";
 import { foreignTip, stagingTips } from "../store/branches.ts";
 import { objectCache, saveCaches } from "../store/cache.ts";
 import { markerPath, stagingBranch } from "../store/layout.ts";
+import { readGitChanges } from "../worktrees/git-watch.ts";
 import { treeFromCheckout } from "../worktrees/snapshot.ts";
 import { signOffCommands } from "./gate-commands.ts";
 
@@ -111,6 +113,8 @@ async function readCheckoutFacts(project: Project): Promise<CheckoutFacts> {
     foreignStaging: [...stagingTips(refs).keys()].filter(isForeign),
     unjudged: await unjudgedCards(project),
     gateCommands: await gateCommands(project),
+    baseIsRed: await isKnownRed(repo, base),
+    gitChanges: readGitChanges(repo),
     staleLock: staleLock(repo),
   };
 }

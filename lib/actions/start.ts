@@ -1,4 +1,5 @@
 // A person takes a card, in a worktree of its own or in their checkout.
+
 import { attemptAt, prepareWithEarlierWork } from "../attempt/attempt.ts";
 import { theirFiles } from "../attempt/by-person.ts";
 import { tryGit } from "../git/git.ts";
@@ -13,7 +14,7 @@ import { refuse } from "../rules/refusal.ts";
 import type { Session } from "../session/session.ts";
 import type { Conflict } from "../staging/replay.ts";
 import { publishBranches } from "../store/publish.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
 import { claimCard, releaseCard } from "./claim.ts";
@@ -48,13 +49,14 @@ async function decideStart(
 ): Promise<Decision<Taken | Conflict>> {
   const project = asIfFree(now, id);
   const view = refuseUnlessStartable(project.state, id, { inCheckout, hasTurn: true });
-  if (!inCheckout) return holdOnFoundation(project, view);
+  // A person's worktree is named after its card, and stays out of the pool, since their shell may linger in it.
+  if (!inCheckout) return holdOnFoundation(project, view, true);
   const worktree = holding(project, view, isLate ? await branchPoint(project) : baseCommit(project));
   return hold(project, view, { ...worktree, holder: "person", here: { theirs: await theirFiles(project, view.card) } });
 }
 
 async function takeAndPrepare(session: Session, id: string, order: StartOrder): Promise<Taken> {
-  const { repo, say } = session;
+  const { repo } = session;
   const taken = await write(session, (project) => decideStart(project, id, order));
   if (!("worktree" in taken)) {
     await recordRejections(session, [conflictRejection(taken)]);
@@ -67,7 +69,7 @@ async function takeAndPrepare(session: Session, id: string, order: StartOrder): 
   if (order.inCheckout || !worktree.progress) return taken;
   await prepareWithEarlierWork(await attemptAt(session, project, view, worktree, worktree.progress)).catch(
     async (error) => {
-      await clearWorktree(repo, worktree, say);
+      await closeWorktree(session.runner, worktree);
       throw error;
     },
   );

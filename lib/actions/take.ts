@@ -34,9 +34,17 @@ export function holding(
   view: CardView,
   start: string,
   foundation: readonly Passed[] = [],
+  isolated?: boolean,
 ): Worktree {
   const progress = newProgress(view, topsOf(foundation));
-  return planWorktree(repo, { card: view.id, start, progress, branch: repo.branch, knows: allIds(view.links) });
+  return planWorktree(repo, {
+    card: view.id,
+    start,
+    progress,
+    isolated,
+    branch: repo.branch,
+    knows: allIds(view.links),
+  });
 }
 
 export const hold = (project: Project, view: CardView, worktree: Worktree): Decision<Taken> => ({
@@ -45,9 +53,13 @@ export const hold = (project: Project, view: CardView, worktree: Worktree): Deci
 });
 
 /** Takes the card on its foundation. If a card of that no longer applies to base, the result is that conflict. */
-export async function holdOnFoundation(project: Project, view: CardView): Promise<Decision<Taken | Conflict>> {
+export async function holdOnFoundation(
+  project: Project,
+  view: CardView,
+  isolated?: boolean,
+): Promise<Decision<Taken | Conflict>> {
   const foundation = foundationOf(project.state, view);
   const { tip, conflicts } = await replayOnBase(project, foundation);
   if (conflicts[0]) return { effects: [], result: conflicts[0] };
-  return hold(project, view, holding(project, view, tip, foundation));
+  return hold(project, view, holding(project, view, tip, foundation, isolated));
 }

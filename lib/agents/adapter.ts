@@ -1,7 +1,9 @@
 // The one interface behind which every agent program sits.
+
 import type { AgentConfig, Defaults } from "../rules/generated/formats.ts";
 import type { Criterion } from "../rules/review/citations.ts";
 import type { Role } from "../rules/sets.ts";
+import type { HomeLink } from "../sandbox/home.ts";
 
 /** Each names the schema of its output. The last four are the planner's. */
 export type Task = "engineer" | "reviewer" | "manager" | "auditor" | "brainstorm" | "research" | "design" | "cards";
@@ -33,7 +35,19 @@ export interface Call {
   scratch: string;
   /** The shell command of the guard. */
   hook: string;
+  /** The most that this call may spend. */
   usdLeft?: number;
+  /** It runs inside forge's sandbox, where no other can be nested. */
+  sandboxed: boolean;
+  /** The id of the conversation that it goes on with. */
+  resumes?: string;
+}
+
+/** What a program needs of the person's home and environment to reach its model. */
+export interface Login {
+  files: HomeLink[];
+  homeFiles?: Record<string, string>;
+  variables: RegExp;
 }
 
 export interface Transcript {
@@ -59,8 +73,11 @@ export interface Adapter {
   needsAllow?: boolean;
   /** Whether it can tell dollars without a `price`. */
   reportsCost: boolean;
+  /** Whether it keeps to `usdLeft` by itself. */
+  takesCap?: boolean;
+  login(agent: AgentConfig): Login;
   launch(call: Call): { argv: string[]; input: string; env?: NodeJS.ProcessEnv };
   /** What the output so far says that the agent is doing. */
   pulse(stdout: string): Pulse;
-  read(transcript: Transcript, agent: AgentConfig): { reply: Reply; usd?: number };
+  read(transcript: Transcript, agent: AgentConfig): { reply: Reply; usd?: number; conversation?: string };
 }

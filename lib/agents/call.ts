@@ -1,13 +1,25 @@
 // One call of an agent. Its input and output are files, so the agent can outlive forge, and a later run can read what it said.
-import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
+
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardNote, RunPolicy } from "../guard/policy.ts";
+import { lines } from "../messages/layout.ts";
 import { executable } from "../os/build.ts";
-import { type Child, type ChildOptions, startChild } from "../os/child.ts";
+import type { Child, ChildOptions } from "../os/child.ts";
 import { readJson, readText, writeWhole } from "../os/files.ts";
+import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { shellQuote } from "../rules/text.ts";
+import type { Withheld } from "../sandbox/denials.ts";
+import { explainDenials } from "../sandbox/denials.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { cleanLog } from "../secrets/secrets.ts";
 import { schemaProblems } from "../store/schema-problems.ts";
+import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { outputFolder } from "../worktrees/commands.ts";
+import type { Grant } from "../worktrees/exec.ts";
+import { exec } from "../worktrees/exec.ts";
+import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
 import { adapterOf, type Program } from "./roster.ts";
 import { asQuestion, eventsIn } from "./transcript.ts";
@@ -27,39 +39,88 @@ export function guardCommand(folder: string, policy: Policy, sayAllow: boolean):
 /** Outlasts the signal that ends the agent, so that the agent can still report its cost. */
 const NOTE_STATUS = 'trap : INT TERM; "$@"; echo $? > "$0"';
 
-export function startCall(
-  call: Omit<Call, "hook" | "root" | "scratch"> & { agent: Program },
-  policy: Policy,
-  options: Pick<ChildOptions, "env" | "onStart">,
-): Child {
-  const { folder, agent, request } = call;
-  const { root, scratch } = policy;
+export interface CallOrder extends Pick<Call, "request" | "folder" | "usdLeft"> {
+  agent: Program;
+  resumes?: Conversation;
+  /** The engineer's: what it may write, and the paths outside of that which it may put back. */
+  writes?: Pick<Policy, "scope" | "undo">;
+}
+
+export async function startCall(
+  runner: CommandRunner,
+  worktree: Worktree,
+  order: CallOrder,
+  onStart: ChildOptions["onStart"],
+): Promise<Child> {
+  const { repo, config, isolation } = runner;
+  const { folder, agent, request, resumes, writes } = order;
+  const { root, scratch } = worktree;
   const adapter = adapterOf(agent);
-  mkdirSync(scratch, { recursive: true, mode: 0o700 });
-  const hook = guardCommand(folder, policy, adapter.needsAllow ?? false);
-  const { argv, input, env } = adapter.launch({ ...call, root, scratch, hook });
-  writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task }));
+  const hook = guardCommand(
+    folder,
+    { root, scratch, undo: [], deny: config.deny, ...writes },
+    adapter.needsAllow ?? false,
+  );
+  const { argv, input, env } = adapter.launch({
+    ...order,
+    agent: adapter.program ? { ...agent, run: programPath(repo, agent.run ?? adapter.program) } : agent,
+    root,
+    scratch,
+    hook,
+    sandboxed: isolation.is === "sandbox",
+    resumes: resumes?.id,
+  });
+  writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task, resumes }));
   writeWhole(join(folder, "stdin"), input);
+  writeFileSync(join(folder, "guard.log"), "");
+  mkdirSync(outputFolder(repo), { recursive: true });
+
+  const own = grantFor(repo, agent, request.role);
+  const grant: Grant = {
+    ...own,
+    read: [...(own.read ?? []), folder, outputFolder(repo)],
+    write: [join(folder, "guard.log")],
+    env: {
+      ...env,
+      FORGE_ROLE: request.role,
+      FORGE_POLICY: policyIn(folder),
+      GIT_COMMITTER_NAME: committerAt(worktree),
+    },
+    wrapper: ["/bin/sh", "-c", NOTE_STATUS, join(folder, "status")],
+  };
   const stdio = [
     openSync(join(folder, "stdin"), "r"),
     openSync(join(folder, "stdout"), "a"),
     openSync(join(folder, "stderr"), "a"),
   ];
   try {
-    const wrapped = ["/bin/sh", "-c", NOTE_STATUS, join(folder, "status"), ...argv];
-    return startChild(wrapped, {
-      ...options,
-      cwd: root,
-      stdio,
-      env: { ...options.env, ...env, TMPDIR: scratch, FORGE_ROLE: request.role, FORGE_POLICY: policyIn(folder) },
-    });
+    const { child, withheld } = await exec(runner, worktree, argv, grant, { stdio, onStart });
+    const exited = child.exited.finally(() => explainCrash(folder, withheld));
+    return { ...child, exited };
   } finally {
     for (const fd of stdio) closeSync(fd);
   }
 }
 
+/** An agent that fails on something that was withheld from it gets the same advice as a check. */
+function explainCrash(folder: string, withheld: Withheld): void {
+  if (readText(join(folder, "status"))?.trim() === "0" || outputSize(folder) > LIMITS.agentOutputBytes) return;
+  const advice = explainDenials(withheld, "", readText(join(folder, "stderr")) ?? "");
+  if (advice.length > 0) appendFileSync(join(folder, "stderr"), `\n${lines(advice)}\n`);
+}
+
+/** git writes this name to the reflog of whatever an agent moves, which tells that from a person's work in mid-run. */
+export const committerAt = ({ name }: Worktree): string => `forge agent ${name}`;
+
 /** The call as it was made. The config may have changed since. */
-export const callIn = (folder: string) => readJson<{ agent: Program; task: Task }>(join(folder, "call.json"));
+export const callIn = (folder: string) =>
+  readJson<{ agent: Program; task: Task; resumes?: Conversation }>(join(folder, "call.json"));
+
+/** For a call that has ended. */
+export function cleanCall(secrets: Secrets, folder: string): void {
+  if (outputSize(folder) > LIMITS.agentOutputBytes) return;
+  for (const name of ["stdin", "stdout", "stderr", "guard.log"]) cleanLog(secrets, join(folder, name));
+}
 
 export const outputSize = (folder: string): number =>
   ["stdout", "stderr", "guard.log"].reduce(
@@ -74,6 +135,7 @@ export interface Result {
   /** Absent when the call was cut short. */
   reply?: Reply;
   usd: number | null;
+  conversation?: Conversation;
 }
 
 /** Validates the output, and never repairs it. */
@@ -95,13 +157,15 @@ export function readCall(folder: string): Result {
     };
   }
   const text = (name: string) => readText(join(folder, name)) ?? "";
-  const { reply, usd = flat } = adapterOf(call.agent).read(
-    { stdout: text("stdout"), stderr: text("stderr"), status: Number(text("status")) },
-    call.agent,
-  );
-  if (text("status") === "" || existsSync(join(folder, "cut"))) return { usd };
+  const transcript = { stdout: text("stdout"), stderr: text("stderr"), status: Number(text("status")) };
+  const { reply, usd: reported, conversation: id } = adapterOf(call.agent).read(transcript, call.agent);
+  // A call that goes on with a conversation reports the cost of all of it.
+  const before = call.resumes?.usd ?? 0;
+  const usd = reported === undefined ? flat : Number((reported >= before ? reported - before : reported).toFixed(8));
+  const conversation = id === undefined ? undefined : { id, usd: reported ?? before };
+  if (text("status") === "" || existsSync(join(folder, "cut"))) return { usd, conversation };
   const asked = guardNotes(folder).find(({ question }) => question)?.question;
-  return { usd, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
+  return { usd, conversation, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
 }
 
 export const guardNotes = (folder: string): GuardNote[] =>

@@ -1,9 +1,13 @@
 // Claude Code, fail-closed: nothing is allowed beforehand, and only the guard's "allow" lets a tool run.
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
-import { writeWhole } from "../os/files.ts";
-import { oneLine } from "../rules/text.ts";
-import type { Adapter, Reply, Transcript } from "./adapter.ts";
+import { readText, writeWhole } from "../os/files.ts";
+import { oneLine, parsed } from "../rules/text.ts";
+import { sameInHome } from "../sandbox/home.ts";
+import type { Adapter, Login, Reply, Transcript } from "./adapter.ts";
 import { asQuestion, crashed, eventsIn, fromProse } from "./transcript.ts";
 
 interface Event {
@@ -20,6 +24,7 @@ interface Event {
   result?: string;
   structured_output?: unknown;
   total_cost_usd?: number;
+  session_id?: string;
 }
 
 const blocksOf = (events: readonly Event[]) =>
@@ -51,13 +56,31 @@ function replyOf(transcript: Transcript, events: readonly Event[], result: Event
     : { is: "output", output: result.structured_output };
 }
 
+/** Of its state file only the account is handed on. The rest describes every project that the person has worked on. */
+function login(): Login {
+  const { CLAUDE_CONFIG_DIR, CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX } = process.env;
+  const state = readText(join(CLAUDE_CONFIG_DIR ?? homedir(), ".claude.json"));
+  const { oauthAccount, primaryApiKey } = parsed<Record<string, unknown>>(state ?? "") ?? {};
+  const folders = ["Library/Keychains", CLAUDE_CODE_USE_BEDROCK && ".aws", CLAUDE_CODE_USE_VERTEX && ".config/gcloud"];
+  return {
+    files: [
+      [".claude/.credentials.json", join(CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"), ".credentials.json")],
+      ...sameInHome(folders.flatMap((folder) => (folder ? join(homedir(), folder) : []))),
+    ].filter((link): link is [string, string] => existsSync(link[1] ?? "")),
+    homeFiles: { ".claude.json": JSON.stringify({ oauthAccount, primaryApiKey }) },
+    variables: CLAUDE_CODE_USE_BEDROCK ? /^(ANTHROPIC|CLAUDE|AWS)_/ : /^(ANTHROPIC|CLAUDE)_/,
+  };
+}
+
 export const claude: Adapter = {
   program: "claude",
   unsafeArgs: /^--(bare|safe-mode|settings|permission-mode|allowed-?tools|(allow-)?dangerously-skip-permissions)\b/i,
   needsAllow: true,
   reportsCost: true,
+  takesCap: true,
+  login,
 
-  launch({ agent, request, folder, hook, usdLeft }) {
+  launch({ agent, request, folder, hook, usdLeft, resumes }) {
     const settings = join(folder, "settings.json");
     const guard = { type: "command", command: hook, timeout: 20, onFailure: "block" };
     writeWhole(
@@ -74,9 +97,15 @@ export const claude: Adapter = {
       "--permission-prompts": "none",
       "--tools": request.role === "engineer" ? "Bash,Read,Edit,Write,Grep,Glob" : "Bash,Read,Grep,Glob",
       ...(agent.model && { "--model": agent.model }),
-      ...(usdLeft !== undefined && { "--max-budget-usd": usdLeft.toFixed(4) }),
+      ...(usdLeft !== undefined && { "--max-budget-usd": Math.max(usdLeft, 0.0001).toFixed(4) }),
+      ...(resumes && { "--resume": resumes }),
     };
-    const flags = ["-p", "--verbose", "--strict-mcp-config", "--no-session-persistence"];
+    const flags = [
+      "-p",
+      "--verbose",
+      "--strict-mcp-config",
+      ...(request.role === "engineer" ? [] : ["--no-session-persistence"]),
+    ];
     return {
       argv: [agent.run ?? "claude", ...Object.entries(options).flat(), ...flags, ...(agent.args ?? [])],
       input: request.prompt,
@@ -96,6 +125,10 @@ export const claude: Adapter = {
   read(transcript) {
     const events = eventsIn<Event>(transcript.stdout);
     const result = events.findLast(({ type }) => type === "result");
-    return { reply: replyOf(transcript, events, result), usd: result?.total_cost_usd };
+    return {
+      reply: replyOf(transcript, events, result),
+      usd: result?.total_cost_usd,
+      conversation: result?.session_id,
+    };
   },
 };

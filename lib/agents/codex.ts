@@ -1,14 +1,18 @@
-// Codex, inside its own sandbox and behind the guard.
+// Codex, behind the guard, and inside its own sandbox where forge has none.
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
-import { oneLine } from "../rules/text.ts";
+import { oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { crashed, eventsIn, fromProse, parsed } from "./transcript.ts";
+import { crashed, eventsIn, fromProse } from "./transcript.ts";
 
 interface Event {
   type: string;
   item?: { id: string; type: string; text?: string };
+  thread_id?: string;
   error?: { message: string };
   usage?: { input_tokens: number; cached_input_tokens: number; output_tokens: number };
 }
@@ -46,7 +50,13 @@ export const codex: Adapter = {
     /^(--yolo|--dangerously-bypass-approvals|(--config=|-c)?(features\.)?hooks\b|(features\.)?unified_exec_tty)/,
   reportsCost: false,
 
-  launch({ agent, request, folder, root, scratch, hook }) {
+  login() {
+    const file = join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "auth.json");
+    return { files: existsSync(file) ? [[".codex/auth.json", file]] : [], variables: /^(OPENAI|CODEX)_/ };
+  },
+
+  launch({ agent, request, folder, root, scratch, hook, sandboxed, resumes }) {
+    const writes = request.role === "engineer";
     const schema = join(folder, "schema.json");
     writeWhole(schema, JSON.stringify(request.schema));
     const settings = [
@@ -60,25 +70,18 @@ export const codex: Adapter = {
     ];
     // Text typed into a terminal session would not reach the hook.
     const disabled = ["unified_exec_tty", "unbounded_connection_retries", "plugins", "apps"];
-    const sandbox = request.role === "engineer" ? ["workspace-write", "--add-dir", scratch] : ["read-only"];
+    const ownSandbox = writes ? ["workspace-write", "--add-dir", scratch] : ["read-only"];
+    const sandbox = sandboxed ? ["danger-full-access"] : ownSandbox;
     const argv = [
-      [
-        agent.run ?? "codex",
-        "exec",
-        "--json",
-        "--ephemeral",
-        "--ignore-user-config",
-        "-C",
-        root,
-        "--output-schema",
-        schema,
-      ],
+      [agent.run ?? "codex", "exec", "--json", "--ignore-user-config", "-C", root, "--output-schema", schema],
+      writes ? [] : ["--ephemeral"],
       // Without this flag an untrusted hook is skipped, and nothing says so.
       ["--dangerously-bypass-hook-trust", "--sandbox", ...sandbox],
       disabled.flatMap((feature) => ["--disable", feature]),
       settings.flatMap((setting) => ["-c", setting]),
       agent.model ? ["-m", agent.model] : [],
-      [...(agent.args ?? []), "-"],
+      agent.args ?? [],
+      resumes ? ["resume", resumes, "-"] : ["-"],
     ];
     return { argv: argv.flat(), input: request.prompt };
   },
@@ -93,6 +96,7 @@ export const codex: Adapter = {
   read(transcript, agent) {
     const events = eventsIn<Event>(transcript.stdout);
     const end = events.findLast(isEnd);
-    return { reply: replyOf(transcript, events, end), usd: costOf(end?.usage, agent.price ?? {}) };
+    const conversation = events.find(({ type }) => type === "thread.started")?.thread_id;
+    return { reply: replyOf(transcript, events, end), usd: costOf(end?.usage, agent.price ?? {}), conversation };
   },
 };

@@ -1,8 +1,10 @@
 // Any program that reads one JSON request and prints one JSON document.
+
 import { shell } from "../os/child.ts";
-import { oneLine } from "../rules/text.ts";
+import { oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { crashed, fromProse, parsed } from "./transcript.ts";
+import { anyProgramsLogin } from "./any-login.ts";
+import { crashed, fromProse } from "./transcript.ts";
 
 interface Document {
   output?: unknown;
@@ -30,6 +32,7 @@ function replyOf(transcript: Transcript, document: Document | undefined): Reply 
 
 export const command: Adapter = {
   reportsCost: true,
+  login: anyProgramsLogin,
   launch: ({ agent, request }) => ({ argv: shell(agent.run ?? ""), input: `${JSON.stringify(request)}\n` }),
   pulse: (stdout) => (parsed<Document>(stdout)?.output === undefined ? "working" : "finished"),
   read(transcript) {

@@ -1,14 +1,6 @@
 // Reading what agents print.
-import { oneLine, slug, tail } from "../rules/text.ts";
+import { oneLine, parsed, slug, tail } from "../rules/text.ts";
 import type { Reply, Transcript } from "./adapter.ts";
-
-export function parsed<Value>(text: string): Value | undefined {
-  try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** A stream of JSON lines. Its last line may be half written. */
 export const eventsIn = <Event>(stdout: string): Event[] =>
@@ -30,5 +22,5 @@ export function fromProse(text: string): Reply {
 
 export const crashed = ({ status, stdout, stderr }: Transcript): Reply => ({
   is: "environment",
-  detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 250))}`,
+  detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 280))}`,
 });

@@ -1,5 +1,7 @@
 // One try at a card: where it happens, and what it starts from.
+
 import { existsSync } from "node:fs";
+import type { Sections } from "../agents/prompt.ts";
 import { readProjectRules } from "../agents/prompt.ts";
 import { applyChange } from "../git/commits.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
@@ -12,24 +14,28 @@ import { noteWorktree, type Progress, type Worktree } from "../project/worktree-
 import { digest } from "../rules/plan/fingerprint.ts";
 import { isLockFile, lockFilesOf } from "../rules/plan/lock-files.ts";
 import { matchesAny, type Scope } from "../rules/plan/scope.ts";
+import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import { adoptedBy } from "../rules/state/chain.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { type History, historyOf, returnsOf } from "../rules/state/history.ts";
 import type { CardView, State } from "../rules/state/state.ts";
-import { listed, oneLine, tail } from "../rules/text.ts";
+import { listed } from "../rules/text.ts";
 import type { AgentContext } from "../session/ask-agent.ts";
 import { Ended, type Session } from "../session/session.ts";
 import { readAll } from "../store/committed.ts";
-import { type CommandRunner, setUp, withVariables } from "../worktrees/command-runner.ts";
-import { addWorktree } from "../worktrees/lifecycle.ts";
+import { type CommandRunner, withVariables } from "../worktrees/command-runner.ts";
+import { openWorktree } from "../worktrees/lifecycle.ts";
+import { setUp } from "../worktrees/setup.ts";
 import { showTree } from "../worktrees/snapshot.ts";
+import { readBackground } from "./background.ts";
 
 export interface Attempt extends AgentContext {
   view: CardView;
   card: Card;
   history: History;
   scope: Scope;
+  background: Sections;
   /** A person was the engineer. Their work gets one round, and they get its result. */
   byHand: boolean;
   /** The work goes on the person's own branch and publishes without its wave, so no wave's end will test it. */
@@ -89,7 +95,11 @@ export async function attemptAt(
   const { card, id } = view;
   const history = historyOf(view);
   const { card_usd } = session.plan.config.budget;
-  const [rules, scope] = await Promise.all([readProjectRules(project.repo, worktree.start), scopeOf(project, card)]);
+  const [rules, scope, background] = await Promise.all([
+    readProjectRules(project.repo, worktree.start),
+    scopeOf(project, card),
+    readBackground(project, card, worktree.start),
+  ]);
   worktree.progress = progress;
   return {
     session,
@@ -103,6 +113,7 @@ export async function attemptAt(
     card,
     history,
     scope,
+    background,
     byHand: false,
     alone: false,
     ownerOf: (path) => ownerIn(project.state, id, path),
@@ -133,17 +144,20 @@ export async function seedTree(repo: Repo, work: string | undefined, start: stri
   };
 }
 
-/** Makes the worktree, with `tree` in it, and runs `setup`. */
-export async function prepareWorktree(runner: CommandRunner, worktree: Worktree, tree?: string): Promise<void> {
-  await addWorktree(runner.repo, worktree);
-  if (tree) await showTree(runner.repo, worktree, tree);
-  const failed = await setUp(runner, worktree);
-  if (failed)
+/** Opens the worktree with `tree` in it, and has it set up. */
+async function prepareWorktree(runner: CommandRunner, worktree: Worktree, tree = worktree.start): Promise<void> {
+  await openWorktree(runner.repo, worktree, tree);
+  const { failed } = await setUp(runner, worktree, tree);
+  // If the earlier work is what breaks it, that is for the engineer to mend, and the checks will say so.
+  if (failed && tree === worktree.start) {
+    const { output } = failed;
     throw new Ended({
       cause: "environment",
-      reason: `setup fails: ${oneLine(tail(failed.output, 300))}`,
-      signature: outputSignature(failed.output),
+      reason: `setup fails: ${failureLine(output)}`,
+      signature: outputSignature(output),
+      output: failureExcerpt(output, 2000),
     });
+  }
   noteWorktree(runner.repo, worktree, { ready: true });
 }
 

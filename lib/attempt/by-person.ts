@@ -1,4 +1,5 @@
 // A person, or the agent that they are talking to, as the engineer.
+
 import { changesBetween, codeChanges, isRecordPath } from "../git/objects.ts";
 import { dirtyFiles } from "../git/status.ts";
 import type { Project } from "../project/project.ts";
@@ -8,10 +9,11 @@ import { matchesAny } from "../rules/plan/scope.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
-import { clearWorktree, reserveWorktree } from "../worktrees/lifecycle.ts";
-import { treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
+import { withWorktree } from "../worktrees/lifecycle.ts";
+import { setUp } from "../worktrees/setup.ts";
+import { showTree, treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
-import { attemptAt, prepareWorktree } from "./attempt.ts";
+import { attemptAt } from "./attempt.ts";
 import type { Verdict } from "./rounds.ts";
 import { playRounds, verdictOf } from "./rounds.ts";
 
@@ -39,6 +41,12 @@ export function personsTree(project: Project, worktree: Worktree, card: Card): P
   return here ? treeOfCheckout(project, start, here.theirs) : treeOfWorktree(project.repo, worktree, card.allow);
 }
 
+/** A failure of `setup` is left for the checks to report. */
+async function prepareWithTree({ runner, worktree }: Attempt, tree: string): Promise<void> {
+  await showTree(runner.repo, worktree, tree);
+  await setUp(runner, worktree, tree);
+}
+
 /** Judges a tree in a worktree of its own, so that no check and no agent touches the place where the person works. */
 export async function judgePersonsWork(
   session: Session,
@@ -46,8 +54,7 @@ export async function judgePersonsWork(
   view: CardView,
   { start, tree, progress, alone }: { start: string; tree: string; progress: Progress; alone: boolean },
 ): Promise<{ attempt: Attempt; verdict: Verdict }> {
-  const worktree = reserveWorktree(project.repo, start);
-  try {
+  return withWorktree(session.runner, start, false, async (worktree) => {
     const fresh = { ...progress, snapshot: undefined, calls: {} };
     const attempt = {
       ...(await attemptAt(session, project, view, worktree, fresh)),
@@ -56,11 +63,9 @@ export async function judgePersonsWork(
       usdLimit: undefined,
     };
     const verdict = await verdictOf(async () => {
-      await prepareWorktree(attempt.runner, worktree, tree);
+      await prepareWithTree(attempt, tree);
       return playRounds(attempt);
     });
     return { attempt, verdict };
-  } finally {
-    await clearWorktree(project.repo, worktree, session.say);
-  }
+  });
 }

@@ -1,4 +1,5 @@
 // Step eight: one commit of change plus receipt.
+
 import { nameOf, programFor } from "../agents/roster.ts";
 import { makeCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
@@ -15,7 +16,7 @@ import { oneLine, plain, tail } from "../rules/text.ts";
 import { receiptPath } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Judgment } from "./judge.ts";
+import type { Judgment } from "./judgment.ts";
 import type { Decided } from "./rounds.ts";
 
 export function trailOf({ card, history, progress, session }: Attempt): Trail {
@@ -58,13 +59,13 @@ export function termsOf({ card, wave }: CardView, parent: string, built_on: stri
 
 export function receiptFor(
   attempt: Attempt,
-  { changes, checks, criteria, unchanged }: Judgment,
+  { changes, checks, criteria, proof, unchanged }: Judgment,
   decision: Decided,
 ): ReceiptFile {
   const { view, worktree, progress, history, runner, byHand } = attempt;
   const name = (role: "engineer" | "reviewer" | "manager") => nameOf(programFor(runner.config, role));
   const by = { engineer: byHand ? "human" : name("engineer"), reviewer: name("reviewer"), manager: name("manager") };
-  return {
+  return runner.secrets.clean({
     ...trailOf(attempt),
     ...termsOf(view, worktree.start, progress.builtOn, changes),
     by: (unchanged && view.stale?.by) || by,
@@ -72,7 +73,9 @@ export function receiptFor(
     checks: checks.map((check) => ({ ...check, output: tail(plain(check.output), 2000) })),
     criteria,
     decision,
-  };
+    isolation: runner.isolation.is === "sandbox" ? "sandbox" : "none",
+    proof,
+  });
 }
 
 /** The subject and the trailer. No text of a card can pass for a second trailer. */

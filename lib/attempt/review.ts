@@ -1,4 +1,5 @@
 // Step five: the reviewer, and the check of its citations.
+
 import { programFor } from "../agents/roster.ts";
 import { readObjects } from "../git/cat-file.ts";
 import type { Check, ReviewerOutput } from "../rules/generated/formats.ts";
@@ -8,6 +9,7 @@ import { shellQuote } from "../rules/text.ts";
 import { askAgent } from "../session/ask-agent.ts";
 import { askFor, choose, Ended } from "../session/session.ts";
 import type { Attempt } from "./attempt.ts";
+import type { ChangeToReview } from "./briefs.ts";
 import { reviewerBrief } from "./briefs.ts";
 
 export interface Reviewed {
@@ -37,7 +39,10 @@ async function sourcesOf(
     );
   const files = cited.map(
     ({ ref, path }, index) =>
-      [ref, [...diffOf(path), objects[index]?.type === "blob" ? objects[index].bytes.toString() : ""]] as const,
+      [
+        ref,
+        [...diffOf(path), objects[index]?.type === "blob" ? runner.secrets.clean(objects[index].bytes.toString()) : ""],
+      ] as const,
   );
   return { files: new Map(files), commands: new Map(checks.map(({ command, output }) => [command, output])) };
 }
@@ -52,14 +57,10 @@ async function byPerson({ session, card, worktree }: Attempt): Promise<Reviewed>
   return { review: { verdict: "reject", criteria, findings: [] }, result: { is: "rejected", detail } };
 }
 
-export async function reviewChange(
-  attempt: Attempt,
-  tree: string,
-  patch: string,
-  checks: readonly Check[],
-): Promise<Reviewed> {
+export async function reviewChange(attempt: Attempt, change: ChangeToReview): Promise<Reviewed> {
+  const { tree, patch, checks } = change;
   if (!programFor(attempt.runner.config, "reviewer")) return byPerson(attempt);
-  const brief = reviewerBrief(attempt, patch, checks);
+  const brief = reviewerBrief(attempt, change);
   let unproven = "";
   // An approval that fails only on its citations is not the engineer's fault, so one fresh reviewer gets the same snapshot.
   for (const turn of [1, 2]) {

@@ -1,6 +1,8 @@
 // An attempt's rounds, from the engineer to the manager's decision.
+
 import { programFor } from "../agents/roster.ts";
-import { isGitTrouble } from "../git/git.ts";
+import { git, isGitTrouble } from "../git/git.ts";
+import { changesBetween } from "../git/objects.ts";
 import type { ManagerOutput, Round } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
@@ -18,10 +20,11 @@ import { replyLesson } from "../rules/state/history.ts";
 import { oneLine } from "../rules/text.ts";
 import { askAgent } from "../session/ask-agent.ts";
 import { askFor, choose, Ended, Halted } from "../session/session.ts";
-import { showTree } from "../worktrees/snapshot.ts";
+import { placeOf, showTree } from "../worktrees/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
 import { engineerBrief, managerBrief, roundNumber } from "./briefs.ts";
-import { type Judgment, judgeRound, step } from "./judge.ts";
+import { judgeRound, step } from "./judge.ts";
+import type { Judgment } from "./judgment.ts";
 
 export interface Decided {
   id: string;
@@ -38,15 +41,17 @@ export interface Pass {
 export type Verdict = Pass | { judgment?: Judgment; decision?: Decided; failure: Failure };
 
 async function engineer(attempt: Attempt): Promise<void> {
-  const { progress, scope } = attempt;
+  const { runner, worktree, progress, scope } = attempt;
   step(attempt, `round ${roundNumber(attempt)}: engineer`);
   const writes = { scope, undo: progress.rounds.at(-1)?.paths ?? [] };
+  const staged = progress.feedback ? await git(placeOf(runner.repo, worktree), ["write-tree"]) : worktree.start;
+  const soFar = await changesBetween(runner.repo, worktree.start, staged);
   const { status, summary, question, station } = await askAgent(attempt, {
     role: "engineer",
     task: "engineer",
     purpose: "engineer",
     writes,
-    ...engineerBrief(attempt),
+    ...engineerBrief(attempt, soFar),
   });
   if (status === "blocked")
     throw new Ended({ cause: "blocked", station: station ?? undefined, reason: summary, signature: summary });
@@ -60,7 +65,8 @@ async function engineer(attempt: Attempt): Promise<void> {
     });
 }
 
-async function manager(attempt: Attempt, { round, tree, patch }: Judgment): Promise<ManagerOutput> {
+async function manager(attempt: Attempt, judgment: Judgment): Promise<ManagerOutput> {
+  const { round, tree } = judgment;
   const { session, worktree, progress, card, runner } = attempt;
   const verdict = round.outcome === "passed" ? "pass" : "fail";
   const decision_id = `${card.id}-${digest([worktree.name, round.round, tree, verdict], 8)}`;
@@ -89,7 +95,7 @@ async function manager(attempt: Attempt, { round, tree, patch }: Judgment): Prom
     };
   }
   step(attempt, `round ${round.round}: manager`);
-  const brief = managerBrief(attempt, [...progress.rounds, round], patch, decision_id, verdict);
+  const brief = managerBrief(attempt, judgment, decision_id);
   const output = await askAgent(attempt, { role: "manager", task: "manager", purpose: decision_id, ...brief });
   const malformed = (why: string) =>
     new Ended({ cause: "malformed", reason: `The manager's output is malformed: ${why}.`, signature: "manager" });

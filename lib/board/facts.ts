@@ -1,4 +1,5 @@
 // Everything that the board shows, read once.
+
 import { basename } from "node:path";
 import { readSharedQueue } from "../conductor/queue.ts";
 import { commitsOf, patchOf } from "../landing/changes.ts";
@@ -7,6 +8,7 @@ import { liveRun } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
 import { readReadiness, readRuns, readUnfinishedRun } from "../project/runs.ts";
 import type { Receipt } from "../rules/state/facts.ts";
+import { readSecrets } from "../secrets/secrets.ts";
 import { readAll } from "../store/committed.ts";
 
 /** The page stays light at any size of plan: this many cards are shown in full, those that have not landed first. */
@@ -32,16 +34,24 @@ export async function readBoard(project: Project) {
       shown.map(({ id }) => id),
     ),
   ]);
+  // Records from an older forge, or from another machine, may hold what this one knows to be secret.
+  const { clean } = await readSecrets(repo, project.plan.config);
   const diffs = new Map<string, string | undefined>();
   for (const [card, commit] of commits) {
-    if (!patches.has(commit)) patches.set(commit, await patchOf(repo, commit, PATCH_BYTES));
+    if (!patches.has(commit)) patches.set(commit, clean((await patchOf(repo, commit, PATCH_BYTES)) ?? "") || undefined);
     diffs.set(card, patches.get(commit));
   }
   const live = liveRun(repo) !== undefined;
   return {
-    ...{ name: basename(repo.root), branch: repo.branch, state, queue, readiness, diffs, live },
+    name: basename(repo.root),
+    branch: repo.branch,
+    state,
+    queue: clean(queue),
+    readiness,
+    diffs,
+    live,
     shown: new Set(shown),
-    landed: new Map<string, Receipt>(landed.map((receipt) => [receipt.card, receipt])),
+    landed: new Map<string, Receipt>(landed.map((receipt) => [receipt.card, clean(receipt)])),
     run: readUnfinishedRun(project) ?? runs.findLast(({ mode }) => mode !== "plan" && mode !== "gate"),
     steps: live ? readRunTotals(runJournalFile(repo)).steps : new Map<string, string>(),
   };

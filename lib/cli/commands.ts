@@ -8,6 +8,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     demo: () => import("./commands/demo.ts"),
     init: () => import("./commands/init.ts"),
     doctor: () => import("./commands/doctor.ts"),
+    clean: () => import("./commands/clean.ts"),
     completion: () => import("./commands/completion.ts"),
   },
   Planning: {

@@ -1,4 +1,5 @@
 // What the git hooks say.
+
 import { scratchCommit } from "../git/commits.ts";
 import { git } from "../git/git.ts";
 import { commitOf } from "../git/refs.ts";
@@ -9,22 +10,22 @@ import { guardedRange } from "../landing/push.ts";
 import { mayPublish } from "../rules/review/conditions.ts";
 import { EXIT } from "../rules/sets.ts";
 import { interruption } from "./interrupt.ts";
-import { say } from "./output.ts";
+import { say, warn } from "./output.ts";
 
 /** Returns whether the range may be published, and says why if it may not. */
-async function passes(repo: Repo, range: Range, trusting: boolean): Promise<boolean> {
+async function passes(repo: Repo, range: Range, occasion: "push" | "merge"): Promise<boolean> {
   const work = await readNewWork(repo, range);
   if (!work) return true;
   const [{ verifyRange }, { verificationText }] = await Promise.all([
     import("../landing/verify-range.ts"),
     import("../messages/report.ts"),
   ]);
-  const verification = await verifyRange(repo, range, work, {
+  const verification = await verifyRange(repo, range, work, occasion, {
     say: (text) => say(`forge: ${text}`),
-    trusting,
     abort: interruption(),
   });
-  if (!mayPublish(verification)) say(verificationText(verification, true));
+  if (mayPublish(verification)) for (const change of verification.changed_settings ?? []) warn(`forge: ${change}`);
+  else say(verificationText(verification, true));
   return mayPublish(verification);
 }
 
@@ -32,7 +33,7 @@ export async function judgePush(remote: string, pushes: readonly { ref: string; 
   const repo = await openRepo(process.cwd());
   for (const { ref, range } of pushes) {
     const guarded = await guardedRange(repo, remote, ref, range);
-    if (!guarded || (await passes(repo, guarded, false))) continue;
+    if (!guarded || (await passes(repo, guarded, "push"))) continue;
     say(
       `forge: the push to ${ref} is refused. See what needs you with forge queue, or push to another branch for review.`,
     );
@@ -47,7 +48,7 @@ export async function judgeMerge(squashed: boolean): Promise<number> {
   const [head, before] = await Promise.all([commitOf(repo, "HEAD"), commitOf(repo, squashed ? "HEAD" : "ORIG_HEAD")]);
   if (!head || !before) return EXIT.fine;
   const tip = squashed ? await scratchCommit(repo, await git(repo, ["write-tree"]), [head]) : head;
-  if (await passes(repo, { tip, since: [before] }, true)) return EXIT.fine;
+  if (await passes(repo, { tip, since: [before] }, "merge")) return EXIT.fine;
   say(
     `forge: this merge brought in work that cannot be published. To back out: git reset --merge ${before.slice(0, 12)}`,
   );

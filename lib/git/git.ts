@@ -48,6 +48,8 @@ export function startGit(place: Place, args: readonly string[], options: GitOpti
   const quiet = options.hooks
     ? []
     : ["-c", "core.hooksPath=/dev/null", "-c", "core.quotePath=false", "--literal-pathspecs"];
+  // A worktree holds the whole tree, even if the checkout is sparse, and nothing in it may name a program for git to run.
+  const settings = place.pinned ? ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false"] : [];
   const detached = place.unattended || options.timeoutMs !== undefined;
   const env = {
     ...cleanEnvironment(),
@@ -58,7 +60,7 @@ export function startGit(place: Place, args: readonly string[], options: GitOpti
     ...(place.pinned && { GIT_DIR: place.pinned, GIT_WORK_TREE: place.root }),
     ...options.env,
   };
-  const child = spawn("git", [...quiet, ...args], {
+  const child = spawn("git", [...quiet, ...settings.flatMap((setting) => ["-c", setting]), ...args], {
     cwd: place.root,
     env,
     detached,

@@ -1,10 +1,11 @@
 // The one function that moves a branch which a person may have checked out.
+
 import { existsSync, lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { namesIn, readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
 import { listed } from "../rules/text.ts";
 import { git, gitList, nulJoined, type Place, tryGit } from "./git.ts";
-import { changesBetween, type FileChange } from "./objects.ts";
+import { changesBetween, type FileChange, GITLINK } from "./objects.ts";
 import { branchRef, commitOf } from "./refs.ts";
 import { localPath, type Repo } from "./repo.ts";
 import { asEdit, editTree } from "./trees.ts";
@@ -49,7 +50,7 @@ async function checkoutOf(repo: Repo, branch: string): Promise<Place | undefined
 export async function filesInTheWay(checkout: Place, changes: readonly FileChange[]): Promise<string[]> {
   const deleted = new Set(changes.filter(({ status }) => status === "D").map(({ path }) => path));
   const found = new Set<string>();
-  for (const { path } of changes.filter(({ status, mode }) => status === "A" && mode !== "160000")) {
+  for (const { path } of changes.filter(({ status, mode }) => status === "A" && mode !== GITLINK)) {
     for (let at = path; at !== "."; at = dirname(at)) {
       const stats = unlessMissing(() => lstatSync(join(checkout.root, at)));
       if (stats && !stats.isDirectory() && !deleted.has(at)) found.add(at);

@@ -36,6 +36,10 @@ export interface FileChange {
   oldOid: string;
 }
 
+/** The modes of a submodule's commit, and of a symbolic link. */
+export const GITLINK = "160000";
+export const SYMLINK = "120000";
+
 export const RAW = ["--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
 
 /** Reads the fields of `RAW` output. */

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { gitList, type Place } from "./git.ts";
 
 export interface Dirty {
@@ -37,4 +39,12 @@ export async function ignoredFiles(place: Place): Promise<string[]> {
   return (await gitList(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])).map(
     (path) => path.replace(/\/$/, ""),
   );
+}
+
+/** The untracked files that the globs name. A link that leads nowhere is none. */
+export async function untrackedFiles(place: Place, globs: readonly string[]): Promise<string[]> {
+  if (globs.length === 0) return [];
+  const pathspecs = globs.map((glob) => `:(glob)${glob}`);
+  const files = await gitList(place, ["--no-literal-pathspecs", "ls-files", "-z", "--others", "--", ...pathspecs]);
+  return files.filter((file) => existsSync(join(place.root, file)));
 }

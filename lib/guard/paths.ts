@@ -1,27 +1,12 @@
 // Whether a path may be written.
-import { readlinkSync, realpathSync } from "node:fs";
+
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { isInside } from "../os/files.ts";
+import { isInside, realPath } from "../os/files.ts";
 import { RECORD_FOLDERS } from "../store/layout.ts";
 import type { Action } from "./actions.ts";
 import type { Denial, RunPolicy } from "./policy.ts";
 
 type Write = Action & { is: "write" };
-
-/** Where a write would really go. Each `..` applies after the links before it, as in the kernel, and a link may dangle. */
-function realPath(path: string, hops = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    const here = join(realPath(dirname(path), hops), basename(path));
-    try {
-      const target = readlinkSync(here);
-      return hops > 40 ? here : realPath(isAbsolute(target) ? target : `${dirname(here)}/${target}`, hops + 1);
-    } catch {
-      return here;
-    }
-  }
-}
 
 function destination({ path, cwd, how }: Write): string | undefined {
   if (path.kind !== "static" && path.kind !== "glob") return undefined;

@@ -1,4 +1,5 @@
 // Which of a red wave's cards are at fault, found by testing the wave with some of them left out.
+
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import type { NewRecord } from "../rules/effects.ts";
@@ -15,7 +16,7 @@ import type { State, WaveView } from "../rules/state/state.ts";
 import type { Say } from "../rules/text.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { randomCode } from "../store/records.ts";
-import { Checker, failedOf } from "../worktrees/checker.ts";
+import { checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 
 export interface Culprits {
@@ -46,17 +47,15 @@ export async function blameWave(
   const ownVerify = verifyCommandsOf(own).filter((command) => command !== runner.config.test);
   if (own.length > 0) say(`Wave ${wave} is red. Looking for the card at fault, among ${own.length}.`);
 
-  const { culprits, green } = await Checker.with(runner, (checker) =>
-    findCulprits(unitsOf(state, own), async (units, twice) => {
-      const present = units.flat();
-      // A card's own `verify` says nothing until that card is there.
-      const commands = failing.filter(
-        (command) => !ownVerify.includes(command) || verifyCommandsOf(present).includes(command),
-      );
-      const { tip } = await replayOnBase(project, [...below, ...present], { scratch: true });
-      return failedOf(await checker.check(runner, tip, commands, { once: !twice })).length > 0;
-    }),
-  );
+  const { culprits, green } = await findCulprits(unitsOf(state, own), async (units, twice) => {
+    const present = units.flat();
+    // A card's own `verify` says nothing until that card is there.
+    const commands = failing.filter(
+      (command) => !ownVerify.includes(command) || verifyCommandsOf(present).includes(command),
+    );
+    const { tip } = await replayOnBase(project, [...below, ...present], { scratch: true });
+    return failedOf(await checkTree(runner, tip, commands, { once: !twice })).length > 0;
+  });
   return { receipts: culprits.flatMap((unit) => unit.slice(-1)), green: green.flat() };
 }
 

@@ -1,85 +1,19 @@
-// Reading a wave's case from the commit that is judged. Work and approvals count only if they are in it.
-import { codeChanges, listFiles } from "../git/objects.ts";
+// Reading what speaks for and against a wave from the commit that is judged.
+
+import { listFiles } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { whyText } from "../messages/card.ts";
-import { completePlan, joinRecords } from "../project/project.ts";
-import { changeDigest } from "../rules/plan/fingerprint.ts";
-import { outOfScope } from "../rules/plan/scope.ts";
+import { completePlan } from "../project/project.ts";
 import type { WaveEvidence } from "../rules/review/conditions.ts";
 import { checkpointState } from "../rules/state/checkpoint.ts";
-import type { Landing, Receipt, Records } from "../rules/state/facts.ts";
-import { type CardView, deriveState, type State } from "../rules/state/state.ts";
-import { readCommittedPlan, readCommittedRecords, readFiles, valuesOf } from "../store/committed.ts";
-import { CONFIG, receiptPath } from "../store/layout.ts";
+import type { Landing, Receipt } from "../rules/state/facts.ts";
+import type { CardView } from "../rules/state/state.ts";
+import { readFiles, valuesOf } from "../store/committed.ts";
+import { CONFIG, cardPath, receiptPath } from "../store/layout.ts";
 import { assemblePlan } from "../store/plan.ts";
 import type { Logged } from "./history.ts";
-import { idsOf } from "./new-work.ts";
-
-/** A commit's state, with the receipts that nobody has signed counted as passed rather than done. */
-export interface Judged {
-  commit: string;
-  state: State;
-  records: Records;
-  /** What could not be read in the commit's plan. */
-  unreadable: string[];
-}
-
-/** `local` adds its objections: parks, and answers that ask for a redo. */
-export async function readJudged(repo: Repo, commit: string, local?: Records): Promise<Judged> {
-  const [read, records] = await Promise.all([readCommittedPlan(repo, commit), readCommittedRecords(repo, commit)]);
-  const open = records.unsigned.filter(({ solo }) => !solo);
-  const landed = new Map(records.landed);
-  for (const { card } of open) landed.delete(card);
-  const objected = local
-    ? joinRecords(records, {
-        ...local,
-        audits: [],
-        answers: local.answers.filter(({ answer }) => answer === "redo" || answer === "revise"),
-      })
-    : records;
-  const state = deriveState({
-    plan: await completePlan(read),
-    records: { ...objected, landed, unsigned: [] },
-    passed: open.map((receipt) => ({ ...receipt, commit })),
-
-    workers: new Map(),
-  });
-  return {
-    commit,
-    state,
-    records,
-    unreadable: read.problems.map(({ file = ".forge", problem }) => `${file}: ${problem}`),
-  };
-}
-
-/** A squash of several cards, or of a card with its landing, can hold a person's own work too, and is not one card's commit. */
-function outsideScope(receipts: readonly Receipt[], commits: readonly Logged[], protect: readonly string[]): string[] {
-  const ownCommits = new Map<string, Logged>();
-  for (const commit of commits.toReversed()) {
-    const added = commit.changes.filter(({ status }) => status === "A");
-    const [card, ...more] = idsOf(added, "receipt");
-    if (card && more.length === 0 && idsOf(added, "landing").length === 0) ownCommits.set(card, commit);
-  }
-  return receipts.flatMap((receipt) => {
-    const { card, solo, parent, change, files } = receipt;
-    const own = ownCommits.get(card);
-    // With no landing beside it, only its message tells a person's own commit from the squash of their whole branch.
-    const commit =
-      solo && (!own?.message.includes(`\nForge-Card: ${card}`) || /^\* /m.test(own.message)) ? undefined : own;
-    const changes = codeChanges(commit?.changes ?? []);
-    const outside = [...files, ...changes.map(({ path }) => path)].flatMap((path) => {
-      const why = outOfScope(path, { ...receipt, protect });
-      return why ? `${card} changes ${path}, which ${why}` : [];
-    });
-    const tweaked = solo && commit?.parents[0] === parent && changeDigest(changes) !== change;
-    return tweaked
-      ? [
-          ...outside,
-          `${card} was changed after it passed: undo its commit with git reset ${parent.slice(0, 8)}, and run forge gate ${card} --recheck`,
-        ]
-      : outside;
-  });
-}
+import type { Judged } from "./judged.ts";
+import { borrowedReceipts, changeFaults, withTermsOf } from "./receipts.ts";
 
 export const waveOfReceipt = ({ state }: Judged, { card, wave }: Receipt): number =>
   state.cards.get(card)?.wave ?? wave;
@@ -88,12 +22,13 @@ export const parkedIn = (cards: readonly CardView[]): string[] =>
   cards.flatMap(({ id, park }) => (park ? `${id} is parked at ${park.station}` : []));
 
 /** A wave that no landing record covers. */
-export function unsignedEvidence(
+export async function unsignedEvidence(
+  repo: Repo,
   judged: Judged,
   wave: number,
   commits: readonly Logged[],
   accepted: readonly string[] = [],
-): WaveEvidence {
+): Promise<WaveEvidence> {
   const { commit, state, records, unreadable } = judged;
   const { plan, passed } = state.facts;
   const view = state.waves.find((other) => other.wave === wave);
@@ -119,18 +54,28 @@ export function unsignedEvidence(
           card.draft ? `${id} is a draft: finish it, or take it out of the wave` : `${id} has no receipt here`,
         ),
     ],
-    "in-scope": outsideScope(receipts, commits, plan.config.protect),
+    "in-scope": await changeFaults(repo, receipts, commits, plan.config.protect),
     unparked: [...parkedIn(cards), ...records.markers.map((card) => `parked work of ${card} is here`)],
     green: unchecked ? [`its manual checkpoint has not been passed: forge answer wave-${wave} pass`] : [],
   };
-  return { wave, commit, config: plan.config, checkpoint, receipts, accepted, faults };
+  const due = receipts.map((receipt) =>
+    void_.includes(receipt) ? receipt : withTermsOf(state.cards.get(receipt.card)?.card, receipt),
+  );
+  return { wave, commit, config: plan.config, checkpoint, receipts: due, accepted, faults };
 }
 
 async function readTerms(repo: Repo, commit: string, wave: number, cards: readonly string[]) {
-  const paths = [CONFIG, CONFIG.replace("yaml", "yml"), ".forge/waves", ...cards.map(receiptPath)];
+  const paths = [
+    CONFIG,
+    CONFIG.replace("yaml", "yml"),
+    ".forge/waves",
+    ...cards.flatMap((id) => [receiptPath(id), cardPath(id), cardPath(id).replace(/yaml$/, "yml")]),
+  ];
   const files = await readFiles(repo, await listFiles(repo, commit, paths), () => true);
   const plan = await completePlan(assemblePlan(files.filter(([, { kind }]) => kind !== "receipt")));
-  return { config: plan.config, checkpoint: plan.waves.get(wave)?.checkpoint, receipts: valuesOf(files, "receipt") };
+  const byId = new Map(plan.cards.map((card) => [card.id, card]));
+  const receipts = valuesOf(files, "receipt").map((receipt) => withTermsOf(byId.get(receipt.card), receipt));
+  return { config: plan.config, checkpoint: plan.waves.get(wave)?.checkpoint, receipts, cards: byId };
 }
 
 /** A wave as of the commit that added its landing record, so that later history cannot block a push for ever. */
@@ -141,7 +86,7 @@ export async function signedEvidence(
   commit: string,
   commits: readonly Logged[],
 ): Promise<WaveEvidence> {
-  const { wave, accepted, signed_by, tree } = landing;
+  const { wave, accepted, accepted_settings, signed_by, tree } = landing;
   const terms = await readTerms(
     repo,
     commit,
@@ -150,32 +95,51 @@ export async function signedEvidence(
   );
   const settled = (card: string) => ["done", "abandoned"].includes(tip.state.cards.get(card)?.state ?? "abandoned");
   const held = new Map(terms.receipts.map(({ card, id }) => [card, id]));
+  // A squash can hold a landing, the revert of one of its cards, and the landing of that card's new work.
+  const isReplaced = (card: string, receipt: string) =>
+    terms.receipts.some((now) => now.card === card && now.follows.includes(receipt)) &&
+    tip.records.landings.some((other) => other.receipts.some((entry) => entry.receipt === held.get(card)));
+  const missing = landing.receipts.filter(({ card }) => !held.has(card) && !settled(card));
   const faults = {
-    finished: landing.receipts
-      .filter(({ card }) => !held.has(card) && !settled(card))
-      .map(({ card }) => `${card} was signed with this wave, and its commit is missing`),
-    "in-scope": outsideScope(terms.receipts, commits, []),
+    finished: [
+      ...missing.map(({ card }) => `${card} was signed with this wave, and its commit is missing`),
+      ...borrowedReceipts(terms.receipts, terms.cards, tip, commits),
+    ],
+    "in-scope": await changeFaults(repo, terms.receipts, commits, []),
     signed: landing.receipts
-      .filter(({ card, receipt }) => (held.get(card) ?? receipt) !== receipt)
+      .filter(({ card, receipt }) => (held.get(card) ?? receipt) !== receipt && !isReplaced(card, receipt))
       .map(({ card }) => `the receipt of ${card} is not the one that was signed`),
   };
-  return { ...terms, wave, commit, accepted, signedBy: signed_by, tested: tree, faults };
+  return {
+    ...terms,
+    wave,
+    commit,
+    accepted,
+    acceptedSettings: accepted_settings,
+    signedBy: signed_by,
+    tested: tree,
+    faults,
+  };
 }
 
 /** A card that a person committed themselves. That commit is the sign-off, and it publishes without its wave. */
 export async function soloEvidence(
   repo: Repo,
+  tip: Judged,
   receipt: Receipt,
   commit: string,
   commits: readonly Logged[],
 ): Promise<WaveEvidence> {
-  const { config } = await readTerms(repo, commit, receipt.wave, []);
-  const faults = { "in-scope": outsideScope([receipt], commits, config.protect) };
+  const { config, cards } = await readTerms(repo, commit, receipt.wave, [receipt.card]);
+  const faults = {
+    finished: borrowedReceipts([receipt], cards, tip, commits),
+    "in-scope": await changeFaults(repo, [receipt], commits, config.protect),
+  };
   return {
     wave: receipt.wave,
     commit,
     config,
-    receipts: [receipt],
+    receipts: [withTermsOf(cards.get(receipt.card), receipt)],
     accepted: [],
     signedBy: `the person who committed ${receipt.card}`,
     faults,

@@ -1,14 +1,20 @@
 // Verifying each wave that a push, a merge or a pull request brings work of.
+
 import type { Repo } from "../git/repo.ts";
-import { readLocalRecords } from "../project/project.ts";
+import { completePlan, readLocalRecords } from "../project/project.ts";
 import { groupBy, unique } from "../rules/lists.ts";
 import type { Verification, WaveEvidence } from "../rules/review/conditions.ts";
-import type { Landing } from "../rules/state/facts.ts";
+import { settingChanges } from "../rules/review/settings.ts";
+import type { Landing, Plan } from "../rules/state/facts.ts";
 import { saveCaches } from "../store/cache.ts";
 import { receiptPath } from "../store/layout.ts";
+import { assemblePlan } from "../store/plan.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
-import { type Judged, readJudged, signedEvidence, soloEvidence, unsignedEvidence, waveOfReceipt } from "./evidence.ts";
+import { commandsIn, holdToDestination, readDestination } from "./destination.ts";
+import { signedEvidence, soloEvidence, unsignedEvidence, waveOfReceipt } from "./evidence.ts";
 import { isBackedOut, type Logged, type Range, readLog } from "./history.ts";
+import type { Judged } from "./judged.ts";
+import { readJudged } from "./judged.ts";
 import { idsOf, type NewWork } from "./new-work.ts";
 import { type VerifyOptions, verifyEvidence } from "./verify.ts";
 
@@ -41,7 +47,7 @@ export async function allSignedEvidence(
   for (const landing of landings)
     cases.push(await signedEvidence(repo, tip, landing, commitOf(pathOf(landing)), known));
   for (const receipt of solos)
-    cases.push(await soloEvidence(repo, receipt, commitOf(receiptPath(receipt.card)), known));
+    cases.push(await soloEvidence(repo, tip, receipt, commitOf(receiptPath(receipt.card)), known));
   const age = new Map(log.map(({ oid }, index) => [oid, index]));
   return cases.sort((a, b) => (age.get(a.commit) ?? log.length) - (age.get(b.commit) ?? log.length) || a.wave - b.wave);
 }
@@ -67,11 +73,29 @@ async function unaccounted(repo: Repo, range: Range, tip: Judged, { claims }: Ne
   return found;
 }
 
+/** Who asks: the hook of a person's own push, the hook of a merge that may bring anybody's commits, or CI. */
+export type Occasion = "push" | "merge" | "review";
+
+/** What may reach this machine's files and secrets comes from the config as it was before the range. */
+async function optionsFor(
+  occasion: Occasion,
+  { since }: Range,
+  before: Plan | undefined,
+): Promise<Partial<VerifyOptions>> {
+  const plan = before ?? (await completePlan(assemblePlan([])));
+  const { sandbox, copy, setup, test } = plan.config;
+  if (occasion === "merge")
+    return { trusting: true, settings: { sandbox, copy, setup, test }, knownCommands: commandsIn(plan) };
+  if (occasion === "review") return { doubting: since.length > 0, settings: { sandbox, copy } };
+  return before ? { settings: { sandbox } } : {};
+}
+
 export async function verifyRange(
   repo: Repo,
   range: Range,
   work: NewWork,
-  options: VerifyOptions,
+  occasion: Occasion,
+  given: VerifyOptions,
 ): Promise<Verification> {
   const tip = await readJudged(repo, range.tip, await readLocalRecords(repo));
   const cards = unique([...work.receipts, ...work.claims.map(({ card }) => card)]);
@@ -79,21 +103,36 @@ export async function verifyRange(
   const unsigned = tip.state.facts.passed
     .filter(({ card }) => cards.includes(card))
     .map((receipt) => waveOfReceipt(tip, receipt));
-  const open = unique([...unsigned, ...strays.keys()])
-    .sort((a, b) => a - b)
-    .map((wave) => {
-      const one = unsignedEvidence(tip, wave, work.commits);
-      for (const { card, commit } of strays.get(wave) ?? []) {
-        const name = idsOf(commit.changes, "marker").includes(card) ? "unparked" : "finished";
-        const fault =
-          name === "unparked" || tip.state.cards.has(card)
-            ? `holds work of ${card} that has not passed: revert it`
-            : `says "Forge-Card: ${card}", and there is no such card: revert it, or reword it if it is no card's work`;
-        one.faults[name]?.push(`commit ${commit.oid.slice(0, 8)} ${fault}`);
-      }
-      return one;
-    });
+  const open: WaveEvidence[] = [];
+  for (const wave of unique([...unsigned, ...strays.keys()]).sort((a, b) => a - b)) {
+    const one = await unsignedEvidence(repo, tip, wave, work.commits);
+    for (const { card, commit } of strays.get(wave) ?? []) {
+      const isParked = idsOf(commit.changes, "marker").includes(card);
+      const fault =
+        isParked || tip.state.cards.has(card)
+          ? `holds work of ${card} that has not passed: revert it`
+          : `says "Forge-Card: ${card}", and there is no such card: revert it, or reword it if it is no card's work`;
+      one.faults[isParked ? "unparked" : "finished"]?.push(`commit ${commit.oid.slice(0, 8)} ${fault}`);
+    }
+    open.push(one);
+  }
   const cases = [...(await allSignedEvidence(repo, tip, cards, work.commits)), ...open];
+  const { config } = tip.state.facts.plan;
+  const destination = await readDestination(repo, range);
   saveCaches(repo);
-  return verifyEvidence(await openCommandRunner(repo, tip.state.facts.plan.config, options.abort), cases, tip, options);
+
+  const options = { ...given, ...(await optionsFor(occasion, range, destination?.plan)) };
+  const runner = await openCommandRunner(repo, { ...config, ...options.settings }, given.say, given.abort);
+  if (occasion === "merge" && runner.isolation.is === "missing") {
+    given.say(
+      `No commands were run on the merged code, because there is no sandbox: ${runner.isolation.why}. See: forge doctor`,
+    );
+    options.knownCommands = new Set();
+  }
+  if (occasion === "review" && destination) await holdToDestination(runner, cases, tip, destination, given.fresh);
+  const changed_settings = destination ? settingChanges(destination.parted, config) : [];
+  return {
+    ...(await verifyEvidence(runner, cases, tip, options)),
+    ...(changed_settings.length > 0 && { changed_settings }),
+  };
 }

@@ -1,4 +1,5 @@
 // Verifying a wave of this checkout, as it would land.
+
 import { scratchCommit } from "../git/commits.ts";
 import { codeChanges } from "../git/objects.ts";
 import { editTree } from "../git/trees.ts";
@@ -16,8 +17,9 @@ import { foreignTip } from "../store/branches.ts";
 import { receiptPath, stagingBranch } from "../store/layout.ts";
 import { pendingEdits } from "../store/outbox.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { parkedIn, readJudged, unsignedEvidence } from "./evidence.ts";
+import { parkedIn, unsignedEvidence } from "./evidence.ts";
 import { readLog } from "./history.ts";
+import { readJudged } from "./judged.ts";
 import { type VerifyOptions, verifyEvidence } from "./verify.ts";
 import { allSignedEvidence } from "./verify-range.ts";
 
@@ -68,7 +70,7 @@ export async function verifyWave(
     [],
     [...inBase, ...stack.map(({ card }) => receiptPath(card)), receiptPath("_")],
   );
-  const one = unsignedEvidence(judged, wave, log, options.accepted);
+  const one = await unsignedEvidence(repo, judged, wave, log, options.accepted);
   const candidate = withFoundations(state, [
     ...stack,
     ...candidateOf(state, wave).filter(({ card }) => state.cards.get(card)?.wave === wave),

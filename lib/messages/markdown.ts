@@ -1,7 +1,8 @@
 // The queue and the report for a pull request, on GitHub and GitLab alike.
+
 import type { RunFile } from "../rules/generated/formats.ts";
 import type { QueueChange } from "../rules/queue/queue-change.ts";
-import { dollars, fenced, oneLine } from "../rules/text.ts";
+import { dollars, fenced, oneLine, plain } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, lines } from "./layout.ts";
 import { roundName } from "./queue.ts";
@@ -62,6 +63,7 @@ function parkedMarkdown(park: Parked): string {
         round.findings.map((finding) => text(finding, 300)).join("<br>"),
       ]),
     ),
+    park.output && fenced(plain(park.output), "text"),
     lines(
       options.map(
         ({ id, text: what, command }) =>
@@ -94,7 +96,10 @@ export function queueMarkdown(
     parked.map(parkedMarkdown),
     list(
       "### Waiting",
-      waiting.map(({ id, kind, reason, route }) => `${code(id)} (${kind}): ${text(reason)} ${code(route)}`),
+      waiting.map(
+        ({ id, kind, reason, route }) =>
+          `${code(id)} (${kind}): ${text(reason, kind === "sign-off" ? 20_000 : 600)} ${code(route)}`,
+      ),
     ),
     list(
       "### Missed goals",

@@ -1,4 +1,5 @@
 // Open items in the words and the shape that `forge queue --json` has.
+
 import type { Question } from "../rules/generated/formats.ts";
 import { designFile, featureFolder } from "../rules/plan/features.ts";
 import type { Alert, Offer, OpenItem, Word } from "../rules/queue/item.ts";
@@ -8,6 +9,7 @@ import type { Cause, Station, WaitKind } from "../rules/sets.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
 import { count, listed, oneLine, tail } from "../rules/text.ts";
 import { whyText, workerText } from "./card.ts";
+import { waveProofText } from "./proof.ts";
 
 export interface Parked {
   card: string;
@@ -23,6 +25,8 @@ export interface Parked {
   question?: Question;
   /** The serious findings of each round, or else what failed in it. */
   rounds: { attempt: number; round: number; outcome: string; findings: string[] }[];
+  /** What the check that ended it printed, with its line breaks. */
+  output?: string;
   /** The run that parked it. Its logs are on the machine that made it. */
   run?: string;
   /** The cards that wait for it. */
@@ -66,6 +70,7 @@ function offerText(offer: Offer): string {
 
 function parkedEntry(item: Extract<OpenItem, { kind: "parked" }>): Parked {
   const { id, view, park, offers, route, recommended, blocks, follows } = item;
+  const last = park.rounds.at(-1);
   const rounds = park.rounds.map(({ attempt, round, outcome, findings, detail }) => {
     const named = serious(findings).map(({ family, text }) => `${family}: ${text}`);
     return { attempt, round, outcome, findings: named.length > 0 ? named : [detail] };
@@ -87,6 +92,7 @@ function parkedEntry(item: Extract<OpenItem, { kind: "parked" }>): Parked {
     recommended,
     question: park.question,
     rounds,
+    output: park.output ?? (last?.outcome === "checks" && last.detail.includes("\n") ? last.detail : undefined),
     run: lastAttempt(view.links)?.run ?? undefined,
     blocks,
     follows,
@@ -132,12 +138,13 @@ function redText({ view, verdict }: Extract<OpenItem, { kind: "red-wave" }>): st
   return `Wave ${view.wave} is RED, and lands only once that is put right.${owner} ${red}`;
 }
 
-function signOffText({ view, baseHasMoved, inTheWay }: Extract<OpenItem, { kind: "sign-off" }>): string {
+function signOffText({ view, baseHasMoved, inTheWay, gitChanges }: Extract<OpenItem, { kind: "sign-off" }>): string {
   const where = view.cards.some(({ receipt }) => receipt) ? "staged" : "in base with no sign-off";
   const moved = baseHasMoved ? " Base has changed since it was verified, so landing verifies it again." : "";
   const stash =
     inTheWay.length > 0 ? ` It would overwrite your ${listed(inTheWay)}, so commit or stash that first.` : "";
-  return `Wave ${view.wave} is ${where}: ${count(view.receipts.length, "card")}.${moved}${stash}`;
+  const notes = [...waveProofText(view.cards.flatMap(({ receipt }) => receipt ?? [])), ...gitChanges];
+  return [`Wave ${view.wave} is ${where}: ${count(view.receipts.length, "card")}.${moved}${stash}`, ...notes].join(" ");
 }
 
 function checkpointText({ view, check, failure }: Extract<OpenItem, { kind: "checkpoint" }>): string {

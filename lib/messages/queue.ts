@@ -17,6 +17,7 @@ export function parkedText({
   recommended,
   blocks: held,
   question,
+  output,
   run,
 }: Parked): string {
   const reply =
@@ -27,6 +28,7 @@ export function parkedText({
     rounds.flatMap((round) =>
       round.findings.map((finding) => `  ${roundName(round, rounds)}: ${oneLine(finding, 240)}`),
     ),
+    output && indent(output, 4),
     run &&
       (station === "breaker" || station === "hung") &&
       `The agents' raw output: .git/forge/logs/${run}/${card.split("/").at(-1)}/`,
@@ -43,7 +45,10 @@ export function parkedText({
 export const waitsText = (waiting: Queue["waiting"]) =>
   section(
     "Waiting for you",
-    waiting.map(({ id, kind, reason, route }) => `${id} (${kind}): ${oneLine(reason, 900)}\n     ${route}`),
+    waiting.map(
+      ({ id, kind, reason, route }) =>
+        `${id} (${kind}): ${oneLine(reason, kind === "sign-off" ? 20_000 : 900)}\n     ${route}`,
+    ),
   );
 
 export function queueText({ alerts, alert_routes, parked, waiting, missed_goals, stranded }: Queue): string {

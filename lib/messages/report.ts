@@ -39,7 +39,7 @@ export function reportText(report: RunFile): string {
   );
 }
 
-export function verificationText({ conditions }: Verification, onlyFailures = false): string {
+export function verificationText({ conditions, changed_settings = [] }: Verification, onlyFailures = false): string {
   const waves = [...groupBy(conditions, ({ wave }) => wave)].map(([wave, own]) => {
     const failed = own.filter(({ ok }) => !ok);
     const verdict = failed.some(({ name }) => name !== "signed")
@@ -52,5 +52,5 @@ export function verificationText({ conditions }: Verification, onlyFailures = fa
       table((onlyFailures ? failed : own).map(({ ok, name, detail }) => [`${mark(ok)} ${name}`, detail])),
     );
   });
-  return blocks(...waves);
+  return blocks(...waves, lines(changed_settings.map((change) => `! ${change}`)));
 }

@@ -1,9 +1,10 @@
 // Starting agents and commands: in their own process group, with no terminal, and leaving nothing behind.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import { pause } from "./clock.ts";
-import { allPids, hasVariable, identify, isAlive, type ProcessId, signal } from "./processes.ts";
+import { allPids, hasVariable, identify, isAlive, type ProcessId, programOf, signal } from "./processes.ts";
 
 export interface Started extends ProcessId {
   /** In the environment of the child and its descendants, even those that leave its process group. */
@@ -38,10 +39,18 @@ export async function sweep({ mark }: Started, strangers: ReadonlySet<number> = 
   }
 }
 
+/** bubblewrap would die of the signal at once, and take the agent along before that has reported its cost. */
+function signalGently({ pid, mark }: Started, name: NodeJS.Signals): void {
+  const marked = allPids().filter((other) => hasVariable(other, `FORGE_PROCESS=${mark}`));
+  const inside = marked.filter((other) => programOf(other) !== "bwrap");
+  for (const target of inside.length < marked.length ? inside : [-pid]) signal(target, name);
+}
+
 /** Ends a child by its id, which may be a child of an earlier forge. */
 export async function endProcess(started: Started, first: NodeJS.Signals = "SIGTERM"): Promise<void> {
   for (const name of [first, "SIGKILL"] as const) {
-    if (isAlive(started)) signal(-started.pid, name);
+    if (isAlive(started) && name === "SIGKILL") signal(-started.pid, name);
+    else if (isAlive(started)) signalGently(started, name);
     for (let tries = 0; tries < 100 && isAlive(started); tries++) await pause(20);
   }
   await sweep(started);

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { LIMITS } from "../rules/limits.ts";
 import { spoken } from "../rules/time.ts";
+import type { Child } from "./child.ts";
 import { type ChildOptions, startChild } from "./child.ts";
 import { awakeMs, pause } from "./clock.ts";
 
@@ -38,12 +39,17 @@ class Excerpt {
   }
 }
 
-export async function runCommand(
-  argv: readonly string[],
-  { timeoutMs, input, abort, ...options }: CommandOptions,
+export async function runCommand(argv: readonly string[], options: CommandOptions): Promise<CommandResult> {
+  options.abort?.throwIfAborted();
+  const stdin = options.input === undefined ? "ignore" : "pipe";
+  return resultOf(startChild(argv, { ...options, stdio: [stdin, "pipe", "pipe"] }), options);
+}
+
+/** Waits for a child whose output goes to pipes. */
+export async function resultOf(
+  child: Child,
+  { timeoutMs, input, abort }: Pick<CommandOptions, "timeoutMs" | "input" | "abort">,
 ): Promise<CommandResult> {
-  abort?.throwIfAborted();
-  const child = startChild(argv, { ...options, stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] });
   const excerpt = new Excerpt();
   const streams = [child.process.stdout, child.process.stderr].filter((stream) => stream !== null);
   const drained = Promise.all(

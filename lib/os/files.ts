@@ -6,6 +6,8 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
+  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
@@ -90,4 +92,28 @@ export function createNew(file: string, content: string, durable = false): boole
 export function isInside(folder: string, path: string): boolean {
   const from = relative(folder, path);
   return from !== ".." && !from.startsWith("../") && !isAbsolute(from);
+}
+
+/** Where a path really leads. Each `..` applies after the links before it, as in the kernel, and a link may dangle. */
+export function realPath(path: string, hops = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const here = join(realPath(dirname(path), hops), basename(path));
+    try {
+      const target = readlinkSync(here);
+      return hops > 40 ? here : realPath(isAbsolute(target) ? target : `${dirname(here)}/${target}`, hops + 1);
+    } catch {
+      return here;
+    }
+  }
+}
+
+/** For what is none of forge's own: it may be gone, unreadable, or of another kind than its name suggests. */
+export function peek<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
 }

@@ -1,8 +1,9 @@
 // Telling whether a process is still the one that forge knew. A pid alone can be reused.
+
 import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { codeOf, isInside, namesIn } from "./files.ts";
+import { codeOf, isInside, namesIn, peek } from "./files.ts";
 
 export interface ProcessId {
   host: string;
@@ -13,21 +14,15 @@ export interface ProcessId {
 const LINUX = process.platform === "linux";
 
 /** A process can end, or belong to someone else, at any moment. */
-function peek(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return "";
-  }
-}
+const peekText = (read: () => string): string => peek(read) ?? "";
 
 function inspect(pid: number): { parent: number; started: string } | undefined {
   if (LINUX) {
-    const stat = peek(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+    const stat = peekText(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return stat && fields[0] !== "Z" ? { parent: Number(fields[1]), started: fields[19] ?? "" } : undefined;
   }
-  const row = peek(() =>
+  const row = peekText(() =>
     execFileSync("ps", ["-o", "stat=,ppid=,lstart=", "-p", String(pid)], {
       encoding: "utf8",
       env: { PATH: "/bin:/usr/bin", TZ: "UTC" },
@@ -62,13 +57,15 @@ export function signal(pid: number, name: NodeJS.Signals): void {
 export const allPids = (): number[] => namesIn("/proc").map(Number).filter(Number.isInteger);
 
 export const hasVariable = (pid: number, assignment: string): boolean =>
-  peek(() => readFileSync(`/proc/${pid}/environ`, "latin1"))
+  peekText(() => readFileSync(`/proc/${pid}/environ`, "latin1"))
     .split("\0")
     .includes(assignment);
 
+export const programOf = (pid: number): string => peekText(() => readFileSync(`/proc/${pid}/comm`, "utf8")).trim();
+
 export function pidsWorkingIn(folder: string): number[] {
   return allPids().filter((pid) => {
-    const cwd = peek(() => readlinkSync(`/proc/${pid}/cwd`));
+    const cwd = peekText(() => readlinkSync(`/proc/${pid}/cwd`));
     return cwd !== "" && isInside(folder, cwd);
   });
 }

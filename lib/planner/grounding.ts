@@ -1,6 +1,6 @@
 // Whether a proposed card's paths and commands can work in this repository.
+
 import { join } from "node:path";
-import { parsed } from "../agents/transcript.ts";
 import { listFiles } from "../git/objects.ts";
 import { readText } from "../os/files.ts";
 import { which } from "../os/which.ts";
@@ -8,6 +8,7 @@ import { baseCommit, type Project } from "../project/project.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
 import { normalGlob } from "../rules/plan/glob-syntax.ts";
 import { matchesAny, outOfScope } from "../rules/plan/scope.ts";
+import { parsed } from "../rules/text.ts";
 
 type Proposed = { id: string } & Pick<CardFile, "allow" | "verify">;
 

@@ -28,7 +28,7 @@ export interface Imported {
   left_out: { source: string; why: string }[];
 }
 
-export const placeOf = (root: string, tool: Tool): string | undefined =>
+export const findSource = (root: string, tool: Tool): string | undefined =>
   IMPORTERS[tool].places.map((place) => join(root, place)).find((path) => existsSync(path));
 
 /** By source, the title under which each task was imported. */
@@ -53,7 +53,7 @@ function toldApart(tasks: readonly Task[], known: ReturnType<typeof importedTitl
 
 export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
-  const path = given ?? placeOf(root, tool);
+  const path = given ?? findSource(root, tool);
   if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
   const sourceOf = (key: string) => oneLine(`${tool}:${key}`);
   const tasks = read(path).map((task) => ({ ...task, key: sourceOf(task.key), needs: task.needs.map(sourceOf) }));

@@ -5,9 +5,10 @@ import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
 import type { Say } from "../rules/text.ts";
 import { listed } from "../rules/text.ts";
+import { missingSandboxProblem } from "../sandbox/isolation.ts";
 import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
-import { worktreeHome } from "../worktrees/lifecycle.ts";
+import { worktreeHome } from "../worktrees/pool.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
@@ -45,7 +46,7 @@ export function costProblems({ state }: Project, roles: readonly Role[]): Proble
 }
 
 export interface PreflightOptions {
-  /** A person is there to watch the cost. */
+  /** A person is there, so neither a budget nor a sandbox is a must. */
   attended: boolean;
   abort?: AbortSignal;
   /** `smoke` and `test` have to pass on base. */
@@ -64,20 +65,23 @@ export async function preflight(
   const base = baseCommit(project);
   worktreeHome(repo);
   const cost = costProblems(project, roles);
+  const warnings: string[] = [];
+  const runner = await openCommandRunner(repo, config, (text) => warnings.push(text), abort);
+  const { isolation } = runner;
+  const unsafe = isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [];
   const found = await Promise.all([
-    agentProblems(repo, config, roles),
+    attended || unsafe.length === 0 ? agentProblems(runner, base, roles) : [],
     commitProblems(repo, base),
     usesGuard(config, roles) ? canaryProblems(repo) : [],
   ]);
-  refuseAny([...(attended ? [] : cost), ...found.flat()]);
+  refuseAny([...(attended ? [] : [...unsafe, ...cost]), ...found.flat()]);
   const commands = [...state.cards.values()].flatMap(({ live, card }) => (live ? card.verify : []));
-  const hasWork = commands.length > 0 && roles.includes("engineer");
-  const trial = hasWork
-    ? await tryWorktree(await openCommandRunner(repo, config, abort), base, commands, { baseline, say })
-    : { problems: [], warnings: [] };
+  const hasWork = [...state.cards.values()].some(({ live }) => live) && roles.includes("engineer");
+  const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
   const paid = roles.some((role) => programFor(config, role));
-  return [...(paid ? cost.map(({ problem }) => problem) : []), ...billingWarnings(config, roles), ...trial.warnings];
+  const tolerated = [...unsafe, ...(paid ? cost : [])].map(({ problem }) => problem);
+  return [...tolerated, ...billingWarnings(config, roles), ...trial.warnings, ...warnings];
 }
 
 export function refusePeopleIn({ state }: Project, roles: readonly Role[]): void {

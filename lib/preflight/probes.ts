@@ -1,11 +1,13 @@
 // Whatever is knowable beforehand refuses beforehand, before any money is spent.
+
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { grantFor } from "../agents/access.ts";
 import { guardCommand } from "../agents/call.ts";
 import { adapterOf, type Program, programFor } from "../agents/roster.ts";
 import { makeCommit } from "../git/commits.ts";
-import { git } from "../git/git.ts";
+import { cleanEnvironment, git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { shell } from "../os/child.ts";
 import { runCommand } from "../os/command.ts";
@@ -16,14 +18,22 @@ import { messageOf, type Problem } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
 import { oneLine, tail } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
-import { worktreeEnvironment } from "../worktrees/environment.ts";
+import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { runIn } from "../worktrees/commands.ts";
+import { withWorktree } from "../worktrees/lifecycle.ts";
 
 const PROBE_MS = 30_000;
 
 const probe = (repo: Repo, argv: string[], input?: string) =>
-  runCommand(argv, { cwd: repo.root, env: worktreeEnvironment(repo), timeoutMs: PROBE_MS, input });
+  runCommand(argv, { cwd: repo.root, env: cleanEnvironment(), timeoutMs: PROBE_MS, input });
 
-async function programProblem(repo: Repo, agent: Program): Promise<string | undefined> {
+async function programProblem(
+  runner: CommandRunner,
+  base: string,
+  agent: Program,
+  role: Role,
+): Promise<string | undefined> {
+  const { repo } = runner;
   const { program, unsafeArgs } = adapterOf(agent);
   if (!program) {
     // Only a plain first word can be looked up. The shell knows its own builtins.
@@ -36,11 +46,15 @@ async function programProblem(repo: Repo, agent: Program): Promise<string | unde
   if (unsafe) return `its argument ${unsafe} would switch the guard off`;
   const found = which(agent.run ?? program, repo.root);
   if (!found) return `${agent.run ?? program} is not installed`;
-  const { ok, output } = await probe(repo, [found, "--version"]);
+  const grant = grantFor(repo, agent, role);
+  const { ok, output } = await withWorktree(runner, base, false, (worktree) =>
+    runIn(runner, worktree, [found, "--version"], grant),
+  );
   return ok ? undefined : `${found} does not start: ${oneLine(tail(output, 200))}`;
 }
 
-export async function agentProblems(repo: Repo, config: Config, roles: readonly Role[]): Promise<Problem[]> {
+export async function agentProblems(runner: CommandRunner, base: string, roles: readonly Role[]): Promise<Problem[]> {
+  const { config } = runner;
   const problems = new Map<string, Problem>();
   const tried = new Set<string>();
   for (const role of roles) {
@@ -53,7 +67,7 @@ export async function agentProblems(repo: Repo, config: Config, roles: readonly 
       });
     }
     const key = JSON.stringify(agent);
-    const why = agent && !tried.has(key) && (await programProblem(repo, agent));
+    const why = agent && !tried.has(key) && (await programProblem(runner, base, agent, role));
     tried.add(key);
     if (why)
       problems.set(key, {

@@ -1,6 +1,12 @@
 // Whether the project works in a worktree at all. It is tried once before anyone is paid, instead of once for each card.
-import { ignoredFiles } from "../git/status.ts";
+
+import { rmSync } from "node:fs";
+import type { Repo } from "../git/repo.ts";
+import { localPath } from "../git/repo.ts";
+import { ignoredFiles, untrackedFiles } from "../git/status.ts";
+import { codeTree } from "../git/trees.ts";
 import { indent, lines } from "../messages/layout.ts";
+import { readText, writeWhole } from "../os/files.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
@@ -9,9 +15,8 @@ import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Say } from "../rules/text.ts";
 import { listed } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
-import { checkTree, failedOf } from "../worktrees/checker.ts";
+import { checkSideBySide, checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { filesToCopy } from "../worktrees/lifecycle.ts";
 
 const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
 
@@ -23,7 +28,7 @@ const uncopied = (files: readonly string[], who: string): Problem => ({
 async function missingCopies({ repo, config }: CommandRunner): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const entry of config.copy) {
-    if ((await filesToCopy(repo, entry)).length > 0) continue;
+    if ((await untrackedFiles(repo, [entry])).length > 0) continue;
     const problem = `copy names ${entry}, and this checkout has no such untracked file.`;
     problems.push({ file: CONFIG, problem, cure: "Create it, or take it off the list." });
   }
@@ -38,23 +43,32 @@ function namedSettings({ config }: CommandRunner, settings: readonly string[], c
   return settings.filter((path) => words.has(path));
 }
 
-function redBaseProblem({ config }: CommandRunner, { command, output }: Check): Problem {
+function redBaseProblem({ config, surroundings }: CommandRunner, { command, output }: Check): Problem {
+  const withheld = Object.keys(surroundings.secret).filter((name) => !config.sandbox.env.includes(name));
   const shown = indent(failureExcerpt(output, 2500), 4);
   if (command === config.setup)
     return {
       problem: `setup fails in a new worktree:\n${shown}`,
-      cure: `Correct setup in ${CONFIG}, or list the ignored files that it needs under copy.`,
+      cure: `Correct setup in ${CONFIG}, list the ignored files that it needs under copy, or open the sandbox with sandbox.read or sandbox.env.`,
     };
   return {
     problem: `${command === config.test ? "test" : "smoke"} (${command}) fails on base, in a new worktree, before any card has changed anything:\n${shown}`,
     cure: lines(
       "If it passes in your checkout, the worktree lacks something:",
       "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
-      "  the sandbox hides your home folder and your secrets, unless sandbox.read or sandbox.env names them;",
+      `  the sandbox hides your home folder and your secrets${withheld.length > 0 ? ` (${listed(withheld)})` : ""}, unless sandbox.read or sandbox.env names them;`,
       "  worktrees are under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
       "If base really is red, mend it first. For a run that is meant to mend it, add --red-base.",
     ),
   };
+}
+
+const redBaseFile = (repo: Repo) => localPath(repo, "red-base");
+
+/** Whether the last trial failed, and on this very code. */
+export async function isKnownRed(repo: Repo, base: string): Promise<boolean> {
+  const red = readText(redBaseFile(repo));
+  return red !== undefined && red === (await codeTree(repo, base));
 }
 
 export interface TrialOptions {
@@ -84,7 +98,16 @@ export async function tryWorktree(
   if (own.length > 0) say?.(`Checking that base is green: ${own.join(", ")}`);
   // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
   const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
-  const [failed] = failedOf(await checkTree(runner, base, trial, { fresh: fresh && own.length === 0 }));
+  const [failed] = failedOf(
+    await checkSideBySide(
+      runner,
+      base,
+      trial.map((command) => [command]),
+      { fresh: fresh && own.length === 0 },
+    ),
+  );
+  if (failed && own.includes(failed.command)) writeWhole(redBaseFile(repo), await codeTree(repo, base));
+  else if (baseline) rmSync(redBaseFile(repo), { force: true });
   if (!failed) return { problems: [], warnings };
 
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };

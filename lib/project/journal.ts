@@ -29,7 +29,11 @@ export class Journal {
   readonly #offsetMs: number;
   readonly #listen: (event: Stamped) => void;
 
-  constructor(file: string, listen: (event: Stamped) => void) {
+  readonly #clean: (event: RunEvent) => RunEvent;
+
+  /** `clean` takes the secrets out of an event. */
+  constructor(file: string, listen: (event: Stamped) => void, clean: (event: RunEvent) => RunEvent) {
+    this.#clean = clean;
     mkdirSync(dirname(file), { recursive: true });
     this.#file = file;
     this.#listen = listen;
@@ -43,7 +47,11 @@ export class Journal {
   }
 
   add(event: RunEvent): void {
-    const stamped = { ...event, at: timestamp(), awakeMs: this.awakeMs };
+    const stamped = {
+      ...(event.type === "step" || event.type === "spent" ? event : this.#clean(event)),
+      at: timestamp(),
+      awakeMs: this.awakeMs,
+    };
     appendFileSync(this.#file, `\n${JSON.stringify(stamped)}`);
     this.totals.add(stamped);
     this.#listen(stamped);

@@ -35,14 +35,14 @@ async function hasPlanChanged(repo: Repo, from: string, to: string): Promise<boo
  */
 export function committedReader(start: Project, onProblem: (problem: string) => void): Reader {
   const { repo } = start;
-  const { agents, team, copy, pull_requests } = start.plan.config;
+  const { agents, team, copy, pull_requests, sandbox } = start.plan.config;
   let { plan } = start;
   let planAt = baseCommit(start);
 
   async function readChanged(base: string): Promise<Project | undefined> {
     const read = await readCommittedPlan(repo, base);
     const committed = await completePlan(read);
-    const config = { ...committed.config, agents, team, copy, pull_requests };
+    const config = { ...committed.config, agents, team, copy, pull_requests, sandbox };
     const project = await rereadProject({ repo, plan: { ...committed, config } });
     const problems = [...read.problems, ...planProblems(project.state, read.broken), ...project.problems];
     if (problems.length === 0) return project;

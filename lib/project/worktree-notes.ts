@@ -16,6 +16,12 @@ export interface CallNote {
   from: string;
 }
 
+export interface Conversation {
+  id: string;
+  /** What the program has reported for it so far. A call that goes on with it reports the sum. */
+  usd: number;
+}
+
 export interface Progress {
   /** The card's fingerprint and chain when the attempt began. If either has changed, the attempt is over. */
   key: string;
@@ -31,6 +37,8 @@ export interface Progress {
   snapshot?: string;
   /** The calls of this round, by purpose. A resumed round reads their output instead of paying again. */
   calls: Record<string, string>;
+  /** The engineer's conversation, for its next round to go on with. */
+  conversation?: Conversation;
   /** The calls that `tally` includes. */
   paid: string[];
 }
@@ -39,10 +47,12 @@ export interface Progress {
 interface Folder {
   name: string;
   root: string;
-  /** Its agents' TMPDIR. It is not beside the worktree, because tools put sockets there, whose paths must be short. */
+  /** Its children's TMPDIR. It is not beside the worktree, because tools put sockets there, whose paths must be short. */
   scratch: string;
   /** The commit that its work is measured from. */
   start: string;
+  /** It is made anew, and never goes to the pool. */
+  isolated?: boolean;
   /** `copy` and `setup` are through. */
   ready?: boolean;
   /** A tree that a commit of forge's holds. Nothing is lost with the worktree while it has this tree. */
@@ -71,6 +81,9 @@ export type Worktree = Folder & Holding & { progress?: Progress };
 
 /** What another branch says, or lacks, is no fact about a card that was taken on this one. */
 export const isOnBase = (repo: Repo, { branch }: Worktree): boolean => (branch ?? repo.branch) === repo.branch;
+
+/** Beside the worktree: the private homes and the private git folder of its children. */
+export const boxOf = ({ root }: Worktree): string => `${root}.box`;
 
 export const noteFile = (repo: Repo, name: string, extension = "json"): string =>
   localPath(repo, "benches", `${name}.${extension}`);

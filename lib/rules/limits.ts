@@ -12,7 +12,13 @@ export const LIMITS = {
   guardEventBytes: 16 * 1024 * 1024,
   agentOutputBytes: 64 * 1024 * 1024,
   /** Kept of a command's output, half from its start and half from its end. */
-  checkOutputBytes: 256 * 1024,
+  checkOutputBytes: 8 * 1024 * 1024,
+  /** Of a changed file, this much is searched for secrets. */
+  scannedFileBytes: 20 * 1024 * 1024,
+  /** GitHub refuses a larger file. */
+  committedFileBytes: 100 * 1024 * 1024,
+  /** Of the logs in .git/forge/logs. The oldest go first. */
+  logBytes: 256 * 1024 * 1024,
   /** Of a diff in a prompt. The reviewer can read the rest in the worktree. */
   promptDiffBytes: 400 * 1024,
 } as const;

@@ -27,6 +27,7 @@ export const CAUSES = {
   "no-change": "implementation",
   review: "implementation",
   integration: "implementation",
+  secret: "implementation",
   question: "decompose",
   neighbour: "decompose",
   "recurring-finding": "decompose",

@@ -59,3 +59,20 @@ export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 
 
 /** Tells the user what a command is doing on the way. */
 export type Say = (text: string) => void;
+
+export function parsed<Value>(json: string): Value | undefined {
+  try {
+    return JSON.parse(json) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Replaces the folder's path wherever it is a whole path or the start of one, and not the start of a longer name. */
+export function withFolderReplaced(text: string, folder: string, by: string): string {
+  const [first = "", ...rest] = text.split(folder);
+  return rest.reduce((done, after) => {
+    const isWhole = !/^[\w.-]/.test(after) && !/[\w.-]$/.test(done.slice(-1));
+    return done + (isWhole ? by : folder) + after;
+  }, first);
+}

@@ -1,10 +1,12 @@
 // Read the facts, ask the schedule, start the jobs. Nothing here decides anything.
-import pLimit from "p-limit";
-import { mergeCard } from "../actions/merge.ts";
+import { stageCards } from "../actions/merge.ts";
 import { returnConflicts } from "../actions/outcome.ts";
+import { adapterOf, programFor } from "../agents/roster.ts";
 import { pause } from "../os/clock.ts";
+import { CARD_ROLES } from "../preflight/preflight.ts";
 import type { Project } from "../project/project.ts";
 import { budgetSpent } from "../rules/schedule/breaker.ts";
+import { cardsCovered } from "../rules/schedule/budget.ts";
 import type { RunView, Step } from "../rules/schedule/schedule.ts";
 import { closingKey, decideSteps } from "../rules/schedule/schedule.ts";
 import { waveIn } from "../rules/state/find.ts";
@@ -12,8 +14,6 @@ import { listed } from "../rules/text.ts";
 import { undoForeignMoves } from "../session/ref-watch.ts";
 import type { Session } from "../session/session.ts";
 import { choose } from "../session/session.ts";
-import type { Checker } from "../worktrees/checker.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
 import { leaveNothingRed } from "./red-wave.ts";
 import { withClaim } from "./team.ts";
 import { closeWave } from "./wave-end.ts";
@@ -33,24 +33,22 @@ const POLL_MS = 1000;
 export class Loop {
   readonly #session: Session;
   readonly #duties: Duties;
-  readonly #checker: Checker;
+
   readonly #fail: (error: unknown) => void;
   readonly #jobs = new Map<string, { slot: number; done: Promise<void> }>();
   readonly #skipped = new Set<string>();
   readonly #closed = new Set<string>();
-  /** Removing a passed card's worktree holds up no other card. */
-  readonly #removals: Promise<void>[] = [];
-  readonly #stagingTurn = pLimit(1);
+  #staging: { cards: string[]; done: Promise<void> } | undefined;
   #project: Project;
   /** The base on which the passed cards are known to apply. */
   #appliesTo: string | undefined;
 
   /** `fail` is told of an error that no card can be blamed for, and has to abort the session. */
-  constructor(session: Session, project: Project, duties: Duties, checker: Checker, fail: (error: unknown) => void) {
+  constructor(session: Session, project: Project, duties: Duties, fail: (error: unknown) => void) {
     this.#session = session;
     this.#project = project;
     this.#duties = { ...duties };
-    this.#checker = checker;
+
     this.#fail = fail;
   }
 
@@ -83,25 +81,56 @@ export class Loop {
     const session = this.#session;
     const wasOurs = await withClaim(session, card, async () => {
       if (this.#duties.single) this.#duties.only = { card };
-      const worktree = await workCard(session, card, slot);
-      if (worktree) this.#removals.push(clearWorktree(session.repo, worktree, session.say, true).catch(this.#fail));
+      await workCard(session, card, slot);
     });
     if (!wasOurs) this.#skipped.add(card);
   }
 
-  async #stage(card: string, slot: number): Promise<void> {
-    const question = `${card} passed. Read it with: forge diff ${card}`;
-    const merges = await choose(this.#session, question, ["Merge it into staging", true], ["Leave it unmerged", false]);
-    if (merges) await this.#stagingTurn(() => mergeCard(this.#session, card, this.#checker, slot));
-    else this.#skipped.add(card);
+  async #stage(cards: readonly string[]): Promise<void> {
+    for (const card of cards) {
+      const question = `${card} passed. Read it with: forge diff ${card}`;
+      const merges = await choose(
+        this.#session,
+        question,
+        ["Merge it into staging", true],
+        ["Leave it unmerged", false],
+      );
+      if (!merges) this.#skipped.add(card);
+    }
+    await stageCards(
+      this.#session,
+      cards.filter((card) => !this.#skipped.has(card)),
+    );
   }
 
-  #start({ kind, card }: Step & { card: string }): void {
+  #startStaging(cards: string[]): void {
+    const forget = () => {
+      this.#staging = undefined;
+    };
+    this.#staging = { cards, done: this.#stage(cards).catch(this.#fail).finally(forget) };
+  }
+
+  #startWork(card: string): void {
     const taken = new Set([...this.#jobs.values()].map(({ slot }) => slot));
     let slot = 0;
     while (taken.has(slot)) slot += 1;
-    const job = kind === "work" ? this.#work(card, slot) : this.#stage(card, slot);
-    this.#jobs.set(card, { slot, done: job.catch(this.#fail).finally(() => this.#jobs.delete(card)) });
+    const done = this.#work(card, slot)
+      .catch(this.#fail)
+      .finally(() => this.#jobs.delete(card));
+    this.#jobs.set(card, { slot, done });
+  }
+
+  /** How many cards may run now: as many as there are slots, and as the budget covers. */
+  #room(running: readonly string[]): number {
+    const { journal, plan } = this.#session;
+    const { parallel, budget } = plan.config;
+    const agents = CARD_ROLES.flatMap((role) => programFor(plan.config, role) ?? []);
+    const keepsToCaps = agents.every((agent) => adapterOf(agent).takesCap);
+    return this.#duties.single ? 1 : Math.min(parallel, cardsCovered(journal.totals, budget, running, keepsToCaps));
+  }
+
+  #pending(): Promise<void>[] {
+    return [...this.#jobs.values(), ...(this.#staging ? [this.#staging] : [])].map(({ done }) => done);
   }
 
   async #close(project: Project, wave: number): Promise<void> {
@@ -119,39 +148,42 @@ export class Loop {
   async #take(step: Step, project: Project): Promise<boolean> {
     if (step.kind === "stop") this.#session.journal.add({ type: "stop", stop: step.stop });
     else if (step.kind === "close") await this.#close(project, step.wave);
-    else this.#start(step);
+    else if (step.kind === "stage") this.#startStaging(step.cards);
+    else this.#startWork(step.card);
     return step.kind === "stop" || step.kind === "close";
   }
 
   /** Returns whether there is more to do. */
   async #turn(): Promise<boolean> {
     // A job that ends while the facts are being read still counts as active: the reading may have missed its result.
-    const jobs = new Map(this.#jobs);
+    const active = [...this.#jobs.keys()];
+    const staging = this.#staging?.cards;
+    const earlier = this.#pending();
     const project = await this.#read();
     const { journal, plan, runner, leaving } = this.#session;
     if (runner.abort?.aborted) return false;
-    const parallel = this.#duties.single ? 1 : plan.config.parallel;
+
     const steps = decideSteps(project.state, {
       ...this.#duties,
-      active: new Set(jobs.keys()),
+      active: new Set(active),
+      staging: new Set(staging),
       skipped: this.#skipped,
       closed: this.#closed,
       halted: journal.totals.stop !== null || leaving(),
       spent: this.#spent(),
-      parallel,
+      parallel: this.#room(active),
     });
     for (const step of steps) if (await this.#take(step, project)) return true;
-    const pending = [...jobs.values(), ...this.#jobs.values()].map(({ done }) => done);
+    const pending = [...earlier, ...this.#pending()];
     if (pending.length === 0) return false;
-    await (this.#jobs.size < parallel ? pause(POLL_MS, ...pending) : Promise.race(pending));
+    await (this.#jobs.size < plan.config.parallel ? pause(POLL_MS, ...pending) : Promise.race(pending));
     return true;
   }
 
   async run(): Promise<void> {
     const session = this.#session;
     // Agents that outlived a crash are taken over first, so that nothing overlapping starts beside them.
-    for (const [card, { kind }] of this.#project.state.facts.workers)
-      if (kind === "stray") this.#start({ kind: "work", card });
+    for (const [card, { kind }] of this.#project.state.facts.workers) if (kind === "stray") this.#startWork(card);
     try {
       while (await this.#turn());
       const endsByItself = !session.runner.abort?.aborted && !session.leaving();
@@ -160,7 +192,6 @@ export class Loop {
     } catch (error) {
       this.#fail(error);
     }
-    await Promise.all([...this.#jobs.values()].map(({ done }) => done));
-    await Promise.all(this.#removals);
+    await Promise.all(this.#pending());
   }
 }

@@ -1,4 +1,5 @@
 // Red has an owner: a wave's passed work is tested together, and a card that turns it red goes back to its engineer.
+
 import type { Rejection } from "../actions/outcome.ts";
 import { recordRejections, returnConflicts } from "../actions/outcome.ts";
 import { codeTree } from "../git/trees.ts";
@@ -6,8 +7,7 @@ import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Project } from "../project/project.ts";
 import type { Check } from "../rules/generated/formats.ts";
-import { unique } from "../rules/lists.ts";
-import { verifyCommandsOf } from "../rules/review/conditions.ts";
+import { commandsOf } from "../rules/review/conditions.ts";
 import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
@@ -15,7 +15,7 @@ import { candidateOf } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
-import { checkTree, failedOf } from "../worktrees/checker.ts";
+import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
 import { writeEffects } from "../write/write.ts";
 
 /** With `unowned`, the commands fail without any of the wave's cards too. */
@@ -33,6 +33,7 @@ function rejectionOf(receipt: Passed, wave: number, failed: readonly Check[], gr
       cause: "integration",
       reason: `It turns wave ${wave} red. ${first?.command} fails: ${failureLine(first?.output ?? "")}`,
       signature: outputSignature(first?.output ?? ""),
+      output: failureExcerpt(first?.output ?? "", 3000),
     },
     returned: {
       for: "red-wave",
@@ -76,7 +77,7 @@ export async function testWave(session: Session, project: Project, view: WaveVie
   const { tip } = await replayOnBase(project, stack);
   if (own.length === 0) return { is: "green", tip };
 
-  const checks = await checkTree(runner, tip, unique([runner.config.test ?? [], verifyCommandsOf(own)].flat()));
+  const checks = await checkSideBySide(runner, tip, commandsOf({ config: runner.config, receipts: own }));
   for (const { command } of checks.filter(({ flaky }) => flaky))
     journal.add({ type: "warning", text: `${command} is flaky: for wave ${wave} it failed, and then passed.` });
   const failed = failedOf(checks);

@@ -1,4 +1,5 @@
 // A run, from its lock to its report.
+
 import { commitPlan, refuseForgeBranch } from "../actions/plan.ts";
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import { timestamp } from "../os/clock.ts";
@@ -24,7 +25,7 @@ import { saveCaches } from "../store/cache.ts";
 import { receiptPath } from "../store/layout.ts";
 import { readInPullRequests } from "../store/night-branches.ts";
 import { shareCollected, shareRecords } from "../team/remote.ts";
-import { Checker } from "../worktrees/checker.ts";
+import { trimLogs } from "../worktrees/clean.ts";
 import { rebuildCaches, write, writeEffects, writerFor } from "../write/write.ts";
 import { type Duties, Loop } from "./loop.ts";
 import { refuseUnshared, withTeamFacts } from "./team.ts";
@@ -126,7 +127,7 @@ async function finish(session: Session, duties: Duties, endedByPerson: boolean, 
   const { totals } = journal;
   noteLastStop(session, endedByPerson);
   const report = await write(session, (project) => {
-    const result = reportOf(session, project, duties, endedByPerson);
+    const result = session.runner.secrets.clean(reportOf(session, project, duties, endedByPerson));
     return { effects: totals.cards.size > 0 || totals.stop ? [newRecord("run", result.run, result)] : [], result };
   });
   journal.archive(logFolder(repo, report.run));
@@ -136,6 +137,7 @@ async function finish(session: Session, duties: Duties, endedByPerson: boolean, 
   else if (duties.merges) await shareCollected(await rebuildCaches(writer), say);
   else await shareRecords(await session.read(), say);
   saveCaches(repo);
+  await trimLogs(repo);
   await notify(writer, { event: "run-ended", ...report });
   return { report, project: await session.read(), parked: totals.outcomes.some(({ parked }) => parked) };
 }
@@ -165,7 +167,7 @@ export async function runPlan(
       if (!abort.aborted || error !== abort.reason) faults.push(error);
       own.abort();
     };
-    await Checker.with(session.runner, (checker) => new Loop(session, project, order.duties, checker, fail).run());
+    await new Loop(session, project, order.duties, fail).run();
     clearInterval(overtime);
     // The journal stays, so the next run goes on as after a crash.
     if (faults.length > 0) throw faults[0];

@@ -1,10 +1,12 @@
 // A wave's end: its test, its checkpoint, its goals, its verification, and perhaps its landing.
+
 import { answer } from "../actions/answer.ts";
 import { landWave } from "../actions/land.ts";
 import { personName } from "../git/commits.ts";
 import { codeTree } from "../git/trees.ts";
 import { verdictRecords } from "../landing/culprits.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
+import { waveProofText } from "../messages/proof.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import type { Word } from "../rules/queue/item.ts";
@@ -16,10 +18,11 @@ import { closingKey } from "../rules/schedule/schedule.ts";
 import { auditsOf, holdsBack } from "../rules/state/checkpoint.ts";
 import { waveUnder } from "../rules/state/stack.ts";
 import type { State, WaveView } from "../rules/state/state.ts";
+import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { choose } from "../session/session.ts";
 import { writeEffects } from "../write/write.ts";
-import { audit } from "./audit.ts";
+import { audit, runCheckpoint } from "./audit.ts";
 import { testWave } from "./red-wave.ts";
 
 export interface Powers {
@@ -60,6 +63,8 @@ async function askAboutWave(session: Session, wave: number): Promise<void> {
 
 /** Why `auto_merge` may not land a green wave, if it may not. */
 function whyNotAutoMerge({ facts }: State, view: WaveView): string | undefined {
+  const breaking = view.cards.filter(({ receipt }) => receipt?.proof?.old_tests === "broken").map(({ id }) => id);
+  if (breaking.length > 0) return `${listed(breaking)} breaks old tests`;
   const judged = auditsOf(facts, view).flatMap(({ goals }) => goals);
   const isMet = (goal: string) => judged.some((verdict) => verdict.goal === goal && verdict.met);
   const open = facts.plan.waves.get(view.wave)?.goals.find((goal) => !isMet(goal));
@@ -70,7 +75,11 @@ function whyNotAutoMerge({ facts }: State, view: WaveView): string | undefined {
 async function signerOf(session: Session, { repo, state }: Project, view: WaveView): Promise<string | undefined> {
   const { journal, plan } = session;
   if (session.asker) {
-    const lands = await choose(session, `Wave ${view.wave} is green.`, ["Land it", true], ["Leave it staged", false]);
+    const question = [
+      `Wave ${view.wave} is green.`,
+      ...waveProofText(view.cards.flatMap(({ receipt }) => receipt ?? [])),
+    ].join(" ");
+    const lands = await choose(session, question, ["Land it", true], ["Leave it staged", false]);
     return lands ? personName(repo) : undefined;
   }
   if (!plan.config.auto_merge || journal.totals.mode !== "autonomy") return undefined;
@@ -106,14 +115,17 @@ async function landIfSigned(session: Session, project: Project, view: WaveView):
 /** Returns false if a card went back to its engineer, so that the wave has not ended after all. */
 export async function closeWave(session: Session, start: Project, ended: WaveView, powers: Powers): Promise<boolean> {
   const { wave } = ended;
-  const tested = await testWave(session, start, ended);
+  const checkpoint = runCheckpoint(session, start, ended);
+  const testing = testWave(session, start, ended);
+  await Promise.allSettled([checkpoint, testing]);
+  const tested = await testing;
   if (tested.is === "sent-back") return false;
   if (tested.is === "unowned" && !powers.redBase) {
     const reason = `Recovery has failed: wave ${wave} is red even without its cards, so nothing green is left to build on.`;
     session.journal.add({ type: "stop", stop: { kind: "breaker", reason } });
     return true;
   }
-  await audit(session, start, ended, tested.tip, powers.mayCall);
+  await audit(session, start, ended, tested.tip, await checkpoint, powers.mayCall);
   await askAboutWave(session, wave);
   if (tested.is === "unowned") return true;
 

@@ -1,4 +1,5 @@
 // One attempt at one card in a run, from taking it to its record.
+
 import { existsSync } from "node:fs";
 import { conflictRejection, recordFailure, recordPass, recordRejections } from "../actions/outcome.ts";
 import type { Taken } from "../actions/take.ts";
@@ -9,7 +10,6 @@ import { step } from "../attempt/judge.ts";
 import { playRounds, verdictOf } from "../attempt/rounds.ts";
 import { identify } from "../os/processes.ts";
 import type { Project } from "../project/project.ts";
-import type { Worktree } from "../project/worktree-notes.ts";
 import { liveChild, noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
 import { messageOf } from "../rules/refusal.ts";
 import { asIntegration } from "../rules/review/failure.ts";
@@ -20,7 +20,7 @@ import type { Session } from "../session/session.ts";
 import { Halted } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
 import type { Conflict } from "../staging/replay.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
 
@@ -50,7 +50,7 @@ async function closeEarlier(
     if (isStartable)
       await recordFailure(await attemptAt(session, project, view, worktree, newProgress(view, [])), failure);
   }
-  await clearWorktree(session.repo, worktree, session.say);
+  await closeWorktree(session.runner, worktree);
   return !isHung;
 }
 
@@ -91,22 +91,20 @@ async function attemptCard(attempt: Attempt): Promise<boolean> {
   return true;
 }
 
-/** If the card passes, returns its worktree, for the caller to remove at leisure. */
-export async function workCard(session: Session, id: string, slot: number): Promise<Worktree | undefined> {
-  const { repo, journal, say } = session;
+export async function workCard(session: Session, id: string, slot: number): Promise<void> {
+  const { repo, journal } = session;
   const taken = await takeCard(session, id);
-  if (!taken?.worktree.progress) return undefined;
+  if (!taken?.worktree.progress) return;
   const { project, view, worktree } = taken;
+  let hasPassed: boolean;
   try {
-    if (await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress, slot)))
-      return worktree;
+    hasPassed = await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress, slot));
   } catch (error) {
     noteWorktree(repo, worktree, { holder: undefined });
     if (!(error instanceof Halted) && error !== session.runner.abort?.reason) throw error;
     const why = error instanceof Halted ? messageOf(error) : "It was interrupted.";
     journal.add({ type: "ended", card: id, outcome: "left", note: `${why} The next run goes on from its work.` });
-    return undefined;
+    return;
   }
-  await clearWorktree(repo, worktree, say);
-  return undefined;
+  await closeWorktree(session.runner, worktree, hasPassed);
 }

@@ -1,25 +1,35 @@
 // Getting one answer from an agent. Trouble with the environment is dealt with here, and never costs a round.
+
 import { join } from "node:path";
 import type { Reply, Request, Task } from "../agents/adapter.ts";
-import { startCall } from "../agents/call.ts";
-import { type ProjectRules, promptFor, type Sections, schemaFor } from "../agents/prompt.ts";
+import { cleanCall, startCall } from "../agents/call.ts";
+import {
+  byPathIfLong,
+  type ProjectRules,
+  promptFor,
+  type Sections,
+  schemaFor,
+  sectionsText,
+} from "../agents/prompt.ts";
 import { type Program, programFor } from "../agents/roster.ts";
 import { watchCall } from "../agents/watch.ts";
 import type { Child } from "../os/child.ts";
 import { pause, timestamp } from "../os/clock.ts";
 import { logFolder } from "../project/journal.ts";
-import { type CallNote, noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
+import { liveChild, noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import type { Scope } from "../rules/plan/scope.ts";
+import { OUTPUT_FOLDER } from "../rules/review/failure-output.ts";
 import type { Failure } from "../rules/review/rounds.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Role } from "../rules/sets.ts";
 import { dollars } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { committerAt, undoAgentMoves } from "./ref-watch.ts";
+import { outputFolder } from "../worktrees/commands.ts";
+import { undoAgentMoves } from "./ref-watch.ts";
 import { Ended, Halted, type Session } from "./session.ts";
-import { charge, recordSpend } from "./spending.ts";
+import { charge, recordSpend, reserveCall } from "./spending.ts";
 import { noteLimit, waitOutLimit } from "./usage-limit.ts";
 
 const TRIES = 3;
@@ -42,6 +52,10 @@ export interface AgentTask<Name extends Task> {
   /** Tells it from the round's other calls. After a crash, the same purpose gets the same answer for free. */
   purpose: string;
   material: Sections;
+  /** What the role should know of the project. A long section goes by path. */
+  background?: Sections;
+  /** All that is new since the engineer's last round, which is enough for a conversation that goes on. */
+  news?: Sections;
   fields?: Partial<Request>;
   /** The engineer's: what it may write, and the paths outside of that which it may put back. */
   writes?: { scope: Scope; undo: string[] };
@@ -81,25 +95,38 @@ const overBudget = ({ progress, runner }: AgentContext): Failure => ({
   reason: `It has cost ${dollars(progress.tally.usd)}, and budget.card_usd is ${dollars(runner.config.budget.card_usd ?? 0)}.`,
 });
 
-async function launch(
-  context: AgentContext,
-  agent: Program,
-  { role, task, purpose, material, fields, writes }: AgentTask<Task>,
-): Promise<Child> {
-  const { session, runner, worktree, progress, subject, rules, usdLimit } = context;
-  const usdLeft = usdLimit === undefined ? runner.config.budget.run_usd : usdLimit - progress.tally.usd;
-  if (usdLimit !== undefined && progress.tally.usd >= usdLimit - 1e-9) throw new Ended(overBudget(context));
+const cardUsdLeft = ({ usdLimit, progress }: AgentContext) =>
+  usdLimit === undefined ? undefined : usdLimit - progress.tally.usd;
+
+const isOverBudget = (context: AgentContext) => (cardUsdLeft(context) ?? 1) <= 1e-9;
+
+async function launch(context: AgentContext, agent: Program, agentTask: AgentTask<Task>): Promise<Child> {
+  const { session, runner, worktree, progress, subject, rules } = context;
+  const { role, task, purpose, material, background = {}, news, fields, writes } = agentTask;
+  if (isOverBudget(context)) throw new Ended(overBudget(context));
   if (session.lost.has(subject)) throw new Halted("Its claim was released.");
   await waitOutLimit(session);
+  const usdLeft = await reserveCall(session, worktree.name, agent, cardUsdLeft(context));
   runner.abort?.throwIfAborted();
+
+  const { attempt = 1, round = 1 } = fields ?? {};
+  const folder = join(
+    logFolder(runner.repo, session.journal.totals.run),
+    subject,
+    `${attempt}.${round}-${task}-${randomCode(2)}`,
+  );
   const { defaults } = session.plan;
-  const prompt = promptFor(role, task, rules, defaults, material);
+  const resumes = news && progress.conversation;
+  const text = resumes
+    ? sectionsText(news)
+    : promptFor(role, task, rules, defaults, { ...byPathIfLong(background, folder), ...material });
+  const prompt = text.replaceAll(OUTPUT_FOLDER, outputFolder(runner.repo));
   const request = {
     role,
     task,
     card: null,
-    attempt: 1,
-    round: 1,
+    attempt,
+    round,
     prompt,
     schema: schemaFor(task),
     criteria: [],
@@ -107,20 +134,31 @@ async function launch(
     defaults,
     ...fields,
   };
-  const folder = join(
-    logFolder(runner.repo, session.journal.totals.run),
-    subject,
-    `${request.attempt}.${request.round}-${task}-${randomCode(2)}`,
-  );
-  const policy = { root: worktree.root, scratch: worktree.scratch, undo: [], deny: runner.config.deny, ...writes };
-  const env = { ...runner.confined, ...runner.variables, GIT_COMMITTER_NAME: committerAt(worktree) };
-  return startCall({ agent, request, folder, usdLeft }, policy, {
-    env,
-    onStart(started) {
-      progress.calls[purpose] = folder;
-      noteWorktree(runner.repo, worktree, { child: { ...started, call: { role, folder, from: timestamp() } } });
-    },
+  return startCall(runner, worktree, { agent, request, folder, usdLeft, resumes, writes }, (started) => {
+    progress.calls[purpose] = folder;
+    noteWorktree(runner.repo, worktree, { child: { ...started, call: { role, folder, from: timestamp() } } });
   });
+}
+
+/** Starts the call unless an earlier forge has, waits for it, and charges it. */
+async function callOnce(context: AgentContext, agent: Program, agentTask: AgentTask<Task>): Promise<Reply | undefined> {
+  const { session, runner, worktree, progress, subject } = context;
+  const { role, purpose } = agentTask;
+  try {
+    if (liveChild(worktree)?.pid) session.reserved.set(worktree.name, session.journal.totals.dearestCallUsd);
+    const child = progress.calls[purpose] ? undefined : await launch(context, agent, agentTask);
+    const folder = progress.calls[purpose] ?? "";
+    const current = worktree.child?.call?.folder === folder ? worktree.child.call : undefined;
+    const hung = current && (await waitForAgent(session, worktree, subject, child?.exited)) === "hung";
+    const { reply } = charge(session, worktree, current ?? { role, folder, from: timestamp() }, subject);
+    session.reserved.delete(worktree.name);
+    await recordSpend(session);
+    if (hung) throw new Ended(markHung(runner, worktree));
+    cleanCall(runner.secrets, folder);
+    return runner.secrets.clean(reply);
+  } finally {
+    session.reserved.delete(worktree.name);
+  }
 }
 
 /** Throws if the reply ends the attempt or the run. Returns if the call is to be made again. */
@@ -130,7 +168,7 @@ function dealWith(
   reply: Exclude<Reply, { is: "output" }>,
   tries: { troubles: number; limits: number },
 ): void {
-  const { session, progress, runner } = context;
+  const { session, progress } = context;
   if (reply.is === "question") {
     const { topic, text } = reply;
     throw new Ended({
@@ -140,8 +178,12 @@ function dealWith(
       signature: topic,
     });
   }
-  const detail = runner.redact(reply.detail);
-  if (reply.is === "budget") throw new Ended(overBudget(context));
+  const { detail } = reply;
+  if (reply.is === "budget") {
+    // If only its share of the run's money has run out, the call goes on with a new share, while there is one.
+    if (!session.isRun || isOverBudget(context)) throw new Ended(overBudget(context));
+    return;
+  }
   if (reply.is === "malformed")
     throw new Ended({ cause: "malformed", reason: `The ${role}'s output is malformed. ${detail}`, signature: role });
   if (reply.is === "login") {
@@ -163,24 +205,13 @@ export async function askAgent<Name extends Task>(
   context: AgentContext,
   agentTask: AgentTask<Name>,
 ): Promise<Formats[Name]> {
-  const { session, runner, worktree, progress, subject } = context;
+  const { runner, worktree, progress } = context;
   const { role, purpose } = agentTask;
   const agent = programFor(runner.config, role);
   if (!agent) throw new Error(`A person plays the ${role}, and cannot be started`);
   const tries = { troubles: 0, limits: 0 };
   for (;;) {
-    const child = progress.calls[purpose] ? undefined : await launch(context, agent, agentTask);
-    const folder = progress.calls[purpose] ?? "";
-    const current = worktree.child?.call?.folder === folder ? worktree.child.call : undefined;
-    const hung = current && (await waitForAgent(session, worktree, subject, child?.exited)) === "hung";
-    const { reply } = charge(
-      session,
-      worktree,
-      current ?? ({ role, folder, from: timestamp() } satisfies CallNote),
-      subject,
-    );
-    await recordSpend(session);
-    if (hung) throw new Ended(markHung(runner, worktree));
+    const reply = await callOnce(context, agent, agentTask);
     const moved = await undoAgentMoves(runner.repo, worktree);
     if (moved) throw new Ended({ cause: "environment", reason: `The ${role} ${moved}`, signature: "refs" });
     if (reply?.is === "output") return reply.output as Formats[Name];

@@ -17,7 +17,7 @@ export async function notify(
   const { ok, output } = await runCommand(shell(config.notify), {
     cwd: repo.root,
     env,
-    input: `${JSON.stringify(facts)}\n`,
+    input: `${JSON.stringify(runner.secrets.clean(facts))}\n`,
     timeoutMs: TIMEOUT_MS,
   });
   if (!ok) say(`The notify command failed: ${oneLine(tail(output, 200))}`);

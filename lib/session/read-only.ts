@@ -1,7 +1,8 @@
 // Where an agent that only reads is consulted.
+
 import { readProjectRules } from "../agents/prompt.ts";
 import { NO_TALLY } from "../rules/state/history.ts";
-import { inFreshWorktree } from "../worktrees/command-runner.ts";
+import { withWorktree } from "../worktrees/lifecycle.ts";
 import type { AgentContext } from "./ask-agent.ts";
 import type { Session } from "./session.ts";
 
@@ -12,8 +13,9 @@ export function withReadOnlyAgent<Result>(
   subject: string,
   use: (context: AgentContext) => Promise<Result>,
 ): Promise<Result> {
-  const runner = { ...session.runner, config: { ...session.runner.config, setup: undefined, copy: [] } };
-  return inFreshWorktree(runner, commit, async (worktree) => {
+  const { runner } = session;
+  // It is new, because a worktree from the pool holds the files of `copy`.
+  return withWorktree(runner, commit, true, async (worktree) => {
     worktree.progress = { key: "", builtOn: [], rounds: [], lessons: [], tally: { ...NO_TALLY }, calls: {}, paid: [] };
     return use({
       session,

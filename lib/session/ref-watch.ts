@@ -1,6 +1,8 @@
 // The guard cannot see inside a script, so forge also notices refs that move behind its back.
+
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { committerAt } from "../agents/call.ts";
 import { tryGit } from "../git/git.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
@@ -9,9 +11,6 @@ import type { Project } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { listed } from "../rules/text.ts";
 import { cardBranch, savedRef } from "../store/layout.ts";
-
-/** git writes this name to the reflog of whatever an agent moves, which tells that from a person's work in mid-run. */
-export const committerAt = ({ name }: Worktree): string => `forge agent ${name}`;
 
 const reflogOf = (repo: Repo, ref: string) => (readText(join(repo.common, "logs", ref)) ?? "").trimEnd().split("\n");
 

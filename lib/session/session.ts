@@ -1,4 +1,5 @@
 // What one command that calls agents holds from its start to its end.
+
 import { timestamp } from "../os/clock.ts";
 import { Journal, logFolder, runJournalFile } from "../project/journal.ts";
 import type { Project } from "../project/project.ts";
@@ -8,6 +9,7 @@ import { Refusal } from "../rules/refusal.ts";
 import type { Failure } from "../rules/review/rounds.ts";
 import type { Stamped } from "../rules/schedule/run-totals.ts";
 import type { Plan } from "../rules/state/facts.ts";
+import { readSecrets } from "../secrets/secrets.ts";
 import { randomCode } from "../store/records.ts";
 import { type CommandRunner, openCommandRunner, withVariables } from "../worktrees/command-runner.ts";
 import type { Writer } from "../write/write.ts";
@@ -38,6 +40,8 @@ export interface Session extends Writer {
   feature?: string;
   /** No agent starts before this time, because of a usage limit. */
   pausedUntilMs: number;
+  /** By worktree, the dollars that are set aside for the call that is under way there. */
+  reserved: Map<string, number>;
   /** A person has asked that no more cards start. */
   leaving(): boolean;
   /** Cards whose claim a person has released under this machine. */
@@ -73,19 +77,18 @@ export async function openSession(
   const { repo } = project;
   const { plan } = project.state.facts;
   const fresh = `${timestamp().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}-${randomCode(2)}`;
-  const journal = new Journal(isRun ? runJournalFile(repo) : `${logFolder(repo, fresh)}/journal.jsonl`, host.listen);
+  const file = isRun ? runJournalFile(repo) : `${logFolder(repo, fresh)}/journal.jsonl`;
+  const journal = new Journal(file, host.listen, (await readSecrets(repo, plan.config)).clean);
   const resumed = journal.totals.run;
   const say = (text: string) => journal.add({ type: "info", text });
   journal.add({ type: "start", run: resumed || fresh, mode });
   if (resumed) say(`Going on with run ${resumed}, which was cut short. What it spent still counts.`);
 
-  const warn = (problem: string) =>
-    journal.add({
-      type: "warning",
-      text: `The plan on ${repo.branch} is not valid, so the run keeps the last one that was. ${problem}`,
-    });
-  const reader = isRun ? committedReader(project, warn) : checkoutReader(project);
-  const runner = await openCommandRunner(repo, plan.config, host.abort);
+  const warn = (text: string) => journal.add({ type: "warning", text });
+  const onInvalidPlan = (problem: string) =>
+    warn(`The plan on ${repo.branch} is not valid, so the run keeps the last one that was. ${problem}`);
+  const reader = isRun ? committedReader(project, onInvalidPlan) : checkoutReader(project);
+  const runner = await openCommandRunner(repo, plan.config, warn, host.abort);
   const session: Session = {
     repo,
     runner: withVariables(runner, { FORGE_RUN: journal.totals.run }),
@@ -95,6 +98,7 @@ export async function openSession(
     isRun,
     say,
     pausedUntilMs: 0,
+    reserved: new Map(),
     leaving: () => false,
     lost: new Set(),
     async read() {

@@ -1,13 +1,46 @@
 // Each call is charged once, to the run and to its card, whichever forge process sees it end.
+
 import { guardNotes, type Result, readCall } from "../agents/call.ts";
+import type { Program } from "../agents/roster.ts";
+import { adapterOf } from "../agents/roster.ts";
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
-import { timestamp } from "../os/clock.ts";
+import { pause, timestamp } from "../os/clock.ts";
 import { type CallNote, noteWorktree, type Worktree } from "../project/worktree-notes.ts";
 import { newRecord } from "../rules/effects.ts";
 import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
+import { allowanceFor } from "../rules/schedule/budget.ts";
 import { count, oneLine } from "../rules/text.ts";
 import { write } from "../write/write.ts";
 import type { Session } from "./session.ts";
+import { Halted } from "./session.ts";
+
+/** Waits until the run's budget has room for one more call, and sets that aside under `key`. Returns the call's cap. */
+export async function reserveCall(
+  session: Session,
+  key: string,
+  agent: Program,
+  cardUsdLeft: number | undefined,
+): Promise<number | undefined> {
+  const { journal, reserved, isRun } = session;
+  if (!isRun) return cardUsdLeft ?? session.plan.config.budget.run_usd;
+  for (;;) {
+    const { budget, parallel } = session.plan.config;
+    const allowance = allowanceFor(journal.totals, budget, [...reserved.values()], parallel);
+    if (allowance.is === "spent") {
+      journal.add({ type: "stop", stop: { kind: "breaker", reason: allowance.reason } });
+      throw new Halted(allowance.reason);
+    }
+    if (allowance.is === "granted") {
+      const limits = [allowance.usd, cardUsdLeft].filter((usd) => usd !== undefined);
+      const cap = limits.length > 0 ? Math.min(...limits) : undefined;
+      const expected = adapterOf(agent).takesCap ? cap : (agent.price?.call ?? journal.totals.dearestCallUsd);
+      reserved.set(key, expected ?? 0);
+      return cap;
+    }
+    await pause(50);
+    session.runner.abort?.throwIfAborted();
+  }
+}
 
 export function charge(
   { journal, runner }: Session,
@@ -18,7 +51,9 @@ export function charge(
   const result = readCall(folder);
   const { progress } = worktree;
   if (!progress || progress.paid.includes(folder)) return result;
-  const { usd, reply } = result;
+  const { usd, reply, conversation } = result;
+  // A conversation that ends in trouble may be the cause of it, so the next call starts afresh.
+  if (role === "engineer") progress.conversation = reply?.is === "environment" ? undefined : conversation;
   if (!journal.totals.charged.has(folder)) {
     journal.add({ type: "spent", call: folder, card: subject, role, usd, succeeded: reply?.is === "output", from });
     const denied = guardNotes(folder).flatMap((note) => note.denied ?? []);

@@ -1,4 +1,5 @@
 // Proves the set-up by trying it.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,6 +16,8 @@ import { staleLock } from "../project/lock.ts";
 import { baseCommit, type Project, readProject } from "../project/project.ts";
 import { type Problem, Refusal } from "../rules/refusal.ts";
 import { oneLine, tail } from "../rules/text.ts";
+import { missingSandboxProblem } from "../sandbox/isolation.ts";
+import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import type { HOOKS } from "./git-hooks.ts";
 import { GUARD_COMMAND, GUARD_SCRIPT, SETTINGS } from "./own-agent.ts";
@@ -26,6 +29,12 @@ export interface Finding {
 }
 
 const TIMEOUT_MS = 60_000;
+
+const NO_TEST: Problem = {
+  file: CONFIG,
+  problem: "There is no test command, so nothing notices a card that breaks other code.",
+  cure: "Add the command that runs all of your tests, such as: test: npm test",
+};
 
 /** Has git itself fire the hook, the push as a dry run to an empty repository. With FORGE_CANARY set, forge only notes that it was reached. */
 async function hookProblems(repo: Repo, name: (typeof HOOKS)[number], base: string): Promise<Problem[]> {
@@ -97,19 +106,30 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
   if (!project) return { findings, warnings };
   const { config } = project.state.facts.plan;
   const roles = rolesOf(project);
+  const runner = await openCommandRunner(repo, config, (text) => warnings.push(text), abort);
+  const { isolation } = runner;
+  if (isolation.is === "off")
+    warnings.push(
+      "The sandbox is off on this machine (git config forge.sandbox), so agents and their code can do all that you can.",
+    );
+  else
+    await check("the sandbox holds its canary", () =>
+      isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [],
+    );
+  await check("the project has a test command", () => (config.test ? [] : [NO_TEST]));
   await check("commits can be made", () => commitProblems({ ...repo, unattended: true }, baseCommit(project)));
   await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(project)));
   await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(project)));
   if (roles.some((role) => programFor(config, role))) {
-    await check("the agents start", () => agentProblems(repo, config, roles));
+    await check("the agents start", () => agentProblems(runner, baseCommit(project), roles));
     await check("the budget is finite", () => costProblems(project, roles));
   }
   await check("the guard denies its canary", () => canaryProblems(repo));
   if (Object.values(SETTINGS).some((file) => readText(join(repo.root, file))?.includes(GUARD_SCRIPT)))
     await check("your own agent's guard denies its canary", () => ownGuardProblems(repo));
-  await check("a worktree can be set up", async () => {
+  await check("a worktree can be set up, and base is green there", async () => {
     const tried = await tryWorktree(
-      await openCommandRunner(repo, config, abort),
+      runner,
       baseCommit(project),
       project.state.facts.plan.cards.flatMap(({ verify }) => verify),
       { baseline: true, fresh: true },

@@ -1,4 +1,5 @@
 // Putting pre-push and post-merge where this repository's hooks really run, beside whatever is there.
+
 import {
   existsSync,
   lstatSync,
@@ -19,7 +20,7 @@ import { isExecutable } from "../os/which.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { shellQuote } from "../rules/text.ts";
 import { hooksFolder } from "../worktrees/command-runner.ts";
-import { worktreeEnvironment } from "../worktrees/environment.ts";
+import { pathWithoutPackages } from "../worktrees/environment.ts";
 import { type Edit, markedBlock, ownFile } from "./edits.ts";
 
 export const HOOKS = ["pre-push", "post-merge"] as const;
@@ -111,7 +112,7 @@ function lefthookEdits(root: string): Edit[] {
 }
 
 function pathsFile(repo: Repo): Edit {
-  const path = [dirname(process.execPath), worktreeEnvironment(repo).PATH].filter(Boolean).join(delimiter);
+  const path = [dirname(process.execPath), pathWithoutPackages(repo)].filter(Boolean).join(delimiter);
   const lines = [
     `forge_node=${shellQuote(process.execPath)}`,
     `forge_bin=${shellQuote(executable())}`,

@@ -1,14 +1,15 @@
 // .forge/ as a commit holds it.
+
 import { readObjects } from "../git/cat-file.ts";
 import { gitList } from "../git/git.ts";
 import { listFiles, parseChanges, RAW } from "../git/objects.ts";
 import { isAncestor } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
-import type { Formats } from "../rules/generated/formats.ts";
+import type { Formats, ReceiptFile } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
 import type { Landing, Records } from "../rules/state/facts.ts";
 import { objectCache } from "./cache.ts";
-import { type Entry, folderOf, isRecord, type Kind, type Located, locate } from "./layout.ts";
+import { type Entry, folderOf, isRecord, type Kind, type Located, locate, receiptPath } from "./layout.ts";
 import { assemblePlan, type ReadPlan } from "./plan.ts";
 
 type File = readonly [path: string, oid: string];
@@ -77,7 +78,11 @@ export function valuesOf<Name extends Kind & keyof Formats>(
   return files.flatMap(([, entry, oid]) => {
     if (entry.kind !== kind) return [];
     refuseAny(entry.problems ?? []);
-    return [{ id: kind === "receipt" ? oid : entry.id, ...(entry.value as Formats[Name]) }];
+    const value = entry.value as Formats[Name];
+    if (kind !== "receipt") return [{ id: entry.id, ...value }];
+    // A receipt under another card's name vouches for no terms of that card.
+    const isMisnamed = (entry.value as ReceiptFile).card !== entry.id;
+    return [{ id: oid, ...value, ...(isMisnamed && { card: entry.id, fingerprint: "" }) }];
   });
 }
 
@@ -146,10 +151,11 @@ async function readStored(repo: Repo, commit: string): Promise<Stored> {
     receipts.map(({ receipt: id, card, follows = [], fingerprint }) => ({ id, card, follows, fingerprint, wave })),
   );
   const signedIds = new Set(signed.map(({ id }) => id));
+  const signedAs = new Map(signed.map(({ id, card }) => [id, receiptPath(card)]));
   const signedCards = new Set(signed.map(({ card }) => card));
   const unknown = await readFiles(
     repo,
-    files.filter(([, oid]) => !signedIds.has(oid)),
+    files.filter(([path, oid]) => signedAs.get(oid) !== path),
     ({ kind }) => kind === "receipt",
   );
   // A signed receipt that a formatter has since rewritten is not new work. One that follows it, after a revert, is.

@@ -1,10 +1,12 @@
 // One file's bytes to an entry. This brings in the YAML parser and the validators, so readers load it only on a
 // cache miss.
+
 import { schemas } from "../rules/generated/compiled.js";
 import type { CardFile, Config, Formats } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { digest, fingerprint } from "../rules/plan/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
+import { lacksOf } from "../rules/plan/hints.ts";
 import { messageOf, type Problem, Refusal, refuseAny } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";
@@ -48,11 +50,15 @@ function normaliseGlobs<Key extends string>(value: Record<Key, string[]>, ...key
 
 function finishCard(card: CardFile): Problem[] {
   card.title = oneLine(card.title, 1000);
-  return normaliseGlobs(card, "allow", "forbid");
+  const problems = normaliseGlobs(card, "allow", "forbid");
+  if (card.draft || !lacksOf(card).includes("verify")) return problems;
+  const cure = 'Add a command that fails until the card is done. Or mark the card "draft: true".';
+  return [...problems, { field: ["verify"], problem: "verify is missing.", cure }];
 }
 
 function finishConfig(config: Config): Problem[] {
-  const problems = normaliseGlobs(config, "protect", "copy");
+  const problems = normaliseGlobs(config, "protect", "copy", "allow_secrets");
+  if (config.tests) problems.push(...normaliseGlobs(config as { tests: string[] }, "tests"));
   for (const [role, { use, run }] of Object.entries(config.agents)) {
     if ((use === "command" || use === "plain") && !run)
       problems.push({

@@ -1,6 +1,8 @@
 // Reads a file that a person typed. The schema, not YAML's guess, says what each value is: `007`, `no` and
 // `- Returns: 404` are text wherever text is expected.
+
 import type { SchemaObject } from "ajv";
+import type { Scalar } from "yaml";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, type YAMLMap } from "yaml";
 import { LIMITS } from "../rules/limits.ts";
 import { suggest } from "../rules/nearest.ts";
@@ -17,6 +19,36 @@ function typed(text: string, schema: SchemaObject): unknown {
   const numeric = schema.type === "integer" || schema.type === "number" || typeof schema.const === "number";
   if (numeric) return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(word) ? Number(word) : word;
   return schema.enum ? word.toLowerCase() : word;
+}
+
+const COMMAND_KEYS = ["verify", "test", "smoke", "setup", "run", "notify"];
+/** Lists whose items hold no line break, with what else may stand between two items that were typed as one value. */
+const SEPARATORS: Record<string, RegExp> = {
+  ...Object.fromEntries(
+    ["allow", "forbid", "protect", "copy", "tests", "allow_secrets", "read", "write", "deny"].map((key) => [key, /\n/]),
+  ),
+  ...Object.fromEntries(["publish", "needs", "env"].map((key) => [key, /(?:\s|,(?![^{]*\}))+/])),
+};
+/** Formatters wrap a long value at about 80 columns. */
+const WRAPPED_FROM = 70;
+
+/** The lines of a value that YAML joins with spaces, grouped again where a break only continues the line before. */
+function joinedLines({ type, range }: Scalar, text: string): string[] {
+  if (!range || (type !== "PLAIN" && type !== "BLOCK_FOLDED")) return [];
+  const lineStart = text.lastIndexOf("\n", range[0] - 1) + 1;
+  const typed = text.slice(lineStart, range[1]).trimEnd().split("\n");
+  const values = [text.slice(range[0], range[1]).split("\n", 1)[0] ?? "", ...typed.slice(1)].map((line) => line.trim());
+  const first = type === "PLAIN" ? 0 : 1;
+  const program = values[first]?.split(" ")[0];
+  const joined: string[] = [];
+  for (let at = first; at < values.length; at++) {
+    const [line = "", before = ""] = [values[at], values[at - 1]];
+    const [word = ""] = line.split(" ");
+    const isWrapped = (typed[at - 1]?.length ?? 0) + word.length >= WRAPPED_FROM && word !== program;
+    const continues = at > first && (isWrapped || /(&&|\|\||[|;\\])$/.test(before) || /^(-|&&|\|)/.test(line));
+    joined.push(continues ? `${joined.pop()} ${line}` : line);
+  }
+  return joined.filter(Boolean);
 }
 
 export function readByHand(
@@ -52,9 +84,40 @@ export function readByHand(
         pair.value,
         child?.type === "string" && (key === "title" || known.length === 0) ? /^$/ : /^(|~|null)$/i,
       );
-      entries.set(key, child && !blank ? read(pair.value, child) : undefined);
+      entries.set(key, child && !blank ? readKey(key, pair.value, child) : undefined);
     }
     return Object.fromEntries([...entries].filter(([, value]) => value !== undefined));
+  }
+
+  /** Several items that were typed as one value would otherwise become one path or branch that matches nothing. */
+  function readKey(key: string, node: unknown, schema: SchemaObject): unknown {
+    const scalars = (isSeq(node) ? node.items : [node]).filter(isScalar);
+    const joined = scalars.find((scalar) => joinedLines(scalar, text).length > 1);
+    if (joined && COMMAND_KEYS.includes(key)) {
+      const cure = schema.items ? 'Start each command with "- ", on a line of its own.' : "Join them with &&.";
+      complain(
+        joined,
+        `YAML joins the lines of ${key} into one command.`,
+        `${cure} If it is one command, write it on one line.`,
+      );
+    }
+    const value = read(node, schema);
+    const separator = schema.items && Object.hasOwn(SEPARATORS, key) ? SEPARATORS[key] : undefined;
+    if (!separator || !Array.isArray(value)) return value;
+    const items =
+      joined && scalars.length === value.length
+        ? scalars.flatMap((scalar, index) =>
+            joinedLines(scalar, text).length > 1 ? joinedLines(scalar, text) : value[index],
+          )
+        : value;
+    return items.flatMap((item) =>
+      typeof item === "string" && item !== ""
+        ? item
+            .split(separator)
+            .map((part) => part.trim())
+            .filter(Boolean)
+        : [item],
+    );
   }
 
   function read(node: unknown, schema: SchemaObject): unknown {

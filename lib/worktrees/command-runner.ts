@@ -1,129 +1,121 @@
-// Running the project's own commands at a worktree.
+import { mkdirSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { shell } from "../os/child.ts";
-import { type CommandResult, runCommand } from "../os/command.ts";
-import { readText } from "../os/files.ts";
-import { isExecutable } from "../os/which.ts";
-import { noteWorktree, type Worktree } from "../project/worktree-notes.ts";
-import type { Check, Config } from "../rules/generated/formats.ts";
-import { redactor } from "../rules/secrets.ts";
-import { toMs } from "../rules/time.ts";
-import { confinedEnvironment, worktreeEnvironment } from "./environment.ts";
-import { addWorktree, clearWorktree, copyInto, filesToCopy, reserveWorktree } from "./lifecycle.ts";
-import { discardUnstaged, noteLeftovers } from "./snapshot.ts";
+import { packaged } from "../os/build.ts";
+import { isInside, realPath } from "../os/files.ts";
+import type { Config } from "../rules/generated/formats.ts";
+import type { Say } from "../rules/text.ts";
+import type { SettingsFile } from "../sandbox/home.ts";
+import { DOWNLOAD_CACHES, findSettings } from "../sandbox/home.ts";
+import type { Isolation } from "../sandbox/isolation.ts";
+import { readIsolation } from "../sandbox/isolation.ts";
+import { findToolchains, installationOf } from "../sandbox/toolchains.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { readSecrets } from "../secrets/secrets.ts";
+import type { Surroundings } from "./environment.ts";
+import { readSurroundings } from "./environment.ts";
+import { settleAbandonedWatches } from "./git-watch.ts";
+import { readNoPushing } from "./no-pushing.ts";
+import { worktreeHome } from "./pool.ts";
+import type { GitTemplate } from "./private-git.ts";
+import { readGitTemplate } from "./private-git.ts";
 
-/** What all the worktrees of one forge command have in common. */
+// What all the children of one forge command have in common. It is found out once, when the first of them is due.
+
 export interface CommandRunner {
   repo: Repo;
   config: Config;
-  confined: NodeJS.ProcessEnv;
+  isolation: Isolation;
+  secrets: Secrets;
+  surroundings: Surroundings;
+  noPushing: Record<string, string>;
+  /** What only a sandbox needs. Looking for it takes a moment, which a command that reuses every pass does not spend. */
+  machine(): Promise<Machine>;
   /** FORGE_RUN, FORGE_CARD and their like. */
-  variables: NodeJS.ProcessEnv;
-  /** The project's own pre-commit hook. */
-  preCommit?: string;
+  variables: Record<string, string>;
+  /** The checkout's hooks. husky's folder is absent from a worktree, and there an agent could edit a hook. */
+  hooks: string;
   abort?: AbortSignal;
-  /** Takes the secrets of the environment and of the `copy` files out of a text. */
-  redact(text: string): string;
+  warn: Say;
+}
+
+export interface Machine {
+  toolchains: string[];
+  settings: SettingsFile[];
+  git: GitTemplate;
+  /** Holds this project's download caches. */
+  caches: string;
 }
 
 export const hooksFolder = (repo: Repo): Promise<string> =>
   git(repo, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"], { hooks: true });
 
-export async function openCommandRunner(repo: Repo, config: Config, abort?: AbortSignal): Promise<CommandRunner> {
-  const [confined, hooks, ...copied] = await Promise.all([
-    confinedEnvironment(repo),
-    hooksFolder(repo),
-    ...config.copy.map((entry) => filesToCopy(repo, entry)),
-  ]);
-  const settings = copied
-    .flat()
-    .filter((path) => /\.env\b|rc$/.test(path))
-    .flatMap((path) => Object.entries(parseEnv(readText(join(repo.root, path)) ?? "")));
-  const redact = redactor([...Object.entries(process.env), ...settings]);
-  // Taken from the checkout: husky's folder is absent from a worktree, and there an agent could edit the hook.
-  const preCommit = join(hooks, "pre-commit");
+/** Whether showing the folder would show the home, the checkout, or everybody's temporary files. */
+export const isPrivateFolder = ({ root }: Repo, folder: string): boolean =>
+  [realPath(homedir()), root, realPath(tmpdir()), "/tmp"].some((guarded) => isInside(folder, guarded));
+
+async function readMachine(repo: Repo, { open }: Surroundings): Promise<Machine> {
+  const isPrivate = (folder: string) => isPrivateFolder(repo, folder);
+  const caches = join(worktreeHome(repo), "caches");
+  for (const name of DOWNLOAD_CACHES) mkdirSync(join(caches, name), { recursive: true });
+  const forge = [
+    installationOf(realPath(process.execPath), isPrivate),
+    ...["bin", "dist", "package.json"].map((name) => packaged(name)),
+  ];
   return {
-    repo,
-    config,
-    confined,
-    variables: { FORGE_SLOT: "0" },
-    preCommit: isExecutable(preCommit) ? preCommit : undefined,
-    abort,
-    redact,
+    toolchains: [...findToolchains(open, repo.root, isPrivate), ...forge],
+    settings: findSettings(process.env),
+    git: await readGitTemplate(repo),
+    caches,
   };
 }
 
-export const withVariables = (runner: CommandRunner, variables: NodeJS.ProcessEnv): CommandRunner => ({
+const isolations = new WeakMap<Repo, Promise<Isolation>>();
+
+/** The canary flies once for each forge command. */
+function isolationOf(repo: Repo): Promise<Isolation> {
+  const isolation = isolations.get(repo) ?? readIsolation(repo);
+  isolations.set(repo, isolation);
+  return isolation;
+}
+
+export async function openCommandRunner(
+  repo: Repo,
+  config: Config,
+  warn: Say,
+  abort?: AbortSignal,
+): Promise<CommandRunner> {
+  await settleAbandonedWatches(repo, warn);
+  const [isolation, noPushing, hooks, secrets] = await Promise.all([
+    isolationOf(repo),
+    readNoPushing(repo),
+    hooksFolder(repo),
+    readSecrets(repo, config),
+  ]);
+  const surroundings = readSurroundings(repo, secrets);
+  let found: Promise<Machine> | undefined;
+  const machine = () => {
+    found ??= readMachine(repo, surroundings);
+    return found;
+  };
+  return {
+    repo,
+    config,
+    isolation,
+    secrets,
+    surroundings,
+    noPushing,
+    machine,
+    variables: { FORGE_SLOT: "0" },
+    hooks,
+    abort,
+    warn,
+  };
+}
+
+export const withVariables = (runner: CommandRunner, variables: Record<string, string>): CommandRunner => ({
   ...runner,
   variables: { ...runner.variables, ...variables },
 });
-
-export async function runAt(
-  runner: CommandRunner,
-  worktree: Worktree,
-  argv: readonly string[],
-  env = runner.confined,
-): Promise<CommandResult> {
-  const result = await runCommand(argv, {
-    cwd: worktree.root,
-    env: { ...env, ...runner.variables },
-    timeoutMs: toMs(runner.config.timeouts.command),
-    abort: runner.abort,
-    onStart: (child) => noteWorktree(runner.repo, worktree, { child }),
-  });
-  // The worktree's path is this machine's, and would make the same failure look different on each card.
-  return { ...result, output: runner.redact(result.output).replaceAll(worktree.root, ".") };
-}
-
-export const asCheck = (command: string, { ok, output, status }: CommandResult, flaky = false): Check => ({
-  command,
-  ok,
-  flaky,
-  output: ok || output.trim() ? output : `exit status ${status}, and no output`,
-});
-
-/**
- * Runs commands in turn. Each may leave new files for the next, but none may repair the tree for it. With `again`, a
- * failure is run once more from the same state, and a pass then counts as flaky.
- */
-export async function* runChecks(runner: CommandRunner, worktree: Worktree, commands: readonly string[], again = true) {
-  for (const [index, command] of commands.entries()) {
-    const present = index > 0 ? await discardUnstaged(runner.repo, worktree, () => true) : [];
-    let result = await runAt(runner, worktree, shell(command));
-    const twice = again && !result.ok && !result.timedOut;
-    if (twice) {
-      await discardUnstaged(runner.repo, worktree, (path) => present.includes(path));
-      result = await runAt(runner, worktree, shell(command));
-    }
-    yield { check: asCheck(command, result, twice && result.ok), result };
-  }
-}
-
-/** Copies files in and runs `setup`, which keeps the user's credentials for private packages. Returns its failure. */
-export async function setUp(runner: CommandRunner, worktree: Worktree): Promise<Check | undefined> {
-  const { repo, config } = runner;
-  const copied = await copyInto(repo, worktree, config.copy);
-  const result = config.setup
-    ? await runAt(runner, worktree, shell(config.setup), worktreeEnvironment(repo))
-    : undefined;
-  if (result || copied.length > 0) await noteLeftovers(repo, worktree, copied);
-  return result && !result.ok ? asCheck(config.setup ?? "", result) : undefined;
-}
-
-/** A new worktree of `commit`, for as long as `use` takes. */
-export async function inFreshWorktree<Result>(
-  runner: CommandRunner,
-  commit: string,
-  use: (worktree: Worktree, failedSetup?: Check) => Promise<Result>,
-): Promise<Result> {
-  const worktree = reserveWorktree(runner.repo, commit);
-  try {
-    await addWorktree(runner.repo, worktree);
-    return await use(worktree, await setUp(runner, worktree));
-  } finally {
-    if (!worktree.hung) await clearWorktree(runner.repo, worktree);
-  }
-}

@@ -1,61 +1,125 @@
-// What forge's children may see.
-import { delimiter, join } from "node:path";
-import { cleanEnvironment, gitConfig } from "../git/git.ts";
-import { localPath, type Repo } from "../git/repo.ts";
-import { isInside } from "../os/files.ts";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { cleanEnvironment } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { isInside, peek, realPath } from "../os/files.ts";
+import { unique } from "../rules/lists.ts";
+import { isSecretVariable } from "../rules/secrets/values.ts";
+import { withFolderReplaced } from "../rules/text.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
-/** What npm and npx set to point at the project that they were started in. */
+// The environment of a child: the person's own, without their secrets, and without anything that would let a worktree
+// borrow from their checkout or from another worktree. This holds with the sandbox off too.
+
+/** What npm, npx and the shell set to point at the place that they were started in. */
 const LAUNCHER =
-  /^(npm_(package_|lifecycle_|command$|config_(local_prefix|prefix|yes|call|package)$)|INIT_CWD$|OLDPWD$|CLAUDECODE$|CLAUDE_PROJECT_DIR$)/;
+  /^(npm_(package_|lifecycle_|command$|config_(local_prefix|prefix|yes|call|package)$)|INIT_CWD$|(OLD)?PWD$|_$|CLAUDECODE$|CLAUDE_PROJECT_DIR$|VIRTUAL_ENV|_OLD_VIRTUAL_|DIRENV_)/;
+/** Ways to a git host that are no secret values themselves. */
+const HOST_ACCESS = /^(SSH_AUTH_SOCK|SSH_ASKPASS|GIT_ASKPASS|GIT_SSH|VSCODE_GIT_\w+)$/;
+/** Set to one folder, any of these would have all the worktrees build into it, and test each other's output. */
+const NAMES_AN_OUTPUT =
+  /(^|_)(TARGET|BUILD|OUT|OUTPUT|DIST|OBJ|DEST)_?(DIR|DIRECTORY|PATH|ROOT|FOLDER)(_?PREFIX)?$|^(GOBIN|UV_PROJECT_ENVIRONMENT|PIP_(TARGET|PREFIX)|PYTHONPYCACHEPREFIX|MIX_DEPS_PATH|BUNDLE_PATH)$/;
+const PACKAGE_MANAGER =
+  /^(NPM|NODE_AUTH|YARN|PNPM|BUN|COREPACK|PIP|UV|POETRY|CARGO|GO(PROXY|AUTH)|BUNDLE|COMPOSER|MAVEN|ORG_GRADLE|NUGET|ARTIFACTORY|CODEARTIFACT)(_|$)/i;
 
-const CREDENTIALS =
-  /^(SSH_AUTH_SOCK|SSH_ASKPASS|GIT_ASKPASS|GIT_SSH|VSCODE_GIT_\w+|(GH|GITHUB|GITLAB|GL|GLAB|GITEA|FORGEJO|BITBUCKET)_\w*(TOKEN|PAT|PASSWORD)|CI_JOB_TOKEN|CI_REPOSITORY_URL|ACTIONS_\w+_TOKEN|SYSTEM_ACCESSTOKEN|AZURE_DEVOPS_EXT_PAT)$/;
+export const isPackageCredential = (name: string): boolean => PACKAGE_MANAGER.test(name);
 
-/** The user's environment, without anything that would let a worktree borrow from their checkout. */
-export function worktreeEnvironment(repo: Repo): NodeJS.ProcessEnv {
-  const env = Object.fromEntries(Object.entries(cleanEnvironment()).filter(([name]) => !LAUNCHER.test(name)));
-  const borrowed = (folder: string) => folder.includes("node_modules") && isInside(repo.root, folder);
-  for (const name of ["PATH", "NODE_PATH"]) {
-    if (env[name])
-      env[name] = env[name]
-        .split(delimiter)
-        .filter((folder) => !borrowed(folder))
-        .join(delimiter);
-  }
-  return { ...env, GIT_TERMINAL_PROMPT: "0" };
+/** Stands for the worktree's root in the values of `Surroundings`. */
+const WORKTREE = "\0";
+
+export interface Surroundings {
+  open: Record<string, string>;
+  /** Passed on only to a child that is entitled to it by name. */
+  secret: Record<string, string>;
 }
 
-const NOWHERE = "forge-forbids-pushing://";
-
-/** For agents, and for the checks that run their code: no URL to push to, and no credentials of a git host. */
-export async function confinedEnvironment(repo: Repo): Promise<NodeJS.ProcessEnv> {
-  const rows =
-    (await gitConfig(repo, "-z", "--get-regexp", "^(remote\\..*\\.(url|pushurl)|http\\..*extraheader)$"))?.split(
-      "\0",
-    ) ?? [];
-  const configured = rows.filter(Boolean).map((row) => row.split("\n", 2));
-  const settings = [
-    ["credential.helper", ""],
-    ...["https://", "http://", "ssh://", "git://", "git@"].map((prefix) => [`url.${NOWHERE}.pushInsteadOf`, prefix]),
-    // An explicit pushurl is exempt from pushInsteadOf. An empty header clears the token that CI checkouts leave there.
-    ...configured.map(([key = "", url]) =>
-      key.endsWith("header")
-        ? [key, ""]
-        : [`url.${NOWHERE}.${key.endsWith("pushurl") ? "insteadOf" : "pushInsteadOf"}`, url],
-    ),
-  ];
-  const env = Object.fromEntries(Object.entries(worktreeEnvironment(repo)).filter(([name]) => !CREDENTIALS.test(name)));
-  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
-  settings.forEach(([key, value], index) => {
-    env[`GIT_CONFIG_KEY_${first + index}`] = key;
-    env[`GIT_CONFIG_VALUE_${first + index}`] = value;
+/** Whatever points into the checkout points to the same place in the worktree. */
+function pointedAtWorktree(checkout: string, value: string): string {
+  const entries = value.split(delimiter).map((entry) => {
+    const real = isAbsolute(entry) && entry.length < 1000 ? realPath(entry) : entry;
+    return isAbsolute(real) && isInside(checkout, real) ? real : entry;
   });
-  const empty = localPath(repo, "no-credentials");
+  return withFolderReplaced(entries.join(delimiter), checkout, WORKTREE);
+}
+
+/** The folders of the checkout from which some Python imports, because of an editable install. */
+function editableFolders(checkout: string, prefixes: readonly string[]): string[] {
+  const sites = prefixes.flatMap((prefix) =>
+    (peek(() => readdirSync(join(prefix, "lib"))) ?? [])
+      .filter((name) => name.startsWith("python"))
+      .flatMap((name) => ["site-packages", "dist-packages"].map((site) => join(prefix, "lib", name, site))),
+  );
+  const pointers = sites.flatMap((site) =>
+    (peek(() => readdirSync(site)) ?? [])
+      .filter((name) => /\.pth$|^_+editable.*\.py$/.test(name))
+      .map((name) => join(site, name)),
+  );
+  const folders = pointers.flatMap((file) => {
+    const text = peek(() => readFileSync(file, "utf8")) ?? "";
+    // A .pth file lists folders to search. A finder names each package's own folder.
+    if (file.endsWith(".pth")) return text.split("\n");
+    return [...text.matchAll(/'(\/[^']+)'/g)].map(([, path = ""]) => dirname(path));
+  });
+  return unique(folders.filter((folder) => isAbsolute(folder) && isInside(checkout, folder)));
+}
+
+/** An active virtualenv gives way to the worktree's own, and the worktree's code comes before any editable install. */
+function pythonVariables(
+  checkout: string,
+  { PATH = "", PYTHONPATH, VIRTUAL_ENV }: NodeJS.ProcessEnv,
+): NodeJS.ProcessEnv {
+  const folders = PATH.split(delimiter);
+  const prefixes = unique([...folders.map(dirname), join(homedir(), ".local")]).filter((prefix) => isAbsolute(prefix));
+  const editable = editableFolders(checkout, prefixes);
+  const isActive = (folder: string) =>
+    (VIRTUAL_ENV !== undefined && isInside(VIRTUAL_ENV, folder)) ||
+    (folder === folders[0] &&
+      existsSync(join(folder, "../pyvenv.cfg")) &&
+      editableFolders(checkout, [dirname(folder)]).length > 0);
+  const ownFolder = (folder: string) => (isActive(folder) && !isInside(checkout, folder) ? [] : folder);
+  const own = folders.some(isActive) ? [join(checkout, ".venv/bin")] : [];
   return {
-    ...env,
-    GIT_CONFIG_COUNT: String(first + settings.length),
-    GIT_SSH_COMMAND: "false",
-    GH_CONFIG_DIR: join(empty, "gh"),
-    GLAB_CONFIG_DIR: join(empty, "glab"),
+    PATH: unique([...own, ...folders.flatMap(ownFolder)]).join(delimiter),
+    PYTHONPATH: [...editable, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(delimiter) || undefined,
+    POETRY_VIRTUALENVS_IN_PROJECT: "true",
+    PIPENV_VENV_IN_PROJECT: "1",
   };
+}
+
+export function readSurroundings({ root }: Repo, secrets: Secrets): Surroundings {
+  const own = cleanEnvironment();
+  const surroundings: Surroundings = { open: { GIT_TERMINAL_PROMPT: "0" }, secret: {} };
+  for (const [name, value] of Object.entries({ ...own, ...pythonVariables(root, own) })) {
+    const isAtVirtualenv = own.VIRTUAL_ENV && value?.includes(own.VIRTUAL_ENV) && !isInside(root, own.VIRTUAL_ENV);
+    if (value === undefined || LAUNCHER.test(name) || (isAtVirtualenv && name !== "PATH")) continue;
+    const looksSecret = isSecretVariable({ name, value }) || secrets.findPatterns(value).length > 0;
+    // Nothing works without the proxy, and git refuses to start if one of its numbered settings is missing.
+    const isSecret = HOST_ACCESS.test(name) || (looksSecret && !/^(https?|all)_proxy$|^GIT_CONFIG_/i.test(name));
+    surroundings[isSecret ? "secret" : "open"][name] = name === "HOME" ? value : pointedAtWorktree(root, value);
+  }
+  return surroundings;
+}
+
+/** `outputs` is a folder of this worktree's own. */
+export function environmentAt(
+  variables: Record<string, string>,
+  root: string,
+  outputs: string,
+): Record<string, string> {
+  const entries = Object.entries(variables).map(([name, value]) => {
+    if (!NAMES_AN_OUTPUT.test(name) || !/^(\.\.)?\//.test(value)) return [name, value.replaceAll(WORKTREE, root)];
+    mkdirSync(join(outputs, name), { recursive: true });
+    return [name, join(outputs, name)];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The person's PATH, without the packages that are installed in their checkout. */
+export function pathWithoutPackages({ root }: Repo): string {
+  const isBorrowed = (folder: string) => folder.includes("node_modules") && isInside(root, folder);
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter((folder) => !isBorrowed(folder))
+    .join(delimiter);
 }

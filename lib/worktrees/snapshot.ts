@@ -1,20 +1,21 @@
 // Turning what is in a worktree into a tree, and back.
+
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { git, gitList, nulJoined, type Place, tryGit } from "../git/git.ts";
 import { filesInTheWay } from "../git/move-branch.ts";
 import { changesBetween } from "../git/objects.ts";
 import { localPath, type Repo } from "../git/repo.ts";
-import { type Dirty, dirtyFiles, ignoredFiles } from "../git/status.ts";
-import { isInside, readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
+import { type Dirty, dirtyFiles } from "../git/status.ts";
+import { readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
 import { removeFolders } from "../os/remove.ts";
 import { noteFile, type Worktree } from "../project/worktree-notes.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 
-export const placeOf = (repo: Repo, { root, name }: Worktree) =>
-  ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", name) }) satisfies Place;
+export const placeOf = (repo: Repo, { root }: Worktree) =>
+  ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", basename(root)) }) satisfies Place;
 
 function signatureOf(worktree: Worktree, path: string): string {
   const stats = unlessMissing(() => lstatSync(join(worktree.root, path)));
@@ -24,30 +25,21 @@ function signatureOf(worktree: Worktree, path: string): string {
 /** What `copy` and `setup` left in the worktree, by path. `null` marks a copied file, which no snapshot ever takes. */
 type Leftovers = Map<string, string | null>;
 
+export const leftoversFile = (repo: Repo, { root }: Worktree): string => noteFile(repo, basename(root), "left");
+
 const readLeftovers = (repo: Repo, worktree: Worktree): Leftovers =>
-  new Map(readJson<[string, string | null][]>(noteFile(repo, worktree.name, "left")));
+  new Map(readJson<[string, string | null][]>(leftoversFile(repo, worktree)));
+
+export const forgetLeftovers = (repo: Repo, worktree: Worktree): void =>
+  rmSync(leftoversFile(repo, worktree), { force: true });
 
 export async function noteLeftovers(repo: Repo, worktree: Worktree, copied: readonly string[]): Promise<void> {
-  const [dirty, ignored] = await Promise.all([
-    dirtyFiles(placeOf(repo, worktree)),
-    ignoredFiles(placeOf(repo, worktree)),
-  ]);
+  const dirty = await dirtyFiles(placeOf(repo, worktree));
   const rows = [
-    ...ignored.map((path) => [path, ""]),
     ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureOf(worktree, path)]),
     ...copied.map((path) => [path, null]),
   ];
-  writeWhole(noteFile(repo, worktree.name, "left"), JSON.stringify(rows));
-}
-
-/** Removes the ignored files that `copy` and `setup` did not make, since no commit will have them. Returns their paths. */
-export async function removeNewIgnored(repo: Repo, worktree: Worktree): Promise<string[]> {
-  const known = [...readLeftovers(repo, worktree).keys()];
-  const made = (await ignoredFiles(placeOf(repo, worktree))).filter(
-    (path) => !known.some((old) => isInside(old, path) || isInside(path, old)),
-  );
-  for (const path of made) await removeFolders(join(worktree.root, path));
-  return made;
+  writeWhole(leftoversFile(repo, worktree), JSON.stringify(rows));
 }
 
 /** A leftover becomes the card's own only when it changes again, and is either tracked or among the card's paths. */
@@ -75,7 +67,8 @@ async function filesAt(place: Place, path: string): Promise<string[]> {
     readText(join(place.root, ".gitmodules"))?.includes(path)
   )
     return [path];
-  const files = await gitList({ root }, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const files = await gitList({ root, pinned: join(root, ".git") }, listing);
   return files.map((file) => join(path, file)).filter((file) => isPresent(place.root, file));
 }
 
@@ -97,7 +90,8 @@ async function treeWith(place: Place, paths: readonly string[], env?: NodeJS.Pro
 /** Stages all that differs from the worktree's start, whatever the agent itself staged or committed. Returns the tree. */
 export async function stageWork(repo: Repo, worktree: Worktree, allow: readonly string[]): Promise<string> {
   const place = placeOf(repo, worktree);
-  await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
+  if (readText(join(place.pinned, "HEAD"))?.trim() !== worktree.start)
+    await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
   await git(place, ["read-tree", "--reset", worktree.start]);
   return treeWith(
     place,
@@ -105,42 +99,44 @@ export async function stageWork(repo: Repo, worktree: Worktree, allow: readonly 
   );
 }
 
-/**
- * Makes the worktree equal to its index again, after a check or a read-only agent has written to it. Returns the new
- * files that it was told to keep.
- */
-export async function discardUnstaged(
-  repo: Repo,
-  worktree: Worktree,
-  keeps: (path: string) => boolean = () => false,
-): Promise<string[]> {
-  const place = placeOf(repo, worktree);
-  const litter = withoutLeftovers(
+/** Stages these paths as they are in the worktree. Returns the tree. */
+export const stagePaths = (repo: Repo, worktree: Worktree, paths: readonly string[]): Promise<string> =>
+  treeWith(placeOf(repo, worktree), paths);
+
+async function unstagedFiles(repo: Repo, worktree: Worktree): Promise<Dirty[]> {
+  const dirty = await dirtyFiles(placeOf(repo, worktree), { refresh: true });
+  return withoutLeftovers(
     repo,
     worktree,
-    (await dirtyFiles(place, { refresh: true })).filter(({ unstaged }) => unstaged),
+    dirty.filter(({ unstaged }) => unstaged),
     [],
   );
-  const pathsOf = (untracked: boolean) =>
-    litter.filter((dirty) => dirty.untracked === untracked).map(({ path }) => path);
-  for (const path of pathsOf(true))
-    if (!keeps(path)) rmSync(join(worktree.root, path), { recursive: true, force: true });
-  const tracked = pathsOf(false);
-  if (tracked.length > 0)
-    await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(tracked) });
-  return pathsOf(true).filter(keeps);
 }
 
-/** Puts `tree` in the worktree and its index. Ignored files and leftovers stay. */
+/** Makes the tracked files equal to the index again. Returns those that were `changed`, and the new ones that were `added`. */
+export async function restoreTracked(repo: Repo, worktree: Worktree): Promise<{ changed: string[]; added: string[] }> {
+  const dirty = await unstagedFiles(repo, worktree);
+  const added = dirty.filter(({ untracked }) => untracked).map(({ path }) => path);
+  const tracked = dirty.filter(({ untracked }) => !untracked).map(({ path }) => path);
+  if (tracked.length === 0) return { changed: [], added };
+  await git(placeOf(repo, worktree), ["checkout-index", "--force", "-u", "-z", "--stdin"], {
+    input: nulJoined(tracked),
+  });
+  // A file whose line endings git would normalise looks changed even straight after a checkout.
+  const stillDirty = new Set((await unstagedFiles(repo, worktree)).map(({ path }) => path));
+  return { changed: tracked.filter((path) => !stillDirty.has(path)), added };
+}
+
+/** Makes the worktree equal to its index again. Ignored files and leftovers stay. */
+export async function discardUnstaged(repo: Repo, worktree: Worktree): Promise<void> {
+  const { added } = await restoreTracked(repo, worktree);
+  await removeFolders(...added.map((path) => join(worktree.root, path)));
+}
+
+/** Puts `tree` in the worktree and its index. */
 export async function showTree(repo: Repo, worktree: Worktree, tree: string): Promise<void> {
   await discardUnstaged(repo, worktree);
   await git(placeOf(repo, worktree), ["read-tree", "--reset", "-u", tree]);
-}
-
-/** The same with HEAD too, for a worktree that only runs checks. */
-export async function showCommit(repo: Repo, worktree: Worktree, commit: string): Promise<void> {
-  await showTree(repo, worktree, commit);
-  await git(placeOf(repo, worktree), ["update-ref", "--no-deref", "HEAD", commit]);
 }
 
 /** Works on a copy of the index that holds `tree`, so that what a person has staged is never touched. */

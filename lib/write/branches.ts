@@ -1,6 +1,8 @@
 // Moving forge's own branches.
+
 import { scratchCommit } from "../git/commits.ts";
 import { isCheckedOut, moveBranch } from "../git/move-branch.ts";
+import { GITLINK } from "../git/objects.ts";
 import type { Refs } from "../git/refs.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
@@ -52,8 +54,6 @@ export async function setStaging(repo: Repo, refs: Refs, wave: number, to: strin
   if (declined) say(declined);
   else if (saved && !isUnknown) say(`${branch} held commits that forge did not make. They are kept as ${saved}.`);
 }
-
-const GITLINK = "160000";
 
 /** Deletes the branches of landed cards. One ref keeps all of their commits, so that reading the refs stays quick. */
 export async function retireCardBranches(

@@ -1,4 +1,5 @@
 // Carrying out what a decision asks for. Each effect is safe to repeat after a crash.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setRefs } from "../git/refs.ts";
@@ -9,15 +10,16 @@ import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { liveChild, noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
-import type { Effect, PlanEffect } from "../rules/effects.ts";
+import type { Effect, NewRecord, PlanEffect } from "../rules/effects.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { Refusal, refuse } from "../rules/refusal.ts";
 import type { Say } from "../rules/text.ts";
+import { readSecrets } from "../secrets/secrets.ts";
 import { savedRef } from "../store/layout.ts";
 import type { Pending } from "../store/outbox.ts";
 import { addRecord } from "../store/records.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
 import { clearPending, moveBase } from "./base.ts";
 import { setCardBranch } from "./branches.ts";
 import { takeBack } from "./take-back.ts";
@@ -31,11 +33,11 @@ export type WriteEffect =
   /** Takes records out of the outbox again, before anybody else has seen them. */
   | { kind: "withdraw"; records: Pending[] };
 
-async function release(repo: Repo, card: string, say: Say): Promise<void> {
+async function release({ repo, plan }: Project, card: string, say: Say): Promise<void> {
   for (const worktree of readWorktrees(repo).filter((note) => note.card === card)) {
     const child = liveChild(worktree);
     if (child) await endProcess(child);
-    await clearWorktree(repo, worktree, say);
+    await closeWorktree({ repo, config: plan.config, warn: say }, worktree);
   }
 }
 
@@ -46,11 +48,16 @@ function applyToPlan({ root }: Repo, effect: PlanEffect): void {
   else if (!createNew(file, effect.text)) refuse(`${effect.file} has just been written by someone else.`, "Try again.");
 }
 
+/** A merge holds only ids, so it is not worth loading the scanner for. */
+async function withoutSecrets({ repo, plan }: Project, effect: NewRecord): Promise<NewRecord> {
+  return effect.record === "merge" ? effect : (await readSecrets(repo, plan.config)).clean(effect);
+}
+
 async function apply(project: Project, effect: WriteEffect, say: Say): Promise<void> {
   const { repo, refs } = project;
   switch (effect.kind) {
     case "record":
-      return addRecord(repo, effect);
+      return addRecord(repo, await withoutSecrets(project, effect));
     case "create":
     case "edit":
     case "delete":
@@ -62,7 +69,7 @@ async function apply(project: Project, effect: WriteEffect, say: Say): Promise<v
     case "take-back":
       return takeBack(project, effect.card, say);
     case "release":
-      return release(repo, effect.card, say);
+      return release(project, effect.card, say);
     case "hold":
       return void noteWorktree(repo, effect.worktree);
     case "move-base": {

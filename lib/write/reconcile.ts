@@ -1,5 +1,6 @@
 // Staging branches and worktrees are caches of the facts. This brings them into line, and removes only what a fact
 // says is over, never what the checked-out branch merely lacks.
+
 import { readObjects } from "../git/cat-file.ts";
 import { isCheckedOut } from "../git/move-branch.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
@@ -17,7 +18,7 @@ import type { Say } from "../rules/text.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { cardCommits, readPassed, receiptsBeyond, stagingTips } from "../store/branches.ts";
 import { builtRef, cardBranch, receiptPath, stagingBranch, UNRECORDED_MERGES } from "../store/layout.ts";
-import { clearWorktree } from "../worktrees/lifecycle.ts";
+import { closeWorktree } from "../worktrees/lifecycle.ts";
 import { retireCardBranches, setStaging } from "./branches.ts";
 
 /** Staging is base plus the merged cards. Kept as history instead, it would bring abandoned and reverted work back. */
@@ -88,6 +89,7 @@ export async function reconcile(project: Project, say: Say): Promise<void> {
   await reconcileStaging(project, say);
   await reconcileCardBranches(project);
   await forgetUnrecordedMerges(project);
-  for (const worktree of readWorktrees(project.repo))
-    if (isFinishedWith(project, worktree)) await clearWorktree(project.repo, worktree, say);
+  const { repo, plan } = project;
+  for (const worktree of readWorktrees(repo))
+    if (isFinishedWith(project, worktree)) await closeWorktree({ repo, config: plan.config, warn: say }, worktree);
 }

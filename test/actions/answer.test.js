@@ -28,6 +28,7 @@ test("one run reaches every cause with no prompt, and each route works when past
   project.agent({
     scope: { engineer: ({ write }) => write("elsewhere.txt", "x") },
     "no-change": { engineer: () => {} },
+    secret: { engineer: ({ write }) => write("src/secret.txt", `ghp_${"a1B2c3".repeat(6)}`) },
     review: { reviewer: ({ reject, attempt, round }) => reject(`fault-${attempt}-${round}`) },
     question: { engineer: ({ raw }) => raw("Should it be red or blue?") },
     neighbour: { engineer: ({ write }) => write("src/checks.txt", "x") },

@@ -111,7 +111,7 @@ test("a failing setup and a failed login are refusals that leave the card ready"
   project.config({ setup: "echo offline; false" });
   expect(await project.refused("start", "a")).toContain("offline");
 
-  expect([await project.states(), project.git("worktree list").split("\n").length]).toEqual([{ a: "ready" }, 1]);
+  expect([await project.states(), project.busyWorktrees()]).toEqual([{ a: "ready" }, []]);
 });
 
 test("a gate's commit that is not the one that passed is refused, and a reverted one stays out", async ({

@@ -123,6 +123,8 @@ export async function modelServer(script) {
       model: body.model,
       prompt,
       results,
+      texts: strings(body),
+      authorization: request.headers.authorization,
       role: /# You are the (\w+)/.exec(prompt)?.[1],
       card: /# The card: (\S+)/.exec(prompt)?.[1],
       atMs: Date.now(),

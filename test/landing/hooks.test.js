@@ -234,16 +234,20 @@ test("init finds the project's commands and its agent, and writes a finite budge
 });
 
 test("doctor proves the set-up, and notices hooks that do not fire", async ({ project }) => {
+  expect((await project.exits(1, "doctor")).stdout).toContain("There is no test command");
+  project.config({ test: "true" });
   expect((await project.ok("doctor")).stdout).toMatchInlineSnapshot(`
     "✓ the plan is valid
+    ✓ the project has a test command
     ✓ commits can be made
     ✓ pre-push fires
     ✓ post-merge fires
     ✓ the agents start
     ✓ the budget is finite
     ✓ the guard denies its canary
-    ✓ a worktree can be set up
+    ✓ a worktree can be set up, and base is green there
     ✓ no lock is stale
+    ! The sandbox is off on this machine (git config forge.sandbox), so agents and their code can do all that you can.
     "
   `);
 

@@ -1,5 +1,6 @@
 // What people do to a repository, as fast-check commands. Each gets the model, the team, and a few random numbers.
 import fc from "fast-check";
+import { expect } from "vitest";
 import { parse } from "yaml";
 import { routesOf } from "../support/project.js";
 import { expectNoRedStaging, expectSoundState } from "./promises.js";
@@ -154,6 +155,8 @@ const STEPS = {
   async kill(_, team, [words, effect, unlocks]) {
     const command = pick(["run autonomy", "run autonomy", "run auto", "land --all", "merge --all"], words);
     await team.typeAndKill(command, 1 + (effect % (command.startsWith("run") ? 400 : 60)));
+    // The views can be compared only once the agents that outlived it have ended.
+    await expect.poll(async () => JSON.stringify(await team.view("status"))).not.toContain("outlived");
     if (unlocks % 4 > 0) await team.type("forge unlock");
   },
 };
@@ -166,6 +169,9 @@ const command = (name, numbers) => ({
   async run(model, team) {
     model.steps += 1;
     await STEPS[name](model, team, numbers);
+    // A reset or a pull can take away what a card that is not yet committed needs. Its author then drops that card.
+    if ((await team.view("check")).refused)
+      await team.type("git checkout -q HEAD .forge; git clean -qf .forge/cards .forge/answers");
     await expectSoundState(model, team);
   },
   toString: () => `${name}(${numbers})`,

@@ -115,11 +115,12 @@ test("a requirements file can be the idea, and a person can be the planner", asy
   ]);
 });
 
-test("plan waves sorts the cards that have none", async ({ project }) => {
+test("plan waves gives the cards that have none one wave, and no barrier for their needs", async ({ project }) => {
   project.cards({ a: { wave: undefined }, b: { wave: undefined, needs: ["a"] } });
   await project.ok("plan", "waves");
 
-  expect((await project.json("status")).cards).toMatchObject([{ wave: 1 }, { wave: 2 }]);
+  expect((await project.json("status")).cards).toMatchObject([{ wave: 1 }, { wave: 1 }]);
+  expect(project.read(".forge/cards/b.yaml")).toContain("wave: 1");
 });
 
 test("a split is a proposal, which only a person accepts", async ({ project }) => {

@@ -3,7 +3,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { schemas } from "../../lib/rules/generated/compiled.js";
 import { fingerprint } from "../../lib/rules/plan/fingerprint.ts";
-import { wavesByNeeds } from "../../lib/rules/plan/planning.ts";
 import { canOverlap, matchesAny } from "../../lib/rules/plan/scope.ts";
 import { judgeReview } from "../../lib/rules/review/citations.ts";
 import { readinessOf } from "../../lib/rules/services/readiness.ts";
@@ -56,24 +55,6 @@ test("a chain of ten thousand needs is no trouble", () => {
   const cards = Array.from({ length: 10_000 }, (_, n) => cardOf(`c${n}`, { needs: n < 9999 ? [`c${n + 1}`] : [] }));
 
   expect(readyCards(deriveState(factsOf(cards))).map(({ id }) => id)).toEqual(["c9999"]);
-});
-
-test("cards without a wave are sorted by their needs, and a red card stays with its green one", () => {
-  const loose = (id, needs, kind = "change") => cardOf(id, { wave: undefined, needs, kind });
-  const cards = [
-    cardOf("old", { wave: 3 }),
-    loose("a", ["old"]),
-    loose("red", [], "red"),
-    loose("green", ["red", "a"], "green"),
-    loose("b", ["red"]),
-  ];
-
-  expect(Object.fromEntries(wavesByNeeds(deriveState(factsOf(cards))).map(([{ id }, wave]) => [id, wave]))).toEqual({
-    a: 4,
-    red: 5,
-    green: 5,
-    b: 6,
-  });
 });
 
 test.for([

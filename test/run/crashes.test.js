@@ -30,7 +30,7 @@ async function expectTheEnd(project) {
   expect(project.calls()).toHaveLength(CALLS);
   expect(await project.json("report")).toMatchObject({ calls: CALLS, cost_usd: CALLS / 10 });
   expect(project.git("status --porcelain")).toBe("");
-  expect(project.git("worktree list").split("\n")).toHaveLength(1);
+  expect(project.busyWorktrees()).toEqual([]);
   expect(project.git("fsck --strict --no-dangling 2>&1")).toBe("");
 }
 

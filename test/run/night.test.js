@@ -18,7 +18,7 @@ test("a night takes cards to staging, and the morning lands and pushes them", as
 
   expect(await project.clone("fresh").states()).toEqual({ login: "done", search: "done", logout: "done" });
   expect(project.git("status --porcelain")).toBe("");
-  expect(project.git("worktree list").split("\n")).toHaveLength(1);
+  expect(project.busyWorktrees()).toEqual([]);
   expect(project.git("branch --list 'forge/*'")).toBe("");
 });
 
@@ -203,7 +203,7 @@ test("review goes past its rounds only while it converges", async ({ project }) 
   const tries = project.calls("engineer", "level");
   expect(tries.map(({ attempt, round }) => `${attempt}.${round}`)).toEqual(["1.1", "1.2", "2.1", "2.2"]);
   expect(tries[2].lessons).toContain("Read the spec first.");
-  expect(tries[2].cwd).not.toBe(tries[1].cwd);
+  expect(tries[2].prompt).not.toContain("changed so far");
 });
 
 test("flaky checks and trouble with the environment cost no round", async ({ project }) => {

@@ -52,10 +52,10 @@ test("the breaker trips when recovery keeps failing", async ({ project }) => {
 });
 
 test.for([
-  ["run_usd", { run_usd: 0.2, run_time: "1h" }],
-  ["run_calls", { run_calls: 2, run_time: "1h" }],
+  ["run_usd", { run_usd: 0.3, run_time: "1h" }],
+  ["run_calls", { run_calls: 3, run_time: "1h" }],
   ["run_time", { run_calls: 99, run_time: "2s" }],
-])("once %s is spent, running cards finish and no other starts", async ([name, budget], { project }) => {
+])("once %s is spent, no other card starts", async ([name, budget], { project }) => {
   project.config({ budget, parallel: 1 });
   const run = await project.night({ a: { verify: [name === "run_time" ? "sleep 2" : "true"] }, b: {} }, 3);
 
@@ -252,6 +252,6 @@ test("a lock that names a live process with another start time is stale, and not
 test("cards that pass and then fail alike in staging trip the breaker", async ({ project }) => {
   project.config({ breaker: {}, parallel: 1, smoke: "echo too many files; test $(ls src | wc -l) = 1" });
 
-  expect((await project.night({ a: {}, b: {}, c: {} }, 3)).stop.reason).toContain("integration");
+  expect((await project.night({ a: {}, b: {}, c: { wave: 2 } }, 3)).stop.reason).toContain("integration");
   expect(project.calls("engineer", "c")).toEqual([]);
 });

@@ -253,7 +253,7 @@ test("an agent's endless output is cut off, and a check that prints a gigabyte d
 
   expect(Number(/peak (\d+)/.exec(stderr)[1])).toBeLessThan(250);
   expect((await project.parked()).flood.reason).toContain("more than 64 MiB");
-  expect(project.calls("reviewer", "loud")[0].prompt).toMatch(/bytes left out\]\nx+\nthe end/);
+  expect(project.calls("reviewer", "loud")[0].prompt).toMatch(/bytes left out\]\nx+…\nthe end/);
 });
 
 test("an answer written by hand that cannot do what it says is refused at its line", async ({ project }) => {

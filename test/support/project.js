@@ -5,6 +5,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -48,6 +49,8 @@ export class Project {
     this.folder = folder;
     this.root = join(folder, name);
     this.remote = `${this.root}.git`;
+    /** Where the scripted agent finds its script, and leaves its log and its flags. */
+    this.shared = folder;
     this.env = {
       PATH: `${folder}/bin:/usr/bin:/bin`,
       HOME: folder,
@@ -131,7 +134,26 @@ export class Project {
     this.git(`add -A && git commit -qm ${quote(message)}`);
   }
 
-  config = (fields) => this.write(".forge/config.yaml", stringify({ ...CONFIG, ...fields }));
+  config({ sandbox, ...fields } = {}) {
+    const opened =
+      this.shared === this.folder ? sandbox : { ...sandbox, write: [this.shared, ...(sandbox?.write ?? [])] };
+    this.write(".forge/config.yaml", stringify({ ...CONFIG, ...fields, sandbox: opened }));
+  }
+
+  /** Most tests have the sandbox off, so that their commands can leave notes in the test's folder. */
+  useSandbox() {
+    this.git("config --global --unset forge.sandbox");
+    this.shared = join(this.folder, "shared");
+    this.env.TEST_FOLDER = this.shared;
+    this.write("../shared/script.cjs", "");
+    this.config();
+  }
+
+  /** The worktrees that are neither the checkout nor idle in the pool. */
+  busyWorktrees = () =>
+    (this.has(".git/forge/benches") ? readdirSync(this.path(".git/forge/benches")) : []).filter((name) =>
+      name.endsWith(".json"),
+    );
   wave = (number, fields) => this.write(`.forge/waves/${number}.yaml`, stringify(fields));
 
   /** By default a card is in wave 1, and is done once `src/<id>.txt` exists. */
@@ -149,12 +171,12 @@ export class Project {
   }
 
   /** The functions run in the agent's process, so they can use nothing from around them. */
-  agent = (script) => writeFileSync(join(this.folder, "script.cjs"), `module.exports = ${sourceOf(script)}`);
-  flag = (name) => writeFileSync(join(this.folder, name), "");
-  flagged = (name) => expect.poll(() => existsSync(join(this.folder, name))).toBe(true);
+  agent = (script) => writeFileSync(join(this.shared, "script.cjs"), `module.exports = ${sourceOf(script)}`);
+  flag = (name) => writeFileSync(join(this.shared, name), "");
+  flagged = (name) => expect.poll(() => existsSync(join(this.shared, name))).toBe(true);
 
   events() {
-    const file = join(this.folder, "calls.jsonl");
+    const file = join(this.shared, "calls.jsonl");
     return existsSync(file)
       ? readFileSync(file, "utf8")
           .trim()
@@ -228,7 +250,7 @@ export function newFolder() {
   symlinkSync(FORGE, join(folder, "bin/forge"));
   writeFileSync(
     join(folder, ".gitconfig"),
-    "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\ntemplateDir =\n[gc]\nauto = 0\n",
+    "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\ntemplateDir =\n[gc]\nauto = 0\n[forge]\nsandbox = off\n",
   );
   writeFileSync(join(folder, "script.cjs"), "");
   return folder;

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { lines } from "../../messages/layout.ts";
 import { queueOf } from "../../messages/queue-entries.ts";
 import { hintsOf } from "../../rules/plan/hints.ts";
@@ -11,8 +13,8 @@ export default command({
   description: "Validate the plan, and give hints",
   args: { json },
   async run(args) {
-    const { state } = await projectHere();
-    const hints = [...queueOf(alertsOf(state)).alerts, ...hintsOf(state)];
+    const { repo, state } = await projectHere();
+    const hints = [...queueOf(alertsOf(state)).alerts, ...hintsOf(state, (path) => existsSync(join(repo.root, path)))];
     show(args.json, { valid: true, cards: state.cards.size, waves: state.waves.length, hints }, () =>
       lines(
         `✓ The plan is valid: ${count(state.cards.size, "card")} in ${count(state.waves.length, "wave")}.`,

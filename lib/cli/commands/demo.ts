@@ -7,6 +7,7 @@ import { blocks, section } from "../../messages/layout.ts";
 import { executable, packaged } from "../../os/build.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { shellQuote } from "../../rules/text.ts";
+import { readIsolation } from "../../sandbox/isolation.ts";
 import { command } from "../command.ts";
 import { print } from "../output.ts";
 
@@ -39,7 +40,7 @@ const PREPARATION = [
 export default command({
   description: "Play an example night in a temporary repository; no agent, no key",
   args: {},
-  run() {
+  async run() {
     const folder = realpathSync(mkdtempSync(join(tmpdir(), "forge-demo-")));
     const cwd = join(folder, "inkwell");
     cpSync(packaged("templates", "demo"), cwd, { recursive: true });
@@ -61,6 +62,13 @@ export default command({
         throw new Error(`The demo expected "${line}" to exit ${expected}, and it exited ${status}. ${stderr ?? ""}`);
     };
     for (const line of PREPARATION) play(line, 0, false);
+    const isolation = await readIsolation({ root: cwd });
+    if (isolation.is !== "sandbox") {
+      play("git config forge.sandbox off", 0, false);
+      print(
+        `# The sandbox is skipped, because ${isolation.is === "off" ? "it is switched off" : isolation.why}. The demo's agent is a harmless script.`,
+      );
+    }
     for (const [line, status, narration] of NIGHT) {
       print(`${narration ? `\n# ${narration}\n` : ""}$ ${line}`);
       play(line, status, true);

@@ -1,5 +1,5 @@
 import { blocks, section, table } from "../../messages/layout.ts";
-import { applyImport, IMPORTERS, placeOf, planImport, readTasks, TOOLS } from "../../planner/import.ts";
+import { applyImport, findSource, IMPORTERS, planImport, readTasks, TOOLS } from "../../planner/import.ts";
 import { groupBy } from "../../rules/lists.ts";
 import { lacksOf } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
@@ -26,7 +26,7 @@ export default command({
     const { root } = project.repo;
     const tools = args.tool
       ? [oneOf(args.tool.toLowerCase().replace(/-|\.?md$/g, ""), TOOLS, "The tool")]
-      : TOOLS.filter((tool) => placeOf(root, tool));
+      : TOOLS.filter((tool) => findSource(root, tool));
     if (tools.length === 0)
       refuse(
         `None of these is here: ${TOOLS.flatMap((tool) => IMPORTERS[tool].places).join(", ")}.`,

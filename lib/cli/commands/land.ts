@@ -1,8 +1,13 @@
 import { landWave } from "../../actions/land.ts";
 import { refuseForgeBranch } from "../../actions/plan.ts";
+import { failureText } from "../../attempt/checks.ts";
 import { personName } from "../../git/commits.ts";
+import { unpublishedSettingChanges } from "../../landing/destination.ts";
+import { blocks } from "../../messages/layout.ts";
 import { verificationText } from "../../messages/report.ts";
+import type { Check } from "../../rules/generated/formats.ts";
 import { refuse } from "../../rules/refusal.ts";
+import { isJudgingSetting } from "../../rules/review/settings.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { isOver } from "../../rules/state/checkpoint.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
@@ -12,7 +17,7 @@ import { writerFor } from "../../write/write.ts";
 import { command, commaSeparated, waveNumber } from "../command.ts";
 import { personsProjectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
-import { print, say } from "../output.ts";
+import { print, say, warn } from "../output.ts";
 
 const hasWorkToLand = ({ state, cards }: WaveView) =>
   state === "staged" || state === "landed" || cards.some(({ receipt }) => receipt);
@@ -22,29 +27,45 @@ export default command({
   args: {
     wave: { type: "positional", required: false, description: "The wave's number" },
     all: { type: "boolean", description: "Every wave that has passed work, in order, up to the first red one" },
-    accept: { type: "string", description: "Overridden cards that you accept, separated by commas" },
+    accept: {
+      type: "string",
+      description: "Overridden cards that you accept, and changed settings: test, protect or publish",
+    },
     fresh: { type: "boolean", description: "Reuse no earlier result" },
   },
   async run(args, { all }) {
-    const { repo, plan, state } = await personsProjectHere("land");
+    const project = await personsProjectHere("land");
+    const { repo, plan, state } = project;
     refuseForgeBranch(repo);
     if (Boolean(args.all) === (args.wave !== undefined)) refuse("Name a wave, or give --all.", "forge land 1");
-    const accepted = commaSeparated(all("accept")).map((id) => cardIn(state, id).id);
+    const accepted = commaSeparated(all("accept")).map((word) =>
+      isJudgingSetting(word) ? word : cardIn(state, word).id,
+    );
     const named = args.wave === undefined ? state.waves.filter(hasWorkToLand) : [waveIn(state, waveNumber(args.wave))];
     const waves = named.filter((view) => !isOver(view));
     if (waves.length === 0)
       return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
 
-    const runner = await openCommandRunner(repo, plan.config, interruption());
+    const runner = await openCommandRunner(repo, plan.config, warn, interruption());
+    for (const change of await unpublishedSettingChanges(project))
+      warn(`${change} CI holds them to the old value too, unless you land with --accept and the setting's name.`);
     const signOff = { by: await personName(repo), accepted, fresh: args.fresh, withPlan: true, say };
     for (const { wave } of waves) {
-      const { green, conditions } = await landWave(writerFor(repo, say), runner, wave, signOff);
+      const failed: Check[] = [];
+      const { green, conditions } = await landWave(writerFor(repo, say), runner, wave, {
+        ...signOff,
+        onFailure: (check) => failed.push(check),
+      });
       if (green) continue;
       const failures = verificationText(
         { green, conditions: conditions.filter(({ name }) => name !== "signed") },
         true,
       );
-      print(`${failures}\nIt has not landed. See what leads on: forge queue`);
+      const outputs = failed
+        .slice(0, 3)
+        .filter(({ output }) => output.trim().includes("\n"))
+        .map(failureText);
+      print(blocks(failures, outputs, "It has not landed. See what leads on: forge queue"));
       return EXIT.red;
     }
     print(`To publish: git push${plan.config.pull_requests ? ` -u origin ${repo.branch}` : ""}`);

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, extname, resolve } from "node:path";
-import { sortIntoWaves } from "../../actions/plan.ts";
+import { pinWaves } from "../../actions/plan.ts";
 import { programFor } from "../../agents/roster.ts";
 import { openRepo } from "../../git/repo.ts";
 import { lines, table } from "../../messages/layout.ts";
@@ -40,8 +40,8 @@ function planning<Result>(
 }
 
 async function planWaves({ repo }: Project): Promise<string> {
-  const sorted = await sortIntoWaves(writerFor(repo, say));
-  return lines(table(sorted.map(([{ id }, wave]) => [id, `wave ${wave}`]))) || "Every card has its wave.";
+  const sorted = await pinWaves(writerFor(repo, say));
+  return lines(table(sorted.map(({ id, wave }) => [id, `wave ${wave}`]))) || "Every card has its wave.";
 }
 
 async function split(project: Project, id: string): Promise<string> {
@@ -99,7 +99,7 @@ export default command({
     idea: {
       type: "positional",
       required: false,
-      description: "The idea, a requirements file, or the word waves to sort cards into waves by their needs",
+      description: "The idea, a requirements file, or the word waves to write down the wave of each card that has none",
     },
     feature: { type: "string", description: "The feature's name" },
     split: {

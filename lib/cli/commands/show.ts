@@ -1,5 +1,6 @@
 import { whyText } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
+import { proofWarnings } from "../../messages/proof.ts";
 import { parkedText } from "../../messages/queue.ts";
 import { queueOf } from "../../messages/queue-entries.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
@@ -25,8 +26,13 @@ function eventOf(link: Link): string {
 const tallyText = ({ usd, calls, unpriced_calls, seconds }: Tally) =>
   `Used: ${spoken(seconds)}, ${count(calls, "agent call")}, ${dollars(usd)}${unpriced_calls > 0 ? ` and ${count(unpriced_calls, "call")} of unknown cost` : ""}`;
 
-const receiptText = ({ by, files, criteria, checks, decision, override }: Receipt) =>
+const receiptText = ({ card, kind, by, files, criteria, checks, decision, override, proof, isolation }: Receipt) =>
   section("Receipt", [
+    ...proofWarnings({ card, kind, proof }).map((text) => `! ${text}`),
+    ...(proof
+      ? [`proof: verify ${proof.fails_before ? "fails" : "passes"} before the change; old tests: ${proof.old_tests}`]
+      : []),
+    ...(isolation ? [`isolation: ${isolation}`] : []),
     `engineer: ${by.engineer}, reviewer: ${by.reviewer}, manager: ${by.manager}`,
     `files: ${files.join(", ")}`,
     ...checks.map(({ ok, command: line, flaky }) => `${mark(ok)} ${line}${flaky ? " (flaky)" : ""}`),
@@ -49,7 +55,12 @@ export default command({
     const park = view.park && queueOf(cardItems(state, RECORDS_ONLY)).parked.find((one) => one.card === id);
     const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);
     const tally = (receipt ?? lastAttempt(links))?.tally;
-    show(args.json, { id, wave, state: is, why, card, history, park: park ?? null, receipt: receipt ?? null }, () =>
+    const evidence = {
+      receipt: receipt ?? null,
+      isolation: receipt?.isolation ?? null,
+      proof: receipt?.proof ? { fails_before: receipt.proof.fails_before, old_tests: receipt.proof.old_tests } : null,
+    };
+    show(args.json, { id, wave, state: is, why, card, history, park: park ?? null, ...evidence }, () =>
       blocks(
         lines(`${id}: ${card.title}`, `${is}${wave ? `, wave ${wave}` : ""}. ${why}`, card.file),
         card.goal,

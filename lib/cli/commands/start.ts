@@ -2,6 +2,7 @@ import { commitPlan, refuseForgeBranch } from "../../actions/plan.ts";
 import { startCard } from "../../actions/start.ts";
 import { promptFor, readProjectRules } from "../../agents/prompt.ts";
 import { scopeOf } from "../../attempt/attempt.ts";
+import { readBackground } from "../../attempt/background.ts";
 import { cardSections } from "../../attempt/briefs.ts";
 import { refuseUnlessStartable } from "../../messages/card.ts";
 import { blocks, section } from "../../messages/layout.ts";
@@ -35,7 +36,7 @@ export default command({
       "engineer",
       await readProjectRules(project.repo, worktree.start),
       project.state.facts.plan.defaults,
-      sections,
+      { ...(await readBackground(project, view.card, worktree.start)), ...sections },
     );
     show(asJson, { id, path, card: view.card, lessons, prompt }, () =>
       blocks(

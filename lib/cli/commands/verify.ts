@@ -1,4 +1,5 @@
 import { openRepo } from "../../git/repo.ts";
+import { unpublishedSettingChanges } from "../../landing/destination.ts";
 import { readNewWork } from "../../landing/new-work.ts";
 import { verifyRange } from "../../landing/verify-range.ts";
 import { verifyWave } from "../../landing/verify-wave.ts";
@@ -11,7 +12,7 @@ import { planCommit } from "../../worktrees/plan-changes.ts";
 import { command, commaSeparated, json, waveNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { interruption } from "../interrupt.ts";
-import { say, show } from "../output.ts";
+import { say, show, warn } from "../output.ts";
 import { parseRange } from "../range.ts";
 
 export default command({
@@ -29,7 +30,7 @@ export default command({
       const repo = await openRepo(process.cwd());
       const range = await parseRange(repo, args.range);
       const work = await readNewWork(repo, range);
-      const verification = work ? await verifyRange(repo, range, work, options) : verificationOf([]);
+      const verification = work ? await verifyRange(repo, range, work, "review", options) : verificationOf([]);
       show(args.json, verification, () => verificationText(verification) || "These commits bring no card work.");
       return mayPublish(verification) ? EXIT.fine : EXIT.red;
     }
@@ -37,12 +38,14 @@ export default command({
       refuse("Name a wave, or give a range.", "forge verify 1, or: forge verify --range origin/main..HEAD");
     const wave = waveNumber(args.wave);
     const project = await sharedProjectHere();
-    const runner = await openCommandRunner(project.repo, project.state.facts.plan.config, options.abort);
+    const runner = await openCommandRunner(project.repo, project.state.facts.plan.config, warn, options.abort);
     const { verification } = await verifyWave(runner, project, wave, (await planCommit(project, true)).commit, {
       ...options,
       accepted: commaSeparated(all("accept")),
     });
-    show(args.json, verification, () => verificationText(verification));
+    const changed_settings = await unpublishedSettingChanges(project);
+    const verdict = { ...verification, ...(changed_settings.length > 0 && { changed_settings }) };
+    show(args.json, verdict, () => verificationText(verdict));
     return verification.green ? EXIT.fine : EXIT.red;
   },
 });

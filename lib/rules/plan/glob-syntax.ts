@@ -23,7 +23,7 @@ export function globFault(glob: string): { problem: string; cure: string } | und
   if (/[*+@!?]\(|\{[^}]*\.\.[^}]*\}/.test(glob)) {
     return { problem: `"${glob}" uses an extended glob or a range.`, cure: "Use *, **, ?, [abc] and {a,b}." };
   }
-  if (!glob.includes("{") && /,\s/.test(glob)) {
+  if (!glob.includes("{") && /,\s|,.*[/*]|[/*].*,\S+\.\w+$/.test(glob)) {
     return { problem: `"${glob}" looks like several paths in one.`, cure: `Write a list: [${glob}]` };
   }
   const stars = glob.match(/\*+/g)?.length ?? 0;

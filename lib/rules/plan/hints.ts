@@ -1,8 +1,11 @@
 // Advice that never blocks anything.
+
 import type { Config } from "../generated/formats.ts";
 import type { Card } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
-import { listed } from "../text.ts";
+import { listed, oneLine } from "../text.ts";
+import { lockFilesOf } from "./lock-files.ts";
+import { matchesAny } from "./scope.ts";
 
 export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptance" | "allow">): string | undefined {
   const signs = [
@@ -15,8 +18,31 @@ export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptanc
     : undefined;
 }
 
-export const lacksOf = (card: Pick<Card, "acceptance" | "allow" | "verify">) =>
-  (["acceptance", "allow", "verify"] as const).filter((field) => card[field].length === 0);
+const DOCUMENTATION =
+  /\.(md|mdx|rst|adoc)$|(^|\/)docs?(\/\*\*(\/\*)?|\/[^.]*|\/.*\.(txt|png|svg))?$|^(README|CHANGELOG|LICENSE|NOTICE)[^/]*$/i;
+
+/** A card that may change only documentation has nothing to run. */
+export function lacksOf(card: Pick<Card, "acceptance" | "allow" | "verify">) {
+  const isDocsOnly = card.allow.length > 0 && card.allow.every((glob) => DOCUMENTATION.test(glob));
+  return (["acceptance", "allow", "verify"] as const).filter(
+    (field) => card[field].length === 0 && !(field === "verify" && isDocsOnly),
+  );
+}
+
+function lockFileHint({ id, allow }: Card, exists: (path: string) => boolean): string | undefined {
+  const missing = allow.flatMap(lockFilesOf).find((lock) => exists(lock) && !matchesAny(lock, allow));
+  return missing && `${id} may change a manifest, but not ${missing}. If it changes dependencies, allow that too.`;
+}
+
+/** After a semicolon only the last command decides, which is seldom what was meant of two checks. */
+function semicolonHint(owner: string, commands: readonly (string | undefined)[]): string | undefined {
+  const found = commands.find(
+    (command) => /^[^'"\n$(){}]*;\s*\w[^'"\n$(){}]*$/.test(command ?? "") && !/\b(then|do)\b/.test(command ?? ""),
+  );
+  return (
+    found && `${owner}: in "${oneLine(found, 80)}" only the last command counts. If all must pass, join them with &&.`
+  );
+}
 
 export function missingCostControls({ budget }: Config): string | undefined {
   const missing = [
@@ -28,7 +54,8 @@ export function missingCostControls({ budget }: Config): string | undefined {
     : undefined;
 }
 
-export function hintsOf({ facts, cards, waves }: State): string[] {
+/** `exists` says whether the checkout has a file. */
+export function hintsOf({ facts, cards, waves }: State, exists: (path: string) => boolean): string[] {
   const { plan, records } = facts;
   const landedAs = new Map(
     [...records.unsigned, ...records.landings.flatMap(({ receipts }) => receipts)].map((entry) => [
@@ -36,7 +63,7 @@ export function hintsOf({ facts, cards, waves }: State): string[] {
       true,
     ]),
   );
-  const hints = [...cards.values()].map(({ id, card, state }) => {
+  const hints = [...cards.values()].flatMap(({ id, card, state }) => {
     if (state === "done")
       return (
         !landedAs.has(`${id} ${card.fingerprint}`) &&
@@ -44,7 +71,7 @@ export function hintsOf({ facts, cards, waves }: State): string[] {
       );
     if (state === "draft")
       return `${id} is a draft${lacksOf(card).length > 0 ? ` and lacks ${listed(lacksOf(card))}` : ": remove its draft line when it is ready"}.`;
-    return state !== "abandoned" && sizeHint(card);
+    return state === "abandoned" ? [] : [sizeHint(card), lockFileHint(card, exists), semicolonHint(id, card.verify)];
   });
   const empty = [...plan.waves.keys()].filter(
     (wave) => !waves.some((view) => view.wave === wave) && !records.landings.some((landing) => landing.wave === wave),
@@ -52,6 +79,7 @@ export function hintsOf({ facts, cards, waves }: State): string[] {
   return [
     missingCostControls(plan.config),
     !plan.config.test && "config.yaml has no test command, so a wave is checked by its cards' verify commands alone.",
+    semicolonHint("config.yaml", [plan.config.test, plan.config.smoke]),
     ...hints,
     ...empty.map((wave) => `waves/${wave}.yaml describes a wave that has no cards.`),
   ].filter((hint) => typeof hint === "string");

@@ -22,3 +22,16 @@ export function lockFilesOf(path: string): string[] {
   const locks = Object.hasOwn(LOCK_FILES, name) ? (LOCK_FILES[name] ?? []) : [];
   return unique(locks.flatMap((lock) => [path.slice(0, -name.length) + lock, lock]));
 }
+
+const DEPENDENCY_FOLDERS =
+  /(^|\/)(node_modules|\.?venv|vendor|deps|Pods|bower_components|\.yarn|\.pnp\.[^/]+|\.bundle|\.tox|__pycache__|[^/]+\.egg-info|\.husky)(\/|$)/;
+
+/** Whether the path is one that a package manager makes. */
+export const isDependency = (path: string): boolean => DEPENDENCY_FOLDERS.test(path) || isLockFile(path);
+
+const INSTALL_SETTINGS =
+  /(^|\/)(requirements[^/]*(\/[^/]*)?\.(txt|in)|setup\.(py|cfg)|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|\.pnpmfile\.cjs|\.tool-versions|\.[a-z]+-version|go\.work|pom\.xml|[^/]*\.(gradle(\.kts)?|gemspec|csproj|patch|prisma|tgz|whl))$/;
+
+/** Whether what a package manager installs can depend on this file. */
+export const isManifest = (path: string): boolean =>
+  lockFilesOf(path).length > 0 || isLockFile(path) || INSTALL_SETTINGS.test(path);

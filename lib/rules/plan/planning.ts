@@ -1,8 +1,7 @@
 // How far a feature has come, from its files alone, so that `forge plan` can always be run again.
 import { planningItems } from "../queue/planning-items.ts";
-import type { Card, Feature } from "../state/facts.ts";
+import type { Feature } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
-import { cardsWithoutWave } from "../state/state.ts";
 import { contractVersions, isApproved } from "./features.ts";
 import { digest } from "./fingerprint.ts";
 
@@ -30,20 +29,4 @@ export function decidePlanStep(state: State, feature: Feature, asService = false
   );
   if (waiting || !isApproved(feature)) return "wait";
   return has(planPage(feature)) || (feature.conduct && !asService) ? "done" : "cards";
-}
-
-/** Waves for the cards that have none: each goes after the last wave, and after its needs. */
-export function wavesByNeeds(state: State): [Card, number][] {
-  const { graph } = state;
-  const loose = cardsWithoutWave(state).map(({ card }) => card);
-  const waves = new Map<string, number>();
-  for (const card of loose) {
-    const mates = graph.partners(card.id);
-    const after = graph.needsOf(card).map((need) => (waves.get(need) ?? 0) + Number(!mates.includes(need)));
-    waves.set(card.id, Math.max(graph.waveOf(card) ?? 1, ...after));
-  }
-  return loose.map((card) => [
-    card,
-    Math.max(...[card.id, ...graph.partners(card.id)].map((id) => waves.get(id) ?? 0)),
-  ]);
 }

@@ -38,7 +38,7 @@ export type CardItem = Open & { view: CardView } & (
 
 export type WaveItem = Open & { view: WaveView } & (
     | { kind: "checkpoint"; check: string; failure?: string }
-    | { kind: "sign-off"; baseHasMoved: boolean; inTheWay: string[] }
+    | { kind: "sign-off"; baseHasMoved: boolean; inTheWay: string[]; gitChanges: readonly string[] }
     | { kind: "red-wave"; verdict: Audit }
     | { kind: "goal"; goal: string; reason: string }
   );
@@ -87,6 +87,10 @@ export interface CheckoutFacts {
   unjudged: ReadonlySet<string>;
   /** By card that has passed the gate, the command that commits it, unless its files have changed since. */
   gateCommands: ReadonlyMap<string, string>;
+  /** What commands without a sandbox have done to git's settings and hooks. */
+  gitChanges: readonly string[];
+  /** A run has found `test` or `smoke` to fail on base as it is now. */
+  baseIsRed?: boolean;
   staleLock?: string;
 }
 
@@ -99,6 +103,7 @@ export const RECORDS_ONLY: CheckoutFacts = {
   parkedWork: new Map(),
   unjudged: new Set(),
   gateCommands: new Map(),
+  gitChanges: [],
 };
 
 /** A run can be offered as a route only where it would not refuse for want of agents or a budget. */

@@ -77,6 +77,12 @@ function checkoutAlerts(state: State, checkout: CheckoutFacts): Alert[] {
   return alerts;
 }
 
+/** Without the flag, a run that is offered as a route would refuse to start. */
+const onRedBase = (item: OpenItem): OpenItem => ({
+  ...item,
+  route: item.route.replace(/(?<=^|\|\| )forge run auto( --wave \d+)?$/, "$& --red-base"),
+});
+
 export function openItems(state: State, checkout: CheckoutFacts = RECORDS_ONLY): OpenItem[] {
   const spoilt = spoilers(state, checkout);
   const items = [
@@ -85,7 +91,8 @@ export function openItems(state: State, checkout: CheckoutFacts = RECORDS_ONLY):
     ...waveItems(state, checkout, spoilt.length > 0),
   ];
   const unsigned = spoilt.length > 0 ? [] : unsignedAlerts(state, items);
-  return [...checkoutAlerts(state, checkout), ...spoilt, ...unsigned, ...items];
+  const all = [...checkoutAlerts(state, checkout), ...spoilt, ...unsigned, ...items];
+  return checkout.baseIsRed ? all.map(onRedBase) : all;
 }
 
 /** For views that show the alerts without their routes, and so need to ask git nothing. */

@@ -96,7 +96,16 @@ function signOffItem(state: State, view: WaveView, earlier: readonly WaveView[],
   // Nobody knows yet whether the wave is green on the new base. If it is not, the run finds the card at fault.
   const otherwise = baseHasMoved && runRoute(state, view.wave);
   const route = makeWay + [landRoute(view, earlier, state), otherwise].filter(Boolean).join(" || ");
-  return { kind: "sign-off", id: waveId(view.wave), view, baseHasMoved, inTheWay, route, ...NO_ANSWER };
+  return {
+    kind: "sign-off",
+    id: waveId(view.wave),
+    view,
+    baseHasMoved,
+    inTheWay,
+    gitChanges: checkout.gitChanges,
+    route,
+    ...NO_ANSWER,
+  };
 }
 
 /** The goals that an auditor found unmet. forge cannot tell whether the code or the requirement is wrong. */

@@ -1,9 +1,12 @@
 // Wave verification's one list of conditions.
+
 import type { Check, Config, WaveFile } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
 import { CONDITIONS, type ConditionName } from "../sets.ts";
 import type { Receipt } from "../state/facts.ts";
-import { count, listed, oneLine, tail } from "../text.ts";
+import { count, listed, oneLine } from "../text.ts";
+import { failureLine } from "./failure-output.ts";
+import type { JudgingSetting } from "./settings.ts";
 
 /** A wave's work as one commit holds it. */
 export interface WaveEvidence {
@@ -14,6 +17,7 @@ export interface WaveEvidence {
   receipts: Receipt[];
   /** Overridden cards that the person landing has named. */
   accepted: readonly string[];
+  acceptedSettings?: readonly JudgingSetting[];
   signedBy?: string;
   /** The code tree that was tested before the sign-off. */
   tested?: string;
@@ -32,13 +36,25 @@ export interface Verification {
   /** Every condition but `signed` holds. */
   green: boolean;
   conditions: Condition[];
+  /** The settings that the judged commits change, though they are judged by them. */
+  changed_settings?: string[];
 }
 
 export const verifyCommandsOf = (receipts: readonly Receipt[]): string[] =>
   receipts.flatMap(({ kind, override, verify }) => (kind === "red" || override ? [] : verify));
 
-export const commandsOf = ({ config, checkpoint, receipts }: WaveEvidence): string[] =>
-  unique([config.test ?? [], verifyCommandsOf(receipts), checkpoint?.run ?? []].flat());
+/** The commands in groups that need nothing of each other, and so can run side by side. */
+export function commandsOf({
+  config,
+  checkpoint,
+  receipts,
+}: Pick<WaveEvidence, "config" | "checkpoint" | "receipts">): string[][] {
+  return [
+    [config.test ?? []].flat(),
+    [checkpoint?.run ?? []].flat(),
+    ...receipts.map((receipt) => verifyCommandsOf([receipt])),
+  ];
+}
 
 /** `checks` is the result of the commands, or the reason why they need not run. */
 export function conditionsOf(
@@ -52,7 +68,7 @@ export function conditionsOf(
       ({ card, override }) =>
         `${card} was overridden (${oneLine(override?.why ?? "", 80)}), and needs --accept ${card}`,
     ),
-    green: failed.map(({ command, output }) => `${command} failed: ${oneLine(tail(output, 400), 401)}`),
+    green: failed.map(({ command, output }) => `${command} failed: ${failureLine(output, 400)}`),
     signed: signedBy ? [] : [`no landing record covers it${wave > 0 ? `: forge land ${wave}` : ""}`],
   };
   const holds: Record<ConditionName, string> = {

@@ -58,3 +58,8 @@ export function failureLine(output: string, room = 250): string {
   const all = oneLine(lines.join(" "), Number.POSITIVE_INFINITY);
   return all.length <= room ? all : `${all.slice(0, room / 2)} … ${all.slice(-room / 2)}`;
 }
+
+/** In records the path starts at the checkout, since the whole path is one machine's. */
+export const OUTPUT_FOLDER = ".git/forge/logs/output";
+
+export const wholeOutputNote = (file: string): string => `[forge: The whole output is in ${OUTPUT_FOLDER}/${file}]`;

@@ -1,4 +1,3 @@
-// Where a failure goes: back to the engineer, to the one retry, or to a person.
 import type { NewRecord } from "../effects.ts";
 import { newRecord } from "../effects.ts";
 import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
@@ -52,7 +51,9 @@ export function failureRecord(failed: Failed, destination: Destination, defaults
   if (destination === "returned" && returned && work)
     return newRecord("retry", id, { ...trail, cause, reason, returned: { ...returned, work, retried } });
 
-  const lesson = question ? [] : [`Attempt ${trail.attempt} failed (${cause}): ${reason}`];
+  const lesson = question
+    ? []
+    : [`Attempt ${trail.attempt} failed (${cause}): ${reason}\n${failure.output ?? ""}`.trimEnd()];
   const lessons = unique([...trail.lessons, ...lesson]);
   if (destination === "retry") return newRecord("retry", id, { ...trail, lessons, cause, reason });
   return newRecord("parked", id, {

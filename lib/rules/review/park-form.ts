@@ -6,7 +6,7 @@ import { oneLine } from "../text.ts";
 type Choice = Omit<Option, "id">;
 export type ParkForm = Pick<
   ParkFile,
-  "card" | "station" | "cause" | "reason" | "route" | "options" | "recommended" | "rounds" | "question"
+  "card" | "station" | "cause" | "reason" | "route" | "options" | "recommended" | "rounds" | "question" | "output"
 >;
 
 const redo = (text = "Start again from a clean slate, with the lessons so far."): Choice => ({ answer: "redo", text });
@@ -26,6 +26,14 @@ function readyChoices(cause: Cause): Choice[] {
     case "scope":
     case "neighbour":
       return [redo("Start again, and stay inside the card's paths."), unblock(), abandon];
+    case "secret":
+      return [
+        unblock(
+          "Go on from the saved work, from which the secret has been removed. If it is a made-up fixture, list its path under allow_secrets first.",
+        ),
+        redo(),
+        abandon,
+      ];
     case "question":
       return [unblock("Go on, and take the most conventional answer to the question."), redo(), abandon];
     case "environment":
@@ -50,11 +58,13 @@ export interface ParkFacts {
   /** The manager's options. Ready ones fill them up to at least two. */
   choices?: Choice[];
   question?: ParkFile["question"];
+  /** What a failing check printed, if it was no part of a round. */
+  output?: string;
 }
 
 export function parkForm(
   card: string,
-  { cause, reason, station, choices = [], question }: ParkFacts,
+  { cause, reason, station, choices = [], question, output }: ParkFacts,
   rounds: ParkFile["rounds"] = [],
 ): ParkForm {
   const ready = readyChoices(cause).filter(({ answer }) => !choices.some((choice) => choice.answer === answer));
@@ -74,6 +84,7 @@ export function parkForm(
     recommended: "A",
     rounds,
     ...(question && { question }),
+    ...(output && { output }),
   };
 }
 

@@ -20,7 +20,14 @@ export interface Failure extends ParkFacts {
 }
 
 /** Failing output without what differs from run to run. */
-export const outputSignature = (output: string): string => oneLine(output.slice(-2000).replace(/\d+/g, "0"), 2000);
+export const outputSignature = (output: string): string =>
+  oneLine(
+    output
+      .replace(/^\[forge: The whole output.*/gm, "")
+      .slice(-2000)
+      .replace(/\d+/g, "0"),
+    2000,
+  );
 
 export type AfterRound = { next: "round" | "extra-round" } | { next: "end"; failure: Failure };
 

@@ -26,6 +26,7 @@ export function forecast(start: Facts, only: RunView["only"]): Forecast {
   const closed = new Set<string>();
   const run = {
     active: new Set<string>(),
+    staging: new Set<string>(),
     skipped: new Set<string>(),
     closed,
     parallel: start.plan.config.parallel,

@@ -28,7 +28,8 @@ export class RunTotals {
   readonly spend: Spend = { usd: 0, calls: 0, unpricedCalls: 0, silentCalls: 0, awakeMs: 0 };
   readonly charged = new Set<string>();
   outcomes: Outcome[] = [];
-  readonly cards = new Map<string, { note: string; usd: number }>();
+  dearestCallUsd = 0;
+  readonly cards = new Map<string, { note: string; usd: number; calls: number }>();
   /** What each running card is doing. */
   readonly steps = new Map<string, string>();
   readonly timeline: RunFile["timeline"] = [];
@@ -37,7 +38,7 @@ export class RunTotals {
   readonly suggestions = new Set<string>();
 
   #card(id: string) {
-    const card = this.cards.get(id) ?? { note: "", usd: 0 };
+    const card = this.cards.get(id) ?? { note: "", usd: 0, calls: 0 };
     this.cards.set(id, card);
     return card;
   }
@@ -62,6 +63,8 @@ export class RunTotals {
         this.spend.unpricedCalls += Number(event.usd === null);
         this.spend.silentCalls += Number(event.usd === null && event.succeeded);
         this.#card(event.card).usd += event.usd ?? 0;
+        this.#card(event.card).calls += 1;
+        this.dearestCallUsd = Math.max(this.dearestCallUsd, event.usd ?? 0);
         this.timeline.push({ card: event.card, role: event.role, from: event.from, to: event.at });
         return;
       case "ended":

@@ -1,16 +1,18 @@
 // What a run does next. The run's loop and the dry run both ask this one function.
+
 import type { Stop } from "../generated/formats.ts";
 import { sharedFile } from "../plan/named-files.ts";
 import { canOverlap } from "../plan/scope.ts";
 import { holdsBack, isOver, judgedIds } from "../state/checkpoint.ts";
 import { returnsOf } from "../state/history.ts";
-import { isMergeable } from "../state/stack.ts";
+import { isMergeable, isWhole } from "../state/stack.ts";
 import { readyCards } from "../state/startable.ts";
 import type { CardView, State, WaveView } from "../state/state.ts";
 
 export interface RunView {
-  /** The cards that this run has a job for. */
+  /** The cards that this run is working on, and those that it is staging. Only the former take a slot. */
   active: ReadonlySet<string>;
+  staging: ReadonlySet<string>;
   /** Cards that this run will not touch again, such as a merge that a person declined. */
   skipped: ReadonlySet<string>;
   /** Waves whose end this run has dealt with, by `closingKey`. */
@@ -31,12 +33,15 @@ export interface RunView {
 }
 
 export type Step =
-  { kind: "work" | "stage"; card: string } | { kind: "close"; wave: number } | { kind: "stop"; stop: Stop };
+  | { kind: "work"; card: string }
+  | { kind: "stage"; cards: string[] }
+  | { kind: "close"; wave: number }
+  | { kind: "stop"; stop: Stop };
 
 export const closingKey = (view: WaveView): string => `${view.wave}:${judgedIds(view).toSorted().join()}`;
 
 function isChosen(run: RunView, { id, wave }: CardView): boolean {
-  if (run.active.has(id) || run.skipped.has(id)) return false;
+  if (run.active.has(id) || run.staging.has(id) || run.skipped.has(id)) return false;
   return (run.only?.card ?? id) === id && (run.only?.wave ?? wave) === wave;
 }
 
@@ -50,32 +55,35 @@ function mustWait(state: State, view: CardView, other: CardView): boolean {
   return (isInConflict(view) || isInConflict(other)) && canOverlap(view.card.allow, other.card.allow);
 }
 
-/** The jobs to start for one wave: first merges, and then cards. */
+/** The passed cards that this run has yet to stage. A red card goes in with its green ones. */
+function waitingForStaging(state: State, run: RunView, wave: WaveView): CardView[] {
+  const isFree = ({ id }: CardView) => !state.graph.partners(id).some((partner) => run.active.has(partner));
+  const passed = run.merges ? wave.cards.filter((view) => view.state === "passed") : [];
+  return passed.filter(
+    (view) => view.card.kind !== "red" && isChosen(run, view) && isWhole(state, view) && isFree(view),
+  );
+}
+
+/** The jobs to start for one wave. Staging takes all the cards that wait, one batch at a time. */
 function jobsFor(state: State, run: RunView, wave: WaveView): Step[] {
-  const steps: Step[] = [];
-  const busy = [...state.cards.values()].filter(({ id, state: is }) => run.active.has(id) || is === "running");
-  const hasSlot = () => run.active.size + steps.length < run.parallel;
-  const isPartnerBusy = ({ id }: CardView) => busy.some((other) => state.graph.partners(id).includes(other.id));
+  const waiting = waitingForStaging(state, run, wave);
+  const canStage = run.staging.size === 0 && waiting.some((view) => isMergeable(state, view));
+  const steps: Step[] = canStage ? [{ kind: "stage", cards: waiting.map(({ id }) => id) }] : [];
+  let free = run.parallel - run.active.size;
+  if (run.halted || !run.works || free <= 0) return steps;
 
-  for (const view of run.merges ? wave.cards : []) {
-    if (!hasSlot()) break;
-    if (view.card.kind === "red" || !isChosen(run, view) || !isMergeable(state, view) || isPartnerBusy(view)) continue;
-    steps.push({ kind: "stage", card: view.id });
-    busy.push(view);
-  }
-  if (run.halted || !run.works || !hasSlot()) return steps;
-
-  const ready = readyCards(state, { asWorker: run.forTeam }).filter((view) => view.wave === wave.wave);
-  for (const view of ready) {
-    if (!hasSlot()) break;
-    const rivals = busy.filter(
-      ({ id }) => run.active.has(id) || steps.some((step) => "card" in step && step.card === id),
-    );
-    if (!isChosen(run, view) || rivals.some((other) => mustWait(state, view, other))) continue;
+  // A card that builds on another waits until that one has passed in staging too, so that no agent is paid in vain.
+  const inHand = [...run.active, ...run.staging].flatMap((id) => state.cards.get(id) ?? []);
+  const rivals = [...inHand, ...(canStage || run.staging.size > 0 ? waiting : [])];
+  for (const view of readyCards(state, { asWorker: run.forTeam })) {
+    if (free === 0) break;
+    if (view.wave !== wave.wave || !isChosen(run, view) || rivals.some((other) => mustWait(state, view, other)))
+      continue;
     // Replaying a receipt calls no agent by itself, but its checks may fail and lead to one.
     if (run.spent) return [{ kind: "stop", stop: { kind: "breaker", reason: run.spent } }];
     steps.push({ kind: "work", card: view.id });
-    busy.push(view);
+    rivals.push(view);
+    free -= 1;
   }
   return steps;
 }
@@ -87,7 +95,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
     const jobs = jobsFor(state, run, wave);
     if (jobs.length > 0) return jobs;
     if (run.halted) continue;
-    if (!wave.ended || wave.cards.some(({ id }) => run.active.has(id))) return [];
+    if (!wave.ended || run.staging.size > 0 || wave.cards.some(({ id }) => run.active.has(id))) return [];
     if ((run.only?.wave ?? wave.wave) < wave.wave) return [];
     if (!run.closes) continue;
     if (!run.closed.has(closingKey(wave))) return run.active.size > 0 ? [] : [{ kind: "close", wave: wave.wave }];

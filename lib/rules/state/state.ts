@@ -234,11 +234,14 @@ export function withoutWorker(state: State, id: string): State {
   return deriveState({ ...facts, workers: new Map([...facts.workers].filter(([card]) => card !== id)) });
 }
 
-/** The open cards whose wave is not written down, and so shifts whenever a later one is added. */
-export const cardsWithoutWave = ({ cards }: State): CardView[] =>
-  [...cards.values()].filter(
-    ({ card, state }) => card.wave === undefined && !["done", "draft", "abandoned"].includes(state),
+/** The cards whose wave is not written down, and so shifts whenever a later one is added. An abandoned one matters only as a need. */
+export function cardsWithoutWave({ cards }: State): CardView[] {
+  const loose = [...cards.values()].filter(
+    ({ card, state }) => card.wave === undefined && state !== "done" && state !== "draft",
   );
+  const needed = new Set(loose.flatMap(({ card }) => card.needs));
+  return loose.filter(({ id, state }) => state !== "abandoned" || needed.has(id));
+}
 
 /** The receipts that reached base by hand, and that neither a landing nor their author's own commit has signed off. */
 export const unsignedInBase = ({ facts }: Pick<State, "facts">): Receipt[] =>

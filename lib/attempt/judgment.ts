@@ -1,0 +1,15 @@
+import type { FileChange } from "../git/objects.ts";
+import type { Check, CriterionVerdict, Proof, Round } from "../rules/generated/formats.ts";
+
+/** What a round found out about one snapshot. */
+export interface Judgment {
+  round: Round;
+  tree: string;
+  changes: FileChange[];
+  patch: string;
+  checks: Check[];
+  criteria: CriterionVerdict[];
+  proof?: Proof;
+  /** The change is the very one that a replayed receipt was reviewed for. */
+  unchanged?: boolean;
+}

@@ -1,0 +1,116 @@
+import { existsSync, rmSync } from "node:fs";
+import pLimit from "p-limit";
+import { localPath } from "../git/repo.ts";
+import { codeTree } from "../git/trees.ts";
+import { writeWhole } from "../os/files.ts";
+import type { Check } from "../rules/generated/formats.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
+import type { CommandRunner } from "./command-runner.ts";
+import { withVariables } from "./command-runner.ts";
+import { runChecks } from "./commands.ts";
+import { readCopies } from "./copy.ts";
+import { withWorktree } from "./lifecycle.ts";
+import { CHECK_LANES } from "./pool.ts";
+import { setUp } from "./setup.ts";
+
+// Running commands on exactly the tree of a commit. No command runs twice on the same code, unless it failed.
+
+export interface CheckOptions {
+  /** Reuse no earlier pass, and no worktree. */
+  fresh?: boolean;
+  /** Do not run a failing command a second time. */
+  once?: boolean;
+}
+
+/** Where the pass of each command on this code is noted. A failure never is. */
+export async function passesOf({ repo, config, isolation }: CommandRunner, commit: string) {
+  const [tree, { stamp }] = await Promise.all([codeTree(repo, commit), readCopies(repo, config)]);
+  const place = isolation.is === "sandbox" && config.sandbox.network;
+  const fileOf = (command: string) =>
+    localPath(repo, "cache", "passed", digest([tree, config.setup, stamp, place, command], 40));
+  return {
+    has: (command: string) => existsSync(fileOf(command)),
+    // At once, because connections drop during long hooks.
+    note: ({ command, ok }: Check) => (ok ? writeWhole(fileOf(command), "") : rmSync(fileOf(command), { force: true })),
+  };
+}
+
+const lanes = pLimit(CHECK_LANES);
+const busyLanes = new Set<number>();
+
+/** Each lane has a FORGE_SLOT of its own, above those of a run's cards. */
+function inLane<Result>(runner: CommandRunner, work: (runner: CommandRunner) => Promise<Result>): Promise<Result> {
+  return lanes(async () => {
+    let lane = 0;
+    while (busyLanes.has(lane)) lane += 1;
+    busyLanes.add(lane);
+    const slot = lane + (runner.variables.FORGE_RUN ? runner.config.parallel : 0);
+    return work(withVariables(runner, { FORGE_SLOT: String(slot) })).finally(() => busyLanes.delete(lane));
+  });
+}
+
+/** Runs the commands one after another, in one worktree. */
+export async function checkTree(
+  runner: CommandRunner,
+  commit: string,
+  commands: readonly string[],
+  { fresh, once }: CheckOptions = {},
+): Promise<Check[]> {
+  if (commands.length === 0) return [];
+  const passes = await passesOf(runner, commit);
+  // A command may need what an earlier one builds, so those before one that is due run again too.
+  const dueCount = commands.findLastIndex((command) => fresh || !passes.has(command)) + 1;
+  const reused = commands.slice(dueCount).map((command) => ({ command, ok: true, flaky: false, output: "" }));
+  if (dueCount === 0) return reused;
+
+  return inLane(runner, (own) =>
+    withWorktree(own, commit, fresh, async (worktree) => {
+      const { failed } = await setUp(own, worktree, commit);
+      if (failed) return [failed];
+      const checks: Check[] = [];
+      for await (const { check } of runChecks(own, worktree, commands.slice(0, dueCount), !once)) {
+        passes.note(check);
+        checks.push(check);
+      }
+      return [...checks, ...reused];
+    }),
+  );
+}
+
+/** Waits for all, so that no command is still running when one's error is passed on. */
+async function allEnded<Result>(jobs: readonly Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(jobs);
+  return Promise.all(jobs);
+}
+
+/** Runs the groups side by side. One that fails gets its second try alone, since it may only have been in another's way. */
+export async function checkSideBySide(
+  runner: CommandRunner,
+  commit: string,
+  all: readonly (readonly string[])[],
+  options: CheckOptions = {},
+): Promise<Check[]> {
+  const seen = new Set<string>();
+  const groups = all.filter((group) => {
+    const before = seen.size;
+    for (const command of group) seen.add(command);
+    return seen.size > before;
+  });
+  if (groups.length <= 1) return checkTree(runner, commit, groups[0] ?? [], options);
+
+  const firstTries = await allEnded(
+    groups.map((group) => checkTree(runner, commit, group, { ...options, once: true })),
+  );
+  const checks = new Map<string, Check>();
+  for (const [index, first] of firstTries.entries()) {
+    const failing = failedOf(first).map(({ command }) => command);
+    const second =
+      failing.length > 0 && (await checkTree(runner, commit, groups[index] ?? [], { ...options, once: true }));
+    for (const check of second || first)
+      if (checks.get(check.command)?.ok !== false)
+        checks.set(check.command, { ...check, flaky: check.ok && failing.includes(check.command) });
+  }
+  return [...checks.values()];
+}
+
+export const failedOf = (checks: readonly Check[]): Check[] => checks.filter(({ ok }) => !ok);

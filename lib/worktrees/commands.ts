@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { gitList } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { localPath } from "../git/repo.ts";
+import { lines } from "../messages/layout.ts";
+import type { CommandResult } from "../os/command.ts";
+import { resultOf } from "../os/command.ts";
+import { writeWhole } from "../os/files.ts";
+import { removeFolders } from "../os/remove.ts";
+import { isExecutable } from "../os/which.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
+import { noteWorktree } from "../project/worktree-notes.ts";
+import type { Check } from "../rules/generated/formats.ts";
+import { argvFor } from "../rules/plan/commands.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
+import { wholeOutputNote } from "../rules/review/failure-output.ts";
+import { listed, oneLine } from "../rules/text.ts";
+import { toMs } from "../rules/time.ts";
+import { explainDenials } from "../sandbox/denials.ts";
+import type { CommandRunner } from "./command-runner.ts";
+import type { Grant } from "./exec.ts";
+import { exec, quartersOf } from "./exec.ts";
+import { privateGitOf } from "./private-git.ts";
+import { placeOf, restoreTracked } from "./snapshot.ts";
+
+// Running the project's own commands in a worktree.
+
+/** Output that is longer than this is shown in part, and so is kept in a file as well. */
+const SHOWN_WHOLE = 1500;
+
+/** Agents may read this folder. */
+export const outputFolder = (repo: Repo): string => localPath(repo, "logs", "output");
+
+function keepWhole(repo: Repo, output: string): string {
+  const name = `${digest(output, 12)}.log`;
+  writeWhole(join(outputFolder(repo), name), output);
+  return wholeOutputNote(name);
+}
+
+export async function runIn(
+  runner: CommandRunner,
+  worktree: Worktree,
+  argv: readonly string[],
+  grant: Grant,
+): Promise<CommandResult> {
+  const { repo, config, abort, secrets } = runner;
+  abort?.throwIfAborted();
+  const { child, withheld } = await exec(runner, worktree, argv, grant, {
+    stdio: ["ignore", "pipe", "pipe"],
+    onStart: (started) => noteWorktree(repo, worktree, { child: started }),
+  });
+  const result = await resultOf(child, { timeoutMs: toMs(config.timeouts.command), abort });
+  const advice = result.ok ? [] : explainDenials(withheld, argv.at(-1) ?? "", result.output);
+  // These paths are this machine's, and would make the same failure look different on each card.
+  const output = secrets
+    .clean(result.output)
+    .replaceAll(join(quartersOf(worktree, grant.as), "home"), "~")
+    .replaceAll(worktree.root, ".");
+  const notes = [...advice, ...(output.length > SHOWN_WHOLE ? [keepWhole(repo, output)] : [])];
+  return { ...result, output: notes.length > 0 ? lines(output.trimEnd(), notes) : output };
+}
+
+export const asCheck = (command: string, { ok, output, status }: CommandResult, flaky = false): Check => ({
+  command,
+  ok,
+  flaky,
+  output: ok || output.trim() ? output : `exit status ${status}, and no output`,
+});
+
+/** A command that changes tracked files has judged some other tree than the one that would land. */
+async function runCheck(runner: CommandRunner, worktree: Worktree, command: string) {
+  const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 80), as: "check" });
+  const { changed, added } = await restoreTracked(runner.repo, worktree);
+  if (changed.length === 0 || !result.ok) return { result, added };
+  const error = `error: it changed ${listed(changed)}, so its pass is none for the code as it is. Make that change part of the work, or have the command only check.`;
+  return { result: { ...result, ok: false, output: lines(error, result.output) }, added };
+}
+
+/**
+ * Runs commands in turn, and each may leave new files for the next. With `again`, a failure is run once more from the
+ * same state, and a pass then counts as flaky.
+ */
+export async function* runChecks(runner: CommandRunner, worktree: Worktree, commands: readonly string[], again = true) {
+  let present: string[] = [];
+  for (const command of commands) {
+    let { result, added } = await runCheck(runner, worktree, command);
+    const twice = again && !result.ok && !result.timedOut;
+    if (twice) {
+      await removeFolders(...added.filter((path) => !present.includes(path)).map((path) => join(worktree.root, path)));
+      ({ result, added } = await runCheck(runner, worktree, command));
+    }
+    present = added;
+    yield { check: asCheck(command, result, twice && result.ok), result };
+  }
+}
+
+/** Runs the project's pre-commit hook, if it has one. Returns its result, and the paths that it has left staged. */
+export async function runPreCommit(runner: CommandRunner, worktree: Worktree) {
+  const { repo, hooks, isolation } = runner;
+  const hook = join(hooks, "pre-commit");
+  if (!isExecutable(hook)) return undefined;
+  // husky's hook calls the file of the same name one folder up.
+  const read = [hooks.replace(/(?<=\/\.husky)\/_$/, ""), hook];
+  const result = await runIn(runner, worktree, [hook], { name: "The pre-commit hook", as: "check", read });
+  const env = isolation.is === "sandbox" ? { GIT_INDEX_FILE: join(privateGitOf(worktree), "index") } : {};
+  const staged = await gitList(
+    placeOf(repo, worktree),
+    ["diff-index", "--cached", "--name-only", "-z", worktree.start],
+    { env },
+  );
+  return { check: asCheck("the pre-commit hook", result), staged };
+}

@@ -1,0 +1,71 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import { test } from "../support/project.js";
+
+const many = (n, wave) => Object.fromEntries(Array.from({ length: n }, (_, index) => [`w${wave}-${index}`, { wave }]));
+const INSTALL =
+  'echo >> "$HOME/setups" && mkdir node_modules && cat package-lock.json pkg/package.json > node_modules/installed';
+const FILES = {
+  ".gitignore": "node_modules\ndist\n",
+  "package-lock.json": "0\n",
+  "pkg/package.json": "0\n",
+  "src/lib.txt": "0\n",
+};
+
+test("setup runs once for each worktree of the pool, and not at all in a second night", async ({ project }) => {
+  project.commit(FILES);
+  project.config({ setup: INSTALL, test: "test -f node_modules/installed", smoke: "true", parallel: 2 });
+  await project.landed(many(6, 1));
+  await project.paste("git push");
+  const setups = project.read("../setups").length;
+  expect(setups).toBeLessThanOrEqual(5);
+
+  await project.landed(many(2, 2));
+  expect(project.read("../setups").length).toBeLessThanOrEqual(5);
+  expect(project.git("worktree list").split("\n").length - 1).toBe(project.read("../setups").length);
+});
+
+test("clean frees the pool, the logs and the caches, and loses no work", async ({ project }) => {
+  await project.night({ a: {} });
+  project.cards({ b: {} });
+  const { path } = await project.json("start", "b");
+  project.write(`${path}/src/b.txt`, "mine\n");
+  await project.ok("clean");
+
+  expect(project.git("worktree list").split("\n")).toHaveLength(2);
+  expect(project.has(".git/forge/cache")).toBe(false);
+  await project.paste("forge finish b && forge merge b && forge land 1");
+});
+
+const SETUPS = [
+  [INSTALL, "cat package-lock.json pkg/package.json | cmp - node_modules/installed"],
+  ["mkdir dist && cat src/l*.txt > dist/built", "cmp src/lib.txt dist/built"],
+  ["mkdir node_modules && sh scripts/generate.sh", "cmp src/lib.txt node_modules/generated"],
+];
+/** What a check may do to the worktree after it has passed. */
+const MESSES = [
+  "true",
+  "echo x > litter",
+  "rm -rf node_modules dist",
+  "for file in $(ls node_modules/* dist/*); do echo x >> $file; done",
+];
+
+test.for(SETUPS)("warm and fresh give the same verdicts, with the setup %s", async ([setup, check], { project }) => {
+  project.commit({ ...FILES, "scripts/generate.sh": "cp src/lib.txt node_modules/generated" });
+  project.config({ setup, test: `${check} && test ! -e litter && ! grep -r bad src && sh scripts/mess.sh` });
+  project.commit({ "scripts/mess.sh": "" });
+  await project.night({ a: {} });
+  const change = fc.record({
+    file: fc.constantFrom("package-lock.json", "pkg/package.json", "src/lib.txt", "other.txt"),
+    isBad: fc.boolean(),
+    mess: fc.constantFrom(...MESSES),
+  });
+
+  let commits = 0;
+  const property = fc.asyncProperty(fc.noBias(change), async ({ file, isBad, mess }) => {
+    project.commit({ [file]: `${++commits}\n`, "src/health.txt": isBad ? "bad" : "", "scripts/mess.sh": mess });
+    const expected = isBad ? ["green"] : [];
+    expect([await project.failing("1"), await project.failing("1", "--fresh")]).toEqual([expected, expected]);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 8, endOnFailure: true });
+});
