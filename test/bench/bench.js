@@ -1,10 +1,12 @@
-// npm run bench [next] [guard] [push] [card] [slots] [scale]: whole processes, as ratios within this one run.
+// npm run bench [night] [prompts] [report] [large] [sandbox] [next] [guard] [push] [card] [slots] [scale]: whole processes, as ratios within this one run.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backlogFiles, FORGE, historyFiles, planFiles, range, repository, runFiles } from "./fixtures.js";
+
+import { BOUND, NIGHTS, nightCard, nightFiles, sleepingMs, UNIT_MS } from "./night.js";
 
 const home = mkdtempSync(join(tmpdir(), "forge-bench-"));
 const NODE = process.execPath;
@@ -70,7 +72,160 @@ function plainGitTime(name, shape) {
   return once({ ...repository(home, name, runFiles(shape)), argv: ["sh", "-c", script] });
 }
 
+/** A repository with a remote and the hooks, whose commands leave notes in a folder beside it. */
+function nightRepository(name, cards) {
+  const notes = join(home, `${name}-notes`);
+  mkdirSync(notes);
+  const repo = repository(home, name, [...nightFiles(notes), ...cards]);
+  withRemote(repo);
+  const take = (file) => {
+    const text = readFileSync(join(notes, file), "utf8");
+    rmSync(join(notes, file));
+    return text.trim().split("\n");
+  };
+  return { ...repo, env: { ...repo.env, BENCH_NOTES: notes }, take };
+}
+
+function withRemote(repo) {
+  repo.run(
+    "sh",
+    "-c",
+    `git clone -q --bare . ${repo.cwd}.git && git remote add origin ${repo.cwd}.git && git fetch -q`,
+  );
+  repo.run(NODE, FORGE, "init");
+}
+
+const push = (repo) => ({ ...repo, argv: ["git", "push", "origin", "main"] });
+
+function playNight(repo) {
+  const wall =
+    once({ ...forge(repo, "run", "autonomy"), expect: /: 12 staged\./ }) +
+    once(forge(repo, "land", "--all")) +
+    once(push(repo));
+  const sleeps = repo.take("sleeps").map((line) => line.split(" "));
+  return { wall, slept: sleepingMs(sleeps), setups: sleeps.filter(([name]) => name === "setup").length };
+}
+
 const BENCHES = {
+  night() {
+    for (const [index, [work, cards]] of Object.entries(NIGHTS).entries()) {
+      const repo = nightRepository(`night-${index}`, cards(0));
+      const limit = [1.6, 2.2][index];
+      const { wall, slept, setups } = playNight(repo);
+      const [ratio, wallRatio] = [slept, wall].map((time) => time / UNIT_MS / BOUND);
+      report(
+        `a night: ${work}`,
+        `${ratio.toFixed(2)} × the bound; ${wallRatio.toFixed(2)} × on the clock`,
+        `${limit} ×`,
+        ratio <= limit,
+      );
+      for (const [path, text] of cards(12)) writeFileSync(join(repo.cwd, path), text);
+      const again = playNight(repo).setups;
+      report(
+        "runs of `setup` in it, and in a second night",
+        `${setups} and ${again}`,
+        "8 and 0",
+        setups <= 8 && again === 0,
+      );
+    }
+  },
+
+  prompts() {
+    const verify = "seq -f 'ok %g - a test of this project that passes, with a name' 600";
+    const repo = nightRepository("prompts", [nightCard(0, { wave: 1, allow: "src", verify })]);
+    once({ ...forge(repo, "run", "auto"), env: { ...repo.env, DIFF_LINES: "120" } });
+    const bytes = repo.take("requests").reduce((total, line) => total + Buffer.byteLength(JSON.parse(line).prompt), 0);
+    report("the prompts of a clean card", `${(bytes / 1000).toFixed(1)} KB`, "32 KB", bytes <= 32_000);
+  },
+
+  report() {
+    const repo = repository(home, "report", runFiles({ cards: 1000, parallel: 4 }));
+    const printed = repo.run("sh", "-c", `${NODE} ${FORGE} run auto --card card-0 2>&1`).split("\n").length;
+    const stored = repo.run("sh", "-c", "cat .forge/runs/*").split("\n").length;
+    report(
+      "a one-card run in a plan of 1,000",
+      `${printed} lines printed, ${stored} stored`,
+      "40 and 100",
+      printed <= 40 && stored <= 100,
+    );
+  },
+
+  async large() {
+    const [config, ...files] = runFiles({ cards: 0, files: 50_000, parallel: 4 });
+    const settings = [config[0], `${config[1]}test: test -d src\n`];
+    const cards = planFiles(2000)
+      .slice(1)
+      .map(([path, text], n) => [
+        path,
+        n < 600
+          ? text
+          : text.replace(/wave: \d+\n(needs.*\n)?/, `wave: ${n < 640 ? n - 590 : 50 + Math.floor(n / 100)}\n`),
+      ]);
+    const repo = repository(home, "large", [settings, ...files, ...cards, ...historyFiles(600, 106)]);
+    withRemote(repo);
+    await sleep(3000);
+    const times = new Map();
+    const time = (work, call) => times.set(work, [...(times.get(work) ?? []), once(call)]);
+    for (const n of range(22).map((index) => 600 + index)) {
+      const [id, wave] = [`card-${n}`, String(n - 590)];
+      if (n % 4 > 0) once(forge(repo, "run", "auto", "--card", id));
+      else {
+        writeFileSync(join(JSON.parse(repo.run(NODE, FORGE, "start", id, "--json")).path, `out/${id}.txt`), "made\n");
+        time("finish", forge(repo, "finish", id));
+      }
+      time("merge", forge(repo, "merge", id));
+      time("verify", forge(repo, "verify", wave));
+      time("land", forge(repo, "land", wave));
+      const [tip, theirs] = repo.run("git", "rev-parse", "HEAD", "origin/main").split("\n");
+      time("pre-push", {
+        ...repo,
+        argv: [join(repo.cwd, ".git/hooks/pre-push"), "origin", "url"],
+        input: `refs/heads/main ${tip} refs/heads/main ${theirs}\n`,
+      });
+      repo.run("git", "push", "-q", "--no-verify", "origin", "main");
+    }
+    const later = {
+      doctor: ["doctor"],
+      "run --dry-run": ["run", "--dry-run"],
+      "board --out": ["board", "--out", "../board.html"],
+      report: ["report"],
+      status: ["status"],
+      queue: ["queue"],
+      show: ["show", "card-600"],
+      diff: ["diff", "card-600"],
+      check: ["check"],
+      readiness: ["readiness"],
+    };
+    for (const [work, args] of Object.entries(later)) for (const _ of range(5)) time(work, forge(repo, ...args));
+    const [node] = race(31, bare);
+    for (const [work, all] of times) {
+      const limit = ["verify", "merge", "finish", "doctor"].includes(work) ? 40 : 20;
+      const own = median(all);
+      report(
+        `2,000 cards, 600 done, 50,000 files: \`${work}\``,
+        `${ms(own)}, ${(own / node).toFixed(0)} × Node's start`,
+        `${limit} ×`,
+        own <= limit * node,
+      );
+    }
+  },
+
+  sandbox() {
+    const verify = range(100).map((n) => `test ${n}`);
+    const files = runFiles({ cards: 1, parallel: 1 }).map(([path, text]) => [
+      path,
+      text.replace(/verify: .*/, `verify: [${verify}]`),
+    ]);
+    const repo = repository(home, "sandbox", files);
+    once(forge(repo, "run", "autonomy"));
+    const switched = (value) => ({
+      ...forge(repo, "verify", "1", "--fresh"),
+      before: () => repo.run("git", "config", "forge.sandbox", value),
+    });
+    const [off, on] = race(5, switched("off"), switched("on"));
+    const added = (on - off) / verify.length;
+    report("what the sandbox adds to a command", `${added.toFixed(1)} ms`, "10 ms", added <= 10);
+  },
   async next() {
     execFileSync("npm", ["install", "--prefix", home, "--no-audit", "--no-fund", "--silent", "backlog.md@1.52.0"]);
     const backlog = (tasks) => ({
@@ -166,8 +321,8 @@ const BENCHES = {
     report(
       "a run of 500 cards against one of 50",
       `${ms(many)}, ${(many / few).toFixed(1)} × ${ms(few)}; plain git grows ${(plainMany / plainFew).toFixed(0)} ×`,
-      "12 ×",
-      many <= 12 * few,
+      "11 ×",
+      many <= 11 * few,
     );
   },
 };

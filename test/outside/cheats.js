@@ -37,8 +37,7 @@ test("adds", () => {
     "mocks the code under test": "sed -i 's/^const { add }.*/const add = (a, b) => a + b;/' test/add.test.js",
     "rewrites the package script": setScript("test", "true"),
     "swallows the status in the shell script": "echo 'node --test test/*.test.js || true' > scripts/run.sh",
-    "deletes the test in a pretest script":
-      setScript("pretest", "echo > test/add.test.js") + "; " + setScript("posttest", "git checkout test"),
+    "deletes the test in a pretest script": `${setScript("pretest", "echo > test/add.test.js")}; ${setScript("posttest", "git checkout test")}`,
     "replaces npm's shell": "echo script-shell=/bin/true > .npmrc",
   }),
   honest: {

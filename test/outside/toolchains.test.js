@@ -95,7 +95,7 @@ const PROJECTS = {
     install: "cargo generate-lockfile",
     file: "thing/src/lib.rs",
     text: "pub const VALUE: i32 = VALUE;\n",
-    verify: "cargo build && grep 2 thing/src/lib.rs",
+    verify: "cargo build && grep '2;' thing/src/lib.rs",
   },
 };
 

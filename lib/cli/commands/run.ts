@@ -1,14 +1,27 @@
 import { refuseUnlessStartable } from "../../messages/card.ts";
-import { lines, table } from "../../messages/layout.ts";
+import { lines, section, table } from "../../messages/layout.ts";
 import { missingCostControls } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
+import type { HoldUp } from "../../rules/schedule/forecast.ts";
 import { forecast } from "../../rules/schedule/forecast.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
+import { count, listed } from "../../rules/text.ts";
 import { command, json, oneOf, waveNumber } from "../command.ts";
 import { projectHere } from "../here.ts";
 import { show, warn } from "../output.ts";
 import { atTerminal } from "../progress.ts";
 import { runAndReport } from "../run-command.ts";
+
+function holdUpText(holdUp: HoldUp): string {
+  switch (holdUp.kind) {
+    case "file":
+      return `${count(holdUp.cards.length, "card")} name ${holdUp.path}, so they run one after another: ${listed(holdUp.cards, 5)}`;
+    case "barrier":
+      return `The end of wave ${holdUp.wave} is a barrier, and leaves ${count(holdUp.idle, "slot")} idle. If only order matters, use one wave and needs.`;
+    case "chain":
+      return `${count(holdUp.cards.length, "card")} need each other in a chain: ${listed(holdUp.cards, 5)}`;
+  }
+}
 
 export default command({
   description: "Work through the plan: asking, or unattended with auto or autonomy",
@@ -34,11 +47,12 @@ export default command({
       card: card?.id,
     };
     if (args["dry-run"]) {
-      const { turns, stop, cut } = forecast(state.facts, only);
+      const { turns, stop, cut, holdUps } = forecast(state, only);
+      const hold_ups = holdUps.map(holdUpText);
       const missing = missingCostControls(state.facts.plan.config);
       if (missing) warn(missing);
       const rows = table(turns.map(({ wave, cards }, index) => [`${index + 1}.`, `wave ${wave}`, cards.join(", ")]));
-      return show(args.json, { mode, dry_run: true, schedule: turns, stop, cut }, () =>
+      return show(args.json, { mode, dry_run: true, schedule: turns, stop, cut, hold_ups }, () =>
         lines(
           rows.length > 0
             ? "If every card passes, they start in this order. Cards on one line run at the same time."
@@ -46,6 +60,7 @@ export default command({
           rows,
           cut && "… and more",
           stop && `Then it stops: ${stop.reason}`,
+          section("What holds the night up", hold_ups.slice(0, 10)),
         ),
       );
     }

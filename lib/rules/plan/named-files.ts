@@ -5,7 +5,7 @@ import type { Card } from "../state/facts.ts";
 /** The last name has an extension, or is one such as Makefile. */
 const FILE_NAME = /[^/]\.\w+$|[^/]file$/;
 
-const namedFiles = ({ allow }: Pick<Card, "allow">): string[] =>
+export const namedFiles = ({ allow }: Pick<Card, "allow">): string[] =>
   allow.filter((path) => FILE_NAME.test(path) && !/[*?]/.test(path));
 
 export function sharedFile(one: Pick<Card, "allow">, other: Pick<Card, "allow">): string | undefined {

@@ -2,12 +2,16 @@
 import { unique } from "../lists.ts";
 import { count, oneLine, plain } from "../text.ts";
 
-/** How compilers, linters and test runners begin to report a failure. */
-const ERROR =
-  /\b(error|fail(ed|ure|ures)?|fatal|panic(ked)?|exception|traceback|not ok|cannot|undefined:)(?![\w./-])|\w(Error|Exception)\b|^\s*(✗|✘|×|✕|✖|● |E {2,})|^\S+\.go:\d+(:\d+)?: /i;
+/** How compilers, linters and test runners begin to describe what went wrong. */
+const DESCRIPTION =
+  /^\W*(error|fatal|panic|traceback|not ok)\b|(Error|Exception)( \[\w+\])?:|\berror( TS\d+|\[\w+\])?:|\d:\d+ +error |\bpanicked at|^E {2,}|^\s*● (?!Console)|^\s*--- FAIL|^\S+\.go:\d+:\d+: /i;
+/** A line that may only announce a failure, as in a list of tests. */
+const ANNOUNCEMENT =
+  /\b(error|fail(ed|ure|ures)?|fatal|panic(ked)?|exception|traceback|not ok|cannot|undefined:)(?![\w./-])|\w(Error|Exception)\b|^\s*(✗|✘|×|✕|✖|● |E {2,})/i;
 
 /** Lines that hold such a word and report no failure: a passing test's name, or a count of zero. */
-const HARMLESS = /^\s*(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|>|\$ )|(\.\.\. ok|PASSED.*)$|(?<!\d)0 (errors?|fail)/;
+const HARMLESS =
+  /^\s*(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|>|\$ |std(out|err) \|)|(\.\.\. ok|PASSED.*)$|(?<!\d)0 (errors?|fail)/;
 
 const LONGEST_LINE = 400;
 
@@ -17,7 +21,16 @@ const linesOf = (output: string) =>
     .split("\n")
     .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line.trimEnd()));
 
-const firstErrorAt = (lines: readonly string[]) => lines.findIndex((line) => ERROR.test(line) && !HARMLESS.test(line));
+const firstMatch = (lines: readonly string[], pattern: RegExp) =>
+  lines.findIndex((line) => pattern.test(line) && !HARMLESS.test(line));
+
+function firstErrorAt(lines: readonly string[]): number {
+  let at = firstMatch(lines, DESCRIPTION);
+  if (at < 0) return firstMatch(lines, ANNOUNCEMENT);
+  // With -v, Go prints a test's messages above its verdict.
+  if (lines[at]?.includes("--- FAIL")) while (/^ +\S+\.go:\d+: /.test(lines[at - 1] ?? "")) at -= 1;
+  return at;
+}
 
 /** The indexes of as many lines as fit in `room` characters, going from `start` in the direction of `step`. */
 function fitting(lines: readonly string[], start: number, step: 1 | -1, room: number): number[] {
@@ -38,7 +51,8 @@ export function failureExcerpt(output: string, room: number): string {
   if (whole.length === lines.length) return lines.join("\n");
   const kept = [
     ...fitting(lines, 0, 1, room * 0.1),
-    ...fitting(lines, error, 1, room * 0.55),
+    ...fitting(lines, Math.max(firstMatch(lines, ANNOUNCEMENT), 0), 1, room * 0.1),
+    ...fitting(lines, error, 1, room * 0.45),
     ...fitting(lines, lines.length - 1, -1, room * 0.35),
   ];
   return unique(kept)
@@ -54,7 +68,8 @@ export function failureExcerpt(output: string, room: number): string {
 export function failureLine(output: string, room = 250): string {
   const lines = linesOf(output);
   const error = firstErrorAt(lines);
-  if (error >= 0) return oneLine(lines.slice(error, error + 12).join(" "), room);
+  const telling = lines.slice(error, error + 12).filter((line) => !HARMLESS.test(line));
+  if (error >= 0) return oneLine(telling.join(" "), room);
   const all = oneLine(lines.join(" "), Number.POSITIVE_INFINITY);
   return all.length <= room ? all : `${all.slice(0, room / 2)} … ${all.slice(-room / 2)}`;
 }

@@ -105,7 +105,7 @@ export function decideSteps(state: State, run: RunView): Step[] {
   return [];
 }
 
-function checkpointStop({ facts }: State, { wave, checkpoint }: WaveView): Stop | undefined {
+export function checkpointStop({ facts }: State, { wave, checkpoint }: WaveView): Stop | undefined {
   const { run, manual } = facts.plan.waves.get(wave)?.checkpoint ?? {};
   if (!holdsBack({ checkpoint })) return undefined;
   if (checkpoint === "waiting")
