@@ -7,7 +7,7 @@ agents:
 
 # Runs on staging's next tip before staging moves.
 smoke: node src/index.js
-# Runs on a whole wave before it lands or is pushed.
+# Runs on base before a run, and on each whole wave. If it fails there, forge finds the card at fault.
 test: node --test test/*.test.js
 
 # No card may touch these, whatever it allows itself.

@@ -24,7 +24,7 @@ import { isOver } from "../rules/state/checkpoint.ts";
 import { candidateOf } from "../rules/state/stack.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { foreignTip, stagingTips } from "../store/branches.ts";
-import { objectCache, saveCaches } from "../store/cache.ts";
+import { objectCache } from "../store/cache.ts";
 import { markerPath, stagingBranch } from "../store/layout.ts";
 import { readGitChanges } from "../worktrees/git-watch.ts";
 import { treeFromCheckout } from "../worktrees/snapshot.ts";
@@ -121,6 +121,5 @@ async function readCheckoutFacts(project: Project): Promise<CheckoutFacts> {
 
 export async function readQueue(project: Project): Promise<Queue> {
   const items = openItems(project.state, await readCheckoutFacts(project));
-  saveCaches(project.repo);
   return queueOf(items);
 }

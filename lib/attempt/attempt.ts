@@ -40,6 +40,8 @@ export interface Attempt extends AgentContext {
   byHand: boolean;
   /** The work goes on the person's own branch and publishes without its wave, so no wave's end will test it. */
   alone: boolean;
+  /** A person's work, which the worktree's index already holds. `setup` has yet to run on it. */
+  staged?: string;
   /** The other open card that a path belongs to. */
   ownerOf(path: string): string | undefined;
   /** When its time was last added to the tally. */

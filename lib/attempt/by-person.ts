@@ -10,8 +10,7 @@ import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
-import { setUp } from "../worktrees/setup.ts";
-import { showTree, treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
+import { treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { attemptAt } from "./attempt.ts";
 import type { Verdict } from "./rounds.ts";
@@ -41,12 +40,6 @@ export function personsTree(project: Project, worktree: Worktree, card: Card): P
   return here ? treeOfCheckout(project, start, here.theirs) : treeOfWorktree(project.repo, worktree, card.allow);
 }
 
-/** A failure of `setup` is left for the checks to report. */
-async function prepareWithTree({ runner, worktree }: Attempt, tree: string): Promise<void> {
-  await showTree(runner.repo, worktree, tree);
-  await setUp(runner, worktree, tree);
-}
-
 /** Judges a tree in a worktree of its own, so that no check and no agent touches the place where the person works. */
 export async function judgePersonsWork(
   session: Session,
@@ -54,18 +47,16 @@ export async function judgePersonsWork(
   view: CardView,
   { start, tree, progress, alone }: { start: string; tree: string; progress: Progress; alone: boolean },
 ): Promise<{ attempt: Attempt; verdict: Verdict }> {
-  return withWorktree(session.runner, start, false, async (worktree) => {
+  return withWorktree(session.runner, { start, tree }, async (worktree) => {
     const fresh = { ...progress, snapshot: undefined, calls: {} };
     const attempt = {
       ...(await attemptAt(session, project, view, worktree, fresh)),
       byHand: true,
       alone,
+      staged: tree,
       usdLimit: undefined,
     };
-    const verdict = await verdictOf(async () => {
-      await prepareWithTree(attempt, tree);
-      return playRounds(attempt);
-    });
+    const verdict = await verdictOf(() => playRounds(attempt));
     return { attempt, verdict };
   });
 }

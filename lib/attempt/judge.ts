@@ -8,7 +8,8 @@ import { scopeViolations } from "../rules/plan/scope.ts";
 import { UNRESOLVED } from "../rules/review/rounds.ts";
 import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
-import { runPreCommit } from "../worktrees/commands.ts";
+import { preCommitHook, runPreCommit } from "../worktrees/commands.ts";
+import { setUp } from "../worktrees/setup.ts";
 import { discardUnstaged, showTree, stagePaths, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
@@ -39,7 +40,9 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
     await showTree(repo, worktree, progress.snapshot);
     return { tree: progress.snapshot };
   }
-  let tree = await stageWork(repo, worktree, scope.allow);
+  let tree = attempt.staged ?? (await stageWork(repo, worktree, scope.allow));
+  // The hook needs what `setup` installs. If that fails, the checks will say so.
+  if (attempt.staged && preCommitHook(runner)) await setUp(runner, worktree, tree);
   const hook = await runPreCommit(runner, worktree);
   if (hook && !hook.check.ok) return { tree, failed: hook.check };
   if (hook) {

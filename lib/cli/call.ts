@@ -1,4 +1,5 @@
 // From arguments to an exit code. The one place that renders a refusal.
+
 import { GitError } from "../git/git.ts";
 import { problemText } from "../messages/layout.ts";
 import { version } from "../os/build.ts";
@@ -6,6 +7,7 @@ import { codeOf, isDiskFull } from "../os/files.ts";
 import { suggest } from "../rules/nearest.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
+import { saveCaches } from "../store/cache.ts";
 import { parseArguments } from "./arguments.ts";
 import { COMMANDS } from "./commands.ts";
 import { print, printJson, say } from "./output.ts";
@@ -72,6 +74,7 @@ export async function call(argv: string[]): Promise<never> {
   // A reader that has gone away, such as `head` or a closed terminal, must not end a run.
   const streams = [process.stdout, process.stderr].map((stream) => stream.on("error", () => {}));
   const code = await exitCodeOf(argv);
+  saveCaches();
   await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
   process.exit(code);
 }

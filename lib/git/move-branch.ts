@@ -68,9 +68,12 @@ async function updateFiles(checkout: Place, { from, to, adopted = [] }: Move): P
     });
     if (!ok) return error;
   }
-  // A file that was only touched would count as changed. `merge --ff-only` would clobber ORIG_HEAD and obey autostash.
+  // `merge --ff-only` would clobber ORIG_HEAD and obey autostash.
+  const update = () => tryGit(checkout, ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to]);
+  if ((await update()).ok) return undefined;
+  // A file that was only touched counts as changed, until the index has been refreshed.
   await tryGit(checkout, ["update-index", "-q", "--refresh"]);
-  const { ok, error } = await tryGit(checkout, ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to]);
+  const { ok, error } = await update();
   return ok
     ? undefined
     : error.replace(

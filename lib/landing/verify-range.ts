@@ -6,7 +6,6 @@ import { groupBy, unique } from "../rules/lists.ts";
 import type { Verification, WaveEvidence } from "../rules/review/conditions.ts";
 import { settingChanges } from "../rules/review/settings.ts";
 import type { Landing, Plan } from "../rules/state/facts.ts";
-import { saveCaches } from "../store/cache.ts";
 import { receiptPath } from "../store/layout.ts";
 import { assemblePlan } from "../store/plan.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
@@ -119,7 +118,6 @@ export async function verifyRange(
   const cases = [...(await allSignedEvidence(repo, tip, cards, work.commits)), ...open];
   const { config } = tip.state.facts.plan;
   const destination = await readDestination(repo, range);
-  saveCaches(repo);
 
   const options = { ...given, ...(await optionsFor(occasion, range, destination?.plan)) };
   const runner = await openCommandRunner(repo, { ...config, ...options.settings }, given.say, given.abort);

@@ -47,7 +47,7 @@ async function programProblem(
   const found = which(agent.run ?? program, repo.root);
   if (!found) return `${agent.run ?? program} is not installed`;
   const grant = grantFor(repo, agent, role);
-  const { ok, output } = await withWorktree(runner, base, false, (worktree) =>
+  const { ok, output } = await withWorktree(runner, { start: base }, (worktree) =>
     runIn(runner, worktree, [found, "--version"], grant),
   );
   return ok ? undefined : `${found} does not start: ${oneLine(tail(output, 200))}`;

@@ -15,7 +15,6 @@ import { openFileAnswers } from "../rules/state/open-answers.ts";
 import type { State } from "../rules/state/state.ts";
 import { deriveState } from "../rules/state/state.ts";
 import { cardCommits, FORGE_REFS, readDisplaced, readPassed, readUnrecordedMerges } from "../store/branches.ts";
-import { saveCaches } from "../store/cache.ts";
 import { CLAIM_MIRROR } from "../store/claims.ts";
 import { readCommittedPlan, readCommittedRecords, recordsIn } from "../store/committed.ts";
 import { cardBranch, receiptPath } from "../store/layout.ts";
@@ -162,7 +161,6 @@ export async function readProject(repo: Repo): Promise<Project> {
   const [gitFacts, read] = await Promise.all([readGit(repo), readWorkingPlan(repo)]);
   const project = await projectFrom(gitFacts, await completePlan(read), read.broken);
   const problems = [...read.problems, ...planProblems(project.state, read.broken), ...project.problems];
-  saveCaches(repo);
   if (problems.length > 0) throw new Refusal(await withLines(repo, problems));
   return project;
 }

@@ -21,7 +21,6 @@ import { toMs } from "../rules/time.ts";
 import { notify } from "../session/notify.ts";
 import { type Host, openSession, type Session } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
-import { saveCaches } from "../store/cache.ts";
 import { receiptPath } from "../store/layout.ts";
 import { readInPullRequests } from "../store/night-branches.ts";
 import { shareCollected, shareRecords } from "../team/remote.ts";
@@ -136,7 +135,6 @@ async function finish(session: Session, duties: Duties, endedByPerson: boolean, 
   if (!duties.forTeam) await writeEffects(writer, [], { subject: `record run ${report.run}` });
   else if (duties.merges) await shareCollected(await rebuildCaches(writer), say);
   else await shareRecords(await session.read(), say);
-  saveCaches(repo);
   await trimLogs(repo);
   await notify(writer, { event: "run-ended", ...report });
   return { report, project: await session.read(), parked: totals.outcomes.some(({ parked }) => parked) };

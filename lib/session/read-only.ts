@@ -15,7 +15,7 @@ export function withReadOnlyAgent<Result>(
 ): Promise<Result> {
   const { runner } = session;
   // It is new, because a worktree from the pool holds the files of `copy`.
-  return withWorktree(runner, commit, true, async (worktree) => {
+  return withWorktree(runner, { start: commit, isolated: true }, async (worktree) => {
     worktree.progress = { key: "", builtOn: [], rounds: [], lessons: [], tally: { ...NO_TALLY }, calls: {}, paid: [] };
     return use({
       session,

@@ -5,14 +5,27 @@ import { buildId } from "../os/build.ts";
 import { writeWhole } from "../os/files.ts";
 import { jsonWithout } from "../rules/text.ts";
 
+type CacheName = "summary" | "queue" | "records" | "receipts" | "committed-plan";
+
+/** What one command does not use, the next may. Every command reads `summary`, so that one stays small. */
+const SPARE_ENTRIES: Record<CacheName, number> = {
+  summary: 0,
+  queue: 20,
+  records: 2000,
+  receipts: 2000,
+  "committed-plan": 2000,
+};
+
 /** Values that follow from their keys alone. A cache that is missing, damaged or from another build is empty. */
 class Cache {
   readonly #file: string;
   readonly #values: Map<string, unknown>;
   readonly #used = new Set<string>();
+  readonly #spare: number;
   #changed = false;
 
-  constructor(repo: Repo, name: string) {
+  constructor(repo: Repo, name: CacheName) {
+    this.#spare = SPARE_ENTRIES[name];
     this.#file = localPath(repo, "cache", `${name}-${basename(repo.gitDir)}.json`);
     this.#values = new Map(readCache<[string, unknown][]>(this.#file));
   }
@@ -29,13 +42,15 @@ class Cache {
     return value;
   }
 
-  /** Keeps only what this process has used, so that the file does not grow with history. */
+  /** Keeps what this process has used and the newest of the rest, so that the file does not grow with history. */
   save(): void {
-    if (this.#changed)
-      writeCache(
-        this.#file,
-        [...this.#values].filter(([key]) => this.#used.has(key)),
-      );
+    if (!this.#changed) return;
+    const unused = [...this.#values.keys()].filter((key) => !this.#used.has(key));
+    const dropped = new Set(unused.slice(0, Math.max(unused.length - this.#spare, 0)));
+    writeCache(
+      this.#file,
+      [...this.#values].filter(([key]) => !dropped.has(key)),
+    );
     this.#changed = false;
   }
 }
@@ -58,16 +73,17 @@ export function writeCache(file: string, value: unknown): void {
   }
 }
 
-const caches = new WeakMap<Repo, Map<string, Cache>>();
+const caches = new Map<string, Cache>();
 
-/** For what is read from git. `summary` holds all that a reader needs while no ref moves; `files` is opened when one has. */
-export function objectCache(repo: Repo, name: "files" | "summary" | "queue" = "files"): Cache {
-  const open = caches.get(repo) ?? new Map<string, Cache>();
-  const cache = open.get(name) ?? new Cache(repo, name);
-  caches.set(repo, open.set(name, cache));
+/** For what is read from git. `summary` holds all that a reader needs while no ref moves. The others are opened when one has. */
+export function objectCache(repo: Repo, name: CacheName): Cache {
+  const key = `${name} ${repo.gitDir}`;
+  const cache = caches.get(key) ?? new Cache(repo, name);
+  caches.set(key, cache);
   return cache;
 }
 
-export function saveCaches(repo: Repo): void {
-  for (const cache of caches.get(repo)?.values() ?? []) cache.save();
+/** Every command calls this as it ends. */
+export function saveCaches(): void {
+  for (const cache of caches.values()) cache.save();
 }

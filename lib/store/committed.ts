@@ -21,10 +21,20 @@ export async function readFiles(
   files: readonly File[],
   wanted: (located: Located) => boolean,
 ): Promise<ReadFile[]> {
-  const cache = objectCache(repo);
+  const cacheFor = ({ kind }: Located) =>
+    objectCache(
+      repo,
+      kind === "receipt" || kind === "run"
+        ? "receipts"
+        : isRecord(kind) || kind === "answer"
+          ? "records"
+          : "committed-plan",
+    );
   const chosen = files.flatMap(([path, oid]) => {
     const located = locate(path);
-    return located && wanted(located) ? [{ path, oid, located, entry: cache.get<Entry>(`${oid} ${path}`) }] : [];
+    return located && wanted(located)
+      ? [{ path, oid, located, entry: cacheFor(located).get<Entry>(`${oid} ${path}`) }]
+      : [];
   });
   const missing = chosen.filter(({ entry }) => !entry);
   if (missing.length > 0) {
@@ -37,7 +47,7 @@ export async function readFiles(
     ]);
     missing.forEach((file, index) => {
       file.entry = parseEntry(file.path, file.located, objects[index]?.bytes ?? Buffer.alloc(0));
-      if (objects[index]) cache.set(`${file.oid} ${file.path}`, file.entry);
+      if (objects[index]) cacheFor(file.located).set(`${file.oid} ${file.path}`, file.entry);
     });
   }
   return chosen.flatMap(({ path, entry, oid }) => (entry ? [[path, entry, oid] as const] : []));
@@ -49,7 +59,7 @@ export async function readCommittedPlan(repo: Repo, commit: string): Promise<Rea
 
 /** Some records count even after their files are deleted: reverting a whole wave takes its landing with it. */
 async function erasedFiles(repo: Repo, commit: string): Promise<File[]> {
-  const cache = objectCache(repo);
+  const cache = objectCache(repo, "records");
   const known = cache.get<{ commit: string; files: File[] }>("erased");
   if (known?.commit === commit) return known.files;
   const earlier = known && (await isAncestor(repo, known.commit, commit)) ? known : undefined;

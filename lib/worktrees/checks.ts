@@ -64,7 +64,7 @@ export async function checkTree(
   if (dueCount === 0) return reused;
 
   return inLane(runner, (own) =>
-    withWorktree(own, commit, fresh, async (worktree) => {
+    withWorktree(own, { start: commit, isolated: fresh }, async (worktree) => {
       const { failed } = await setUp(own, worktree, commit);
       if (failed) return [failed];
       const checks: Check[] = [];

@@ -54,7 +54,7 @@ export async function clean(repo: Repo): Promise<{ removed: number; kept: number
   const noted = readWorktrees(repo);
   const isNoted = (name: string) => noted.some(({ root }) => [root, `${root}.box`].includes(join(home, name)));
   const isBusy = noted.some(({ holder }) => typeof holder === "object" && isAlive(holder));
-  const spare = namesIn(home).filter((name) => name.startsWith("slot-") && !isNoted(name));
+  const spare = namesIn(home).filter((name) => /^slot-|\.trash$/.test(name) && !isNoted(name));
   const registered = namesIn(join(repo.common, "worktrees")).filter(
     (name) => readText(join(repo.common, "worktrees", name, "gitdir"))?.startsWith(`${home}/slot-`) && !isNoted(name),
   );

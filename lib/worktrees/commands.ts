@@ -67,9 +67,13 @@ export const asCheck = (command: string, { ok, output, status }: CommandResult, 
   output: ok || output.trim() ? output : `exit status ${status}, and no output`,
 });
 
-/** A command that changes tracked files has judged some other tree than the one that would land. */
-async function runCheck(runner: CommandRunner, worktree: Worktree, command: string) {
+/**
+ * A command that changes tracked files has judged some other tree than the one that would land. After one that `isLast`
+ * in its worktree and has failed anyway, nobody needs to know.
+ */
+async function runCheck(runner: CommandRunner, worktree: Worktree, command: string, isLast: boolean) {
   const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 80), as: "check" });
+  if (isLast && !result.ok) return { result, added: [] };
   const { changed, added } = await restoreTracked(runner.repo, worktree);
   if (changed.length === 0 || !result.ok) return { result, added };
   const error = `error: it changed ${listed(changed)}, so its pass is none for the code as it is. Make that change part of the work, or have the command only check.`;
@@ -82,23 +86,31 @@ async function runCheck(runner: CommandRunner, worktree: Worktree, command: stri
  */
 export async function* runChecks(runner: CommandRunner, worktree: Worktree, commands: readonly string[], again = true) {
   let present: string[] = [];
-  for (const command of commands) {
-    let { result, added } = await runCheck(runner, worktree, command);
+  for (const [index, command] of commands.entries()) {
+    let { result, added } = await runCheck(
+      runner,
+      worktree,
+      command,
+      !again && !worktree.card && index === commands.length - 1,
+    );
     const twice = again && !result.ok && !result.timedOut;
     if (twice) {
       await removeFolders(...added.filter((path) => !present.includes(path)).map((path) => join(worktree.root, path)));
-      ({ result, added } = await runCheck(runner, worktree, command));
+      ({ result, added } = await runCheck(runner, worktree, command, false));
     }
     present = added;
     yield { check: asCheck(command, result, twice && result.ok), result };
   }
 }
 
+export const preCommitHook = ({ hooks }: CommandRunner): string | undefined =>
+  [join(hooks, "pre-commit")].find(isExecutable);
+
 /** Runs the project's pre-commit hook, if it has one. Returns its result, and the paths that it has left staged. */
 export async function runPreCommit(runner: CommandRunner, worktree: Worktree) {
   const { repo, hooks, isolation } = runner;
-  const hook = join(hooks, "pre-commit");
-  if (!isExecutable(hook)) return undefined;
+  const hook = preCommitHook(runner);
+  if (!hook) return undefined;
   // husky's hook calls the file of the same name one folder up.
   const read = [hooks.replace(/(?<=\/\.husky)\/_$/, ""), hook];
   const result = await runIn(runner, worktree, [hook], { name: "The pre-commit hook", as: "check", read });

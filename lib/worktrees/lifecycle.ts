@@ -9,7 +9,7 @@ import type { Repo } from "../git/repo.ts";
 import { endProcess } from "../os/child.ts";
 import { writeWhole } from "../os/files.ts";
 import { identify, isAlive, pidsWorkingIn } from "../os/processes.ts";
-import { removeFolders } from "../os/remove.ts";
+import { discardFolder, removeFolders } from "../os/remove.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf, liveChild, noteFile, noteWorktree } from "../project/worktree-notes.ts";
 import type { Config } from "../rules/generated/formats.ts";
@@ -40,7 +40,8 @@ export function planWorktree(repo: Repo, purpose: Purpose): Worktree {
 
 async function deleteFolder(repo: Repo, worktree: Worktree): Promise<void> {
   const { pinned } = placeOf(repo, worktree);
-  await removeFolders(worktree.root, boxOf(worktree), leftoversFile(repo, worktree));
+  discardFolder(worktree.root);
+  await removeFolders(boxOf(worktree), leftoversFile(repo, worktree));
   if (existsSync(pinned)) await oneAtATime(() => removeFolders(pinned));
 }
 
@@ -146,16 +147,15 @@ export async function closeWorktree(
   if (saved) warn(`Unsaved work on ${worktree.card} is kept as ${saved}.`);
 }
 
-/** A worktree of `commit` that is no card's, for as long as `use` takes. An `isolated` one is new, and is not kept. */
+/** A worktree that is no card's, for as long as `use` takes. It holds `tree`, or else `start`. */
 export async function withWorktree<Result>(
   closing: Closing,
-  commit: string,
-  isolated: boolean | undefined,
+  { tree, ...purpose }: Pick<Worktree, "start" | "isolated"> & { tree?: string },
   use: (worktree: Worktree) => Promise<Result>,
 ): Promise<Result> {
-  const worktree = planWorktree(closing.repo, { start: commit, isolated });
+  const worktree = planWorktree(closing.repo, purpose);
   try {
-    await openWorktree(closing.repo, worktree);
+    await openWorktree(closing.repo, worktree, tree);
     return await use(worktree);
   } finally {
     if (!worktree.hung) await closeWorktree(closing, worktree);

@@ -1,12 +1,14 @@
 // Turning what is in a worktree into a tree, and back.
 
-import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { git, gitList, nulJoined, type Place, tryGit } from "../git/git.ts";
 import { filesInTheWay } from "../git/move-branch.ts";
 import { changesBetween } from "../git/objects.ts";
 import { localPath, type Repo } from "../git/repo.ts";
 import { type Dirty, dirtyFiles } from "../git/status.ts";
+import type { Edit } from "../git/trees.ts";
+import { editTree } from "../git/trees.ts";
 import { readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
 import { removeFolders } from "../os/remove.ts";
 import { noteFile, type Worktree } from "../project/worktree-notes.ts";
@@ -72,7 +74,7 @@ async function filesAt(place: Place, path: string): Promise<string[]> {
   return files.map((file) => join(path, file)).filter((file) => isPresent(place.root, file));
 }
 
-async function treeWith(place: Place, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<string> {
+async function addToIndex(place: Place, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<void> {
   const update = (flags: string[], some: readonly string[]) =>
     some.length > 0 && git(place, ["update-index", ...flags, "-z", "--stdin"], { input: nulJoined(some), env });
   const present = new Set(paths.filter((path) => isPresent(place.root, path)));
@@ -84,7 +86,11 @@ async function treeWith(place: Place, paths: readonly string[], env?: NodeJS.Pro
     ["--add", "--remove", "--replace"],
     (await Promise.all([...present].map((path) => filesAt(place, path)))).flat(),
   );
-  return git(place, ["write-tree"], { env });
+}
+
+async function treeWith(place: Place, paths: readonly string[]): Promise<string> {
+  await addToIndex(place, paths);
+  return git(place, ["write-tree"]);
 }
 
 /** Stages all that differs from the worktree's start, whatever the agent itself staged or committed. Returns the tree. */
@@ -157,9 +163,37 @@ async function withSpareIndex<Result>(
   }
 }
 
-/** `commit`'s tree with these paths as they are in the user's checkout. */
-export function treeFromCheckout(repo: Repo, commit: string, paths: readonly string[]): Promise<string> {
-  return withSpareIndex(repo, commit, (env) => treeWith(repo, paths, env));
+/** More paths than this do not go on a command line. */
+const FEW_PATHS = 200;
+
+/** `commit`'s tree with these paths as they are in the user's checkout, or in another `checkout` of the repository. */
+export async function treeFromCheckout(
+  repo: Repo,
+  commit: string,
+  paths: readonly string[],
+  checkout = repo,
+): Promise<string> {
+  if (paths.length === 0) return editTree(repo, commit, []);
+  mkdirSync(localPath(checkout), { recursive: true });
+  if (paths.length > FEW_PATHS)
+    return withSpareIndex(checkout, commit, async (env) => {
+      await addToIndex(checkout, paths, env);
+      return git(checkout, ["write-tree"], { env });
+    });
+  // An index of just these paths is enough, and in a large repository it is far quicker than a whole one.
+  const env = { GIT_INDEX_FILE: localPath(checkout, `index-${randomCode()}`) };
+  try {
+    const before = await gitList(checkout, ["ls-tree", "-r", "-z", "--full-tree", commit, "--", ...paths]);
+    await git(checkout, ["update-index", "-z", "--index-info"], { input: nulJoined(before), env });
+    await addToIndex(checkout, paths, env);
+    const after = await gitList(checkout, ["ls-files", "-z", "--stage"], { env });
+    const pathOf = (row: string) => row.slice(row.indexOf("\t") + 1);
+    const edits = new Map<string, Edit>(before.map((row) => [pathOf(row), null]));
+    for (const row of after) edits.set(pathOf(row), { mode: row.slice(0, 6), oid: row.slice(7, 47) });
+    return await editTree(repo, commit, edits);
+  } finally {
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
 }
 
 /** What `stageWork` would give, without touching a worktree in which a person or an agent may still be at work. */
@@ -168,7 +202,7 @@ export async function treeOfWorktree(repo: Repo, worktree: Worktree, allow: read
   const [committed, dirty] = await Promise.all([changesBetween(place, worktree.start, "HEAD"), dirtyFiles(place)]);
   const changed = [...committed.map(({ path }) => ({ path, untracked: false, unstaged: false })), ...dirty];
   const paths = withoutLeftovers(repo, worktree, changed, allow).map(({ path }) => path);
-  return treeFromCheckout({ ...repo, ...place, gitDir: place.pinned }, worktree.start, paths);
+  return treeFromCheckout(repo, worktree.start, paths, { ...repo, ...place, gitDir: place.pinned });
 }
 
 /** Changes the checkout's files from one tree to another, and stages nothing. Returns why it declined, if it did. */

@@ -56,6 +56,8 @@ jobs:
         with:
           node-version: 22
       - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      - name: Install the sandbox
+        run: sudo apt-get update && sudo apt-get install --yes bubblewrap && sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       # Exit code 1 is a parked card, which the queue reports.
       - run: forge work "$CARD" || [ $? -eq 1 ]
         env:
@@ -74,6 +76,8 @@ jobs:
         with:
           node-version: 22
       - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      - name: Install the sandbox
+        run: sudo apt-get update && sudo apt-get install --yes bubblewrap && sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       # The branch may have moved while the cards were worked.
       - run: git pull --ff-only && forge collect
         env:

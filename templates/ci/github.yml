@@ -27,6 +27,8 @@ jobs:
           node-version: 22
       # Install here whatever else your setup and test commands need.
       - run: npm install --global "$FORGE_PACKAGE"
+      # This machine is thrown away after the job, and no agent runs on it.
+      - run: git config forge.sandbox off
       - name: Show the queue
         run: forge queue --markdown --range "$RANGE" >> "$GITHUB_STEP_SUMMARY"
       - name: Verify the waves

@@ -11,6 +11,8 @@ forge:
     FORGE_PACKAGE: forge-harness@__version__
   script:
     - npm install --global "$FORGE_PACKAGE"
+    # This container is thrown away after the job, and no agent runs in it.
+    - git config forge.sandbox off
     - forge queue --markdown --range "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD" > forge-queue.md
     - cat forge-queue.md
     - forge verify --range "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD"

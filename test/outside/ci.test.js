@@ -6,7 +6,7 @@ import { test } from "../support/project.js";
 /** A job's own commands, as its runner would run them. Installing is tried elsewhere. */
 async function runJob(repo, commands, env) {
   return repo.start(
-    ["bash", "-ec", commands.filter((command) => command && !command.startsWith("npm install")).join("\n")],
+    ["bash", "-ec", commands.filter((command) => command && !/^(npm install|sudo) /.test(command)).join("\n")],
     { env },
   );
 }

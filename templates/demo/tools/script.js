@@ -40,6 +40,8 @@ export const SCRIPT = {
   excerpt: {
     file: "excerpt",
     name: "excerpt",
+    // Its own test does not notice that its first round drops this line from src/index.js. The project's tests do.
+    drops: 'export { parsePost } from "./post.js";\n',
     exported: true,
     code: 'export const excerpt = (text, max) => (text.length <= max ? text : text.slice(0, max + 1).replace(/\\s+\\S*$/, "…"));',
     expect: 'excerpt("one two three", 9), "one two…"',

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { SCRIPT } from "./script.js";
 
 const { role, card, attempt, round, criteria, verdict, decision_id } = JSON.parse(readFileSync(0, "utf8"));
-const { file, name, drafts = [], code, expect, exported } = SCRIPT[card?.id] ?? {};
+const { file, name, drafts = [], code, expect, exported, drops } = SCRIPT[card?.id] ?? {};
 const source = `src/${file}.js`;
 
 function engineer() {
@@ -16,6 +16,8 @@ function engineer() {
   );
   const line = `export { ${name} } from "./${file}.js";\n`;
   if (exported && !readFileSync("src/index.js", "utf8").includes(line)) appendFileSync("src/index.js", line);
+  if (drops)
+    writeFileSync("src/index.js", (round === 1 ? "" : drops) + readFileSync("src/index.js", "utf8").replace(drops, ""));
   return { status: "done", summary: `Wrote ${source}.`, question: null, station: null };
 }
 
