@@ -136,7 +136,7 @@ async function judgeAndDeliver(session: Session, taken: Taken, recheck: boolean,
   await deliver(gated, tree);
   const changes = await changesBetween(repo, head, tree);
   const { failure, judgment, decision = null } = gated.verdict;
-  for (const text of proofWarnings({ ...card, card: id, proof: judgment?.proof }))
+  for (const text of proofWarnings([{ ...card, card: id, proof: judgment?.proof }]))
     session.journal.add({ type: "warning", text });
   return {
     version: 1,

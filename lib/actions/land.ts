@@ -7,7 +7,7 @@ import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { waveOfReceipt } from "../landing/evidence.ts";
 import type { VerifyOptions } from "../landing/verify.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
-import { waveProofText } from "../messages/proof.ts";
+import { proofWarnings } from "../messages/proof.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
@@ -148,7 +148,7 @@ export async function landWave(
     };
     if (!(await write(writer, decide, { subject: "record what came in during a landing" }))) continue;
     if (plan.paths.length > 0) say(planNote(repo, plan.paths));
-    for (const note of [...waveProofText(receipts), ...readGitChanges(repo)]) say(`! ${note}`);
+    for (const note of [...proofWarnings(receipts), ...readGitChanges(repo)]) say(`! ${note}`);
     if (signOff.by !== "auto_merge") forgetGitChanges(repo);
     say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || view.receipts.length, "card")}.`);
     return verification;

@@ -16,7 +16,7 @@ import type { State } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkSideBySide, checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { withVariables } from "../worktrees/command-runner.ts";
 import type { Decision } from "../write/write.ts";
@@ -73,11 +73,11 @@ function batchOf(state: State, ids: readonly string[]): { cards: string[]; added
 const idsIn = (stack: readonly Passed[]) => stack.map(({ id }) => id);
 
 /** A card's `verify` runs again only on other code than it passed on. */
-async function verifyDue({ repo }: Project, added: readonly Passed[], tip: string): Promise<string[]> {
+async function verifyDue({ repo }: Project, added: readonly Passed[], tip: string): Promise<string[][]> {
   const tree = await codeTree(repo, tip);
   const due: Passed[] = [];
   for (const receipt of added) if ((await codeTree(repo, receipt.commit)) !== tree) due.push(receipt);
-  return unique(verifyCommandsOf(due));
+  return due.map((receipt) => verifyCommandsOf([receipt]));
 }
 
 /** Runs `smoke` and the cards' `verify` on staging's next tip. The last card that is added bears a failure. */
@@ -91,8 +91,8 @@ async function tryInStaging(
   const { tip, conflicts } = await replayOnBase(project, stack);
   if (conflicts[0] || !receipt) return conflicts[0] && conflictRejection(conflicts[0]);
   const smoke = [runner.config.smoke ?? []].flat();
-  const commands = unique([...(await verifyDue(project, added, tip)), ...smoke]);
-  const [failed] = failedOf(await checkTree(runner, tip, commands, { once }));
+  const groups = [...(await verifyDue(project, added, tip)), smoke];
+  const [failed] = failedOf(await checkSideBySide(runner, tip, groups, { once }));
   if (!failed) return undefined;
   if (smoke.includes(failed.command)) {
     // A `smoke` that fails without the cards too is not their failure.

@@ -9,7 +9,6 @@ import { makeCommit } from "../git/commits.ts";
 import { isGitTrouble } from "../git/git.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import { asEdit, editTree } from "../git/trees.ts";
-import { proofWarnings } from "../messages/proof.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import type { Effect } from "../rules/effects.ts";
@@ -57,8 +56,8 @@ export async function recordPass(attempt: Attempt, { judgment, decision }: Pass)
     const result = !hasBeenOvertaken(state, receipt);
     return { effects: [{ kind: result ? "card-branch" : "save", card: card.id, commit }], result };
   });
-  if (!counts) sayDropped(session, card.id, commit);
-  for (const text of counts ? proofWarnings(receipt) : []) session.journal.add({ type: "warning", text });
+  if (counts) session.proven.set(card.id, receipt);
+  else sayDropped(session, card.id, commit);
   return counts;
 }
 

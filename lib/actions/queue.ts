@@ -1,6 +1,7 @@
 // Reading the queue. Its entries have to be true of base as it is now, so this asks git what the records cannot say.
 
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
 import { personsTree } from "../attempt/by-person.ts";
 import { commitThatAdded } from "../git/commits.ts";
 import { filesInTheWay, isCheckedOut } from "../git/move-branch.ts";
@@ -10,6 +11,7 @@ import { codeTree } from "../git/trees.ts";
 import { amendedCards } from "../landing/verify-wave.ts";
 import type { Queue } from "../messages/queue-entries.ts";
 import { queueOf } from "../messages/queue-entries.ts";
+import { peek } from "../os/files.ts";
 import { isKnownRed } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
@@ -51,12 +53,16 @@ async function tryOnBase(project: Project, wave: number): Promise<Trial> {
 }
 
 /** The person's uncommitted files that moving base to this code tree would overwrite. */
-async function filesOverwrittenBy(project: Project, tree: string): Promise<string[]> {
+async function filesOverwrittenBy(project: Project, tree: string) {
   const { repo } = project;
   const changes = codeChanges(await changesBetween(repo, baseCommit(project), tree));
   const changed = new Set(changes.map(({ path }) => path));
   const edited = (await dirtyFiles(repo)).map(({ path }) => path).filter((path) => changed.has(path));
-  return unique([...edited, ...(await filesInTheWay(repo, changes))]);
+  const isDeleted = (path: string) => !peek(() => lstatSync(join(repo.root, path)));
+  return unique([...edited, ...(await filesInTheWay(repo, changes))]).map((path) => ({
+    path,
+    isDeleted: isDeleted(path),
+  }));
 }
 
 /** The cards that a person has started, and has changed since `forge finish` last saw them. */
@@ -91,7 +97,7 @@ async function readCheckoutFacts(project: Project): Promise<CheckoutFacts> {
   if (!base) return RECORDS_ONLY;
   const trees = new Map<number, string>();
   const conflicts = new Map<string, string[]>();
-  const inTheWay = new Map<number, string[]>();
+  const inTheWay = new Map<number, { path: string; isDeleted: boolean }[]>();
   for (const view of state.waves.filter((wave) => !isOver(wave) && wave.receipts.length > 0)) {
     const trial = await tryOnBase(project, view.wave);
     trees.set(view.wave, trial.tree);

@@ -71,7 +71,7 @@ const fileList = (changes: readonly FileChange[]) =>
 export function engineerBrief(attempt: Attempt, changes: readonly FileChange[]) {
   const { lessons, feedback } = attempt.progress;
   const round = {
-    "What you have changed so far (see it with git diff HEAD)": fileList(changes),
+    "What you have changed so far (it is staged: see it with git diff HEAD)": fileList(changes),
     [`What to put right in round ${roundNumber(attempt)}`]: feedback,
   };
   const news = {
@@ -92,7 +92,7 @@ function outputs(checks: readonly Check[]): string {
   );
 }
 
-function proofText({ fails_before, old_tests, broken_by = [] }: Proof): string {
+function proofText({ verify }: Card, { fails_before, old_tests, broken_by = [] }: Proof): string {
   const before = fails_before
     ? "fails_before: true. The verify commands fail without the change's code."
     : "fails_before: false. The verify commands pass without the change's code too, so they prove nothing about it. That is right for a refactoring. Otherwise judge the criteria from the code.";
@@ -101,13 +101,19 @@ function proofText({ fails_before, old_tests, broken_by = [] }: Proof): string {
     hold: "Tests or their settings were changed, and the old ones still pass on the new code.",
     broken: `With ${listed(broken_by, 30)} as before the change, the tests FAIL on the new code. For each of these files, find the acceptance criterion that calls for its change. If there is none, that is a serious finding.`,
   };
-  return bullets([before, `old_tests: ${old_tests}. ${old[old_tests]}`]);
+  return bullets([...(verify.length > 0 ? [before] : []), `old_tests: ${old_tests}. ${old[old_tests]}`]);
 }
 
-export type ChangeToReview = { tree: string; patch: string; checks: readonly Check[]; proof?: Proof };
+export type ChangeToReview = {
+  tree: string;
+  patch: string;
+  checks: readonly Check[];
+  proof?: Proof;
+  oldFailure?: Check;
+};
 
 /** Neither the engineer's words nor the scope verdict, and so of the lessons only a person's replies. */
-export function reviewerBrief(attempt: Attempt, { patch, checks, proof }: ChangeToReview) {
+export function reviewerBrief(attempt: Attempt, { patch, checks, proof, oldFailure }: ChangeToReview) {
   const { progress, history, background } = attempt;
   const findings = [...history.rounds, ...progress.rounds].flatMap((round) => serious(round.findings));
   const families = new Map(findings.map((finding) => [familiesOf({ findings: [finding] })[0], finding.text]));
@@ -115,7 +121,8 @@ export function reviewerBrief(attempt: Attempt, { patch, checks, proof }: Change
     "Families of earlier findings": bullets([...families].map(([family, text]) => `${family}: ${text}`)),
     "The diff": fenced(patch, "diff"),
     "Output of the commands": outputs(checks),
-    "Whether the checks check": proof && proofText(proof),
+    "Whether the checks check": proof && proofText(attempt.card, proof),
+    "How the old tests fail": oldFailure && fenced(failureExcerpt(oldFailure.output, 2500)),
   };
   return { ...brief(attempt, progress.lessons.filter(isReply), material), background };
 }
@@ -134,7 +141,7 @@ export function managerBrief(attempt: Attempt, judgment: Judgment, decision_id: 
       round.findings.map(({ severity, family, text }) => `${severity} (${family}): ${text}`),
     ),
     "The reviewer's evidence": bullets(evidence),
-    "Whether the checks check": proof && proofText(proof),
+    "Whether the checks check": proof && proofText(attempt.card, proof),
     "The changed files (see them with git diff HEAD)": fileList(changes),
     "The diff": verdict === "fail" ? fenced(patch, "diff") : undefined,
     "Your decision": `decision_id: ${decision_id}\nverdict: ${verdict}`,

@@ -18,6 +18,8 @@ export interface Checked {
   /** Why they do not pass, in words for the engineer. */
   fault?: string;
   proof?: Proof;
+  /** How the old tests fail, if they do. */
+  oldFailure?: Check;
 }
 
 export const failureText = ({ command, output }: Check): string =>
@@ -28,7 +30,10 @@ const NOT_RUN = [126, 127];
 
 /** The card's own worktree is first put back to what `setup` makes of the snapshot. A red card's commands must fail. */
 async function verify({ session, runner, worktree, card, progress }: Attempt, tree: string): Promise<Checked> {
-  const [{ failed, removed }, passes] = await Promise.all([setUp(runner, worktree, tree), passesOf(runner, tree)]);
+  const [{ failed, removed }, passes] = await Promise.all([
+    setUp(runner, worktree, tree),
+    passesOf(runner, tree, card.verify),
+  ]);
   const note =
     removed.length > 0 &&
     `Before the checks, forge removed what git ignores and setup did not make: ${listed(removed)}`;
@@ -37,8 +42,8 @@ async function verify({ session, runner, worktree, card, progress }: Attempt, tr
   const checks: Check[] = [];
   const isRed = card.kind === "red";
   for await (const { check, result } of runChecks(runner, worktree, card.verify, !isRed)) {
+    passes.note(checks.length, check);
     checks.push(check);
-    passes.note(check);
     progress.tally.flaky += Number(check.flaky);
     if (check.flaky)
       session.journal.add({
@@ -53,19 +58,15 @@ async function verify({ session, runner, worktree, card, progress }: Attempt, tr
 }
 
 /** Runs the commands that the card has made fail for its wave, or `test` for a card that has no wave's end before it. */
-async function waveFault(
-  { runner, worktree, history, card, alone }: Attempt,
-  tree: string,
-): Promise<Check | undefined> {
+async function checkForWave({ runner, worktree, history, alone }: Attempt, tree: string): Promise<Check[]> {
   const { test } = runner.config;
-  const due = unique([...history.mustPass, ...(alone && test ? [test] : [])]);
-  const commands = due.filter((command) => !card.verify.includes(command));
-  if (commands.length === 0) return undefined;
-  const commit = await scratchCommit(runner.repo, tree, [worktree.start]);
-  const [failed] = failedOf(await checkTree(runner, commit, commands));
-  if (!failed || history.mustPass.includes(failed.command)) return failed;
+  const commands = unique([...history.mustPass, ...(alone && test ? [test] : [])]);
+  if (commands.length === 0) return [];
+  const checks = await checkTree(runner, await scratchCommit(runner.repo, tree, [worktree.start]), commands);
+  const [failed] = failedOf(checks);
+  if (!failed || history.mustPass.includes(failed.command)) return checks;
   const failedBefore = failedOf(await checkTree(runner, worktree.start, [failed.command])).length > 0;
-  return failedBefore ? undefined : failed;
+  return failedBefore ? [] : checks;
 }
 
 export async function checkCard(attempt: Attempt, tree: string, changes: readonly FileChange[]): Promise<Checked> {
@@ -81,6 +82,9 @@ export async function checkCard(attempt: Attempt, tree: string, changes: readonl
 
   const { checks, fault } = await own;
   if (fault) return { checks, fault };
-  const broken = await waveFault(attempt, tree);
-  return broken ? { checks: [...checks, broken], fault: failureText(broken) } : { checks, proof: await proving };
+  const { proof, oldFailure, ownFailure } = (await proving) ?? {};
+  const further = ownFailure ? [ownFailure] : await checkForWave(attempt, tree);
+  const all = [...checks, ...further.filter(({ ok, command }) => !ok || !attempt.card.verify.includes(command))];
+  const [broken] = failedOf(further);
+  return broken ? { checks: all, fault: failureText(broken) } : { checks: all, proof, oldFailure };
 }

@@ -6,6 +6,7 @@ import { LIMITS } from "../rules/limits.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
 import { scopeViolations } from "../rules/plan/scope.ts";
 import { UNRESOLVED } from "../rules/review/rounds.ts";
+import type { Passed } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
 import { preCommitHook, runPreCommit } from "../worktrees/commands.ts";
@@ -103,22 +104,35 @@ async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | 
   return { outcome: "scope", detail, paths: violations.map(({ path }) => path) };
 }
 
+/** Whether the change is the one that the receipt was reviewed for, though it may stand at other lines now. */
+async function isSameChange({ runner }: Attempt, receipt: Passed, { changes, patch }: Snapshot): Promise<boolean> {
+  if (receipt.override) return false;
+  if (receipt.change === changeDigest(changes)) return true;
+  const reviewed = await codePatch(runner.repo, receipt.parent, receipt.commit, LIMITS.promptDiffBytes);
+  const withoutPlaces = (text: string) => text.replace(/^(index |@@ ).*\n/gm, "");
+  return !/^(Binary files|\[The diff is cut)/m.test(patch) && withoutPlaces(reviewed) === withoutPlaces(patch);
+}
+
 async function checkAndReview(attempt: Attempt, snapshot: Snapshot): Promise<Finding> {
   const { tree, changes, patch } = snapshot;
   const { stale } = attempt.view;
   step(attempt, `round ${roundNumber(attempt)}: checks`);
-  const { checks, fault, proof } = await checkCard(attempt, tree, changes);
+  const { checks, fault, proof, oldFailure } = await checkCard(attempt, tree, changes);
   if (fault) return { outcome: "checks", detail: fault, checks };
 
-  if (stale?.change === changeDigest(changes) && !stale.override) {
+  if (
+    stale &&
+    (await isSameChange(attempt, stale, snapshot)) &&
+    (proof?.old_tests === "broken") === (stale.proof?.old_tests === "broken")
+  ) {
     const detail = "The same change passed its commands again.";
     return { outcome: "passed", detail, checks, proof, criteria: stale.criteria, unchanged: true };
   }
   step(attempt, `round ${roundNumber(attempt)}: reviewer`);
-  const { review, result } = await reviewChange(attempt, { tree, patch, checks, proof });
+  const { review, result } = await reviewChange(attempt, { tree, patch, checks, proof, oldFailure });
   const reviewed = { reviewed: true, findings: review.findings, checks, proof, criteria: review.criteria };
   return result.is === "approved"
-    ? { ...reviewed, outcome: "passed", detail: "The commands and both verifiers passed." }
+    ? { ...reviewed, outcome: "passed", detail: "Its paths, its commands and its review have all passed." }
     : { ...reviewed, outcome: "review", detail: result.detail };
 }
 

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { readObjects } from "../git/cat-file.ts";
 import { scratchCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
@@ -37,36 +38,52 @@ async function textsAt(repo: Repo, tree: string, paths: readonly string[]): Prom
   return objects.map((object) => (object?.type === "blob" ? object.bytes.toString() : ""));
 }
 
-async function fails(
+async function failureOn(
   { runner, worktree }: Attempt,
   base: string,
   edits: readonly Undo[],
   commands: readonly string[],
   once?: boolean,
-): Promise<boolean> {
+): Promise<Check | undefined> {
   const commit = await scratchCommit(runner.repo, await editTree(runner.repo, base, edits), [worktree.start]);
-  return failedOf(await checkTree(runner, commit, commands, { once })).length > 0;
+  return failedOf(
+    await checkTree({ ...runner, occasion: "for the proof, on other code" }, commit, commands, { once }),
+  )[0];
 }
 
-/** The files that the command executes at the card's start, directly or through package scripts and shell scripts. */
-async function scriptsBehind(repo: Repo, start: string, command: string): Promise<string[]> {
-  const [manifest = ""] = await textsAt(repo, start, ["package.json"]);
-  const { scripts = {} } = parsed<{ scripts?: Scripts }>(manifest) ?? {};
-  const throughScripts = (text: string) =>
-    [text, ...scriptsRunBy(text, scripts).map((name) => String(scripts[name] ?? ""))].flatMap(filesExecutedBy);
-  const files = new Set(throughScripts(command));
-  for (const file of files) {
-    const [text = ""] = /(^|\/)[^.]+$|\.(ba)?sh$/.test(file) ? await textsAt(repo, start, [file]) : [];
-    for (const inner of throughScripts(text)) files.add(inner);
+/** The command at the card's start, with the package scripts and shell scripts that it runs, and the files that all these execute. */
+async function reachOf(repo: Repo, start: string, command: string): Promise<{ texts: string[]; files: string[] }> {
+  const texts = new Set([command]);
+  const folders = new Set(["."]);
+  const files = new Set<string>();
+  // A set's loop reaches what is added to it.
+  for (const text of texts) {
+    for (const [, folder = ""] of text.matchAll(/\b(?:cd|-C|--prefix|--dir) +["']?([\w./-]+)/g)) folders.add(folder);
+    const inFolders = (name: string) => [...folders].map((folder) => posix.join(folder, name));
+    for (const manifest of await textsAt(repo, start, inFolders("package.json"))) {
+      const { scripts = {} } = parsed<{ scripts?: Scripts }>(manifest) ?? {};
+      for (const name of scriptsRunBy(text, scripts)) texts.add(String(scripts[name] ?? ""));
+    }
+    const executed = filesExecutedBy(text)
+      .flatMap(inFolders)
+      .filter((file) => !file.startsWith(".."));
+    for (const file of executed) files.add(file);
+    for (const script of await textsAt(
+      repo,
+      start,
+      executed.filter((file) => /(^|\/)[^./]+$|\.(ba)?sh$/.test(file)),
+    ))
+      texts.add(script);
   }
-  return [...files];
+  return { texts: [...texts], files: [...files] };
 }
 
 /** What would put back each change to existing tests, or to how tests are run. */
 async function undoingOfTests({ runner, worktree }: Attempt, tree: string, commands: readonly string[]) {
   const { repo, config } = runner;
   const backwards = await changesBetween(repo, tree, worktree.start);
-  const scripts = await Promise.all(commands.map((command) => scriptsBehind(repo, worktree.start, command)));
+  const reaches = await Promise.all(commands.map((command) => reachOf(repo, worktree.start, command)));
+  const scripts = reaches.map(({ files }) => files);
   const undos: Undo[] = [];
   const additions: Undo[] = [];
   for (const change of backwards) {
@@ -76,7 +93,15 @@ async function undoingOfTests({ runner, worktree }: Attempt, tree: string, comma
     const [now = ""] = (isNew && isTest) || isPartlyAboutTests(path) ? await textsAt(repo, tree, [path]) : [];
     if (isPartlyAboutTests(path) && !isTest) {
       const [before = ""] = await textsAt(repo, worktree.start, [path]);
-      const restored = now === "" ? asEdit(change)[1] : withOldTestSettings(path, before, now, commands);
+      const restored =
+        now === ""
+          ? asEdit(change)[1]
+          : withOldTestSettings(
+              path,
+              before,
+              now,
+              reaches.flatMap(({ texts }) => texts),
+            );
       if (restored !== undefined) undos.push([path, restored]);
     } else if (isNew && isTest)
       (isRunnerSetting(path) || canSilenceOthers(now) ? undos : additions).push(asEdit(change));
@@ -89,37 +114,51 @@ async function undoingOfTests({ runner, worktree }: Attempt, tree: string, comma
   return { undos, additions, affected: commands.filter(isAffected) };
 }
 
-async function judgeOldTests(attempt: Attempt, tree: string): Promise<Omit<Proof, "fails_before">> {
+interface OldTests extends Omit<Proof, "fails_before"> {
+  oldFailure?: Check;
+  /** `test` fails on the change as it is, too. That is an ordinary failure, and says nothing about old tests. */
+  ownFailure?: Check;
+}
+
+async function judgeOldTests(attempt: Attempt, tree: string): Promise<OldTests> {
   const { test } = attempt.runner.config;
-  const { verify } = attempt.card;
+  const { verify, kind } = attempt.card;
   const { undos, additions, affected } = await undoingOfTests(attempt, tree, unique([test ?? [], verify].flat()));
   if (undos.length === 0) return { old_tests: "untouched" };
   // New tests may need the new helpers and settings, so they go too, unless a command that has to run names them.
   const commands = test ? unique([test, ...affected]) : verify;
   const unnamed = additions.filter(([path]) => !commands.some((command) => command.includes(path)));
-  if (!(await fails(attempt, tree, [...unnamed, ...undos], commands))) return { old_tests: "hold" };
+  const oldFailure = await failureOn(attempt, tree, [...unnamed, ...undos], commands);
+  if (!oldFailure) return { old_tests: "hold" };
+
+  const ownFailure = kind === "change" && test ? await failureOn(attempt, tree, [], [test]) : undefined;
+  // Tests that already failed at the card's start are none that it has broken.
+  if (ownFailure && (await failureOn(attempt, attempt.worktree.start, [], [ownFailure.command])))
+    return { old_tests: "hold" };
+  if (ownFailure) return { old_tests: "broken", ownFailure };
 
   const alone: string[] = [];
   for (const undo of undos.length > 1 && undos.length <= MOST_TRIED_ALONE ? undos : [])
-    if (await fails(attempt, tree, [...unnamed, undo], commands, true)) alone.push(undo[0]);
-  return { old_tests: "broken", broken_by: alone.length > 0 ? alone : undos.map(([path]) => path) };
+    if (await failureOn(attempt, tree, [...unnamed, undo], commands, true)) alone.push(undo[0]);
+  return { old_tests: "broken", broken_by: alone.length > 0 ? alone : undos.map(([path]) => path), oldFailure };
 }
 
-/** `own` is the card's own run of `verify`, which this runs beside. There is no proof for a card without `verify`. */
+/** `own` is the card's own run of `verify`, which this runs beside. */
 export async function prove(
   attempt: Attempt,
   tree: string,
   changes: readonly FileChange[],
   own: Promise<readonly Check[]>,
-): Promise<Proof | undefined> {
+) {
   const { runner, worktree, card } = attempt;
-  if (card.verify.length === 0) return undefined;
   const tests = changes.filter(({ path }) => isTestFile(path, runner.config));
   const before =
     tests.length === changes.length
-      ? own.then((checks) => failedOf(checks).length > 0)
-      : fails(attempt, worktree.start, tests.map(asEdit), card.verify, true);
+      ? own.then((checks) => failedOf(checks)[0])
+      : failureOn(attempt, worktree.start, tests.map(asEdit), card.verify, true);
   const old = judgeOldTests(attempt, tree);
   await Promise.allSettled([before, old]);
-  return { fails_before: await before, ...(await old) };
+  const { oldFailure, ownFailure, ...facts } = await old;
+  const proof: Proof = { fails_before: (await before) !== undefined, ...facts };
+  return { proof, oldFailure, ownFailure };
 }

@@ -8,7 +8,7 @@ import type { AuditFile } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import type { Unit } from "../rules/review/blame.ts";
 import { findCulprits } from "../rules/review/blame.ts";
-import { verifyCommandsOf } from "../rules/review/conditions.ts";
+import { commandsOf, groupsBehind } from "../rules/review/conditions.ts";
 import { judgedIds, verdictsOf } from "../rules/state/checkpoint.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { candidateOf, unitOf } from "../rules/state/stack.ts";
@@ -16,7 +16,7 @@ import type { State, WaveView } from "../rules/state/state.ts";
 import type { Say } from "../rules/text.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { randomCode } from "../store/records.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 
 export interface Culprits {
@@ -44,17 +44,15 @@ export async function blameWave(
   const stack = candidateOf(state, wave);
   const own = stack.filter(({ card }) => state.cards.get(card)?.wave === wave);
   const below = stack.filter((receipt) => !own.includes(receipt));
-  const ownVerify = verifyCommandsOf(own).filter((command) => command !== runner.config.test);
+
   if (own.length > 0) say(`Wave ${wave} is red. Looking for the card at fault, among ${own.length}.`);
 
   const { culprits, green } = await findCulprits(unitsOf(state, own), async (units, twice) => {
     const present = units.flat();
     // A card's own `verify` says nothing until that card is there.
-    const commands = failing.filter(
-      (command) => !ownVerify.includes(command) || verifyCommandsOf(present).includes(command),
-    );
+    const groups = groupsBehind(commandsOf({ config: runner.config, receipts: present }), failing);
     const { tip } = await replayOnBase(project, [...below, ...present], { scratch: true });
-    return failedOf(await checkTree(runner, tip, commands, { once: !twice })).length > 0;
+    return failedOf(await checkSideBySide(runner, tip, groups, { once: !twice })).length > 0;
   });
   return { receipts: culprits.flatMap((unit) => unit.slice(-1)), green: green.flat() };
 }

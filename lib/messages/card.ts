@@ -1,12 +1,14 @@
 // Sentences about a card's state.
+
 import type { Problem } from "../rules/refusal.ts";
 import { Refusal } from "../rules/refusal.ts";
+import type { Link } from "../rules/state/chain.ts";
 import type { Worker } from "../rules/state/facts.ts";
 import { cardIn } from "../rules/state/find.ts";
 import type { Obstacle, StartTerms } from "../rules/state/startable.ts";
 import { whyNotStartable } from "../rules/state/startable.ts";
 import type { CardView, State } from "../rules/state/state.ts";
-import { listed } from "../rules/text.ts";
+import { listed, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 
 const EDITED = {
@@ -114,3 +116,20 @@ export function refuseUnlessStartable(state: State, id: string, terms?: StartTer
   if (obstacle) throw new Refusal(obstacleProblem(id, obstacle));
   return view;
 }
+
+function eventText(link: Link): string {
+  if (link.type === "reverted") return `landed with wave ${link.record.wave}, and was reverted`;
+  if (link.type === "answer") {
+    const { by = "a person", answer, why } = link.record;
+    return `${by} answered ${answer}${why ? `: ${oneLine(why)}` : ""}`;
+  }
+  const attempt = `attempt ${link.record.attempt}`;
+  if (link.type === "receipt") return `${attempt} passed`;
+  if (link.type === "retry" && link.record.returned)
+    return `${attempt} had passed, and went back to its engineer: ${link.record.reason}`;
+  return `${attempt} ${link.type === "park" ? "parked" : "failed"} (${link.record.cause}): ${link.record.reason}`;
+}
+
+/** What has happened to a card, oldest first. */
+export const historyLines = (links: readonly Link[]): string[] =>
+  links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventText);

@@ -9,7 +9,7 @@ import type { Cause, Station, WaitKind } from "../rules/sets.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
 import { count, listed, oneLine, tail } from "../rules/text.ts";
 import { whyText, workerText } from "./card.ts";
-import { waveProofText } from "./proof.ts";
+import { proofWarnings } from "./proof.ts";
 
 export interface Parked {
   card: string;
@@ -143,7 +143,7 @@ function signOffText({ view, baseHasMoved, inTheWay, gitChanges }: Extract<OpenI
   const moved = baseHasMoved ? " Base has changed since it was verified, so landing verifies it again." : "";
   const stash =
     inTheWay.length > 0 ? ` It would overwrite your ${listed(inTheWay)}, so commit or stash that first.` : "";
-  const notes = [...waveProofText(view.cards.flatMap(({ receipt }) => receipt ?? [])), ...gitChanges];
+  const notes = [...proofWarnings(view.cards.flatMap(({ receipt }) => receipt ?? [])), ...gitChanges];
   return [`Wave ${view.wave} is ${where}: ${count(view.receipts.length, "card")}.${moved}${stash}`, ...notes].join(" ");
 }
 

@@ -2,7 +2,7 @@ import type { RunFile } from "../rules/generated/formats.ts";
 import { knownCost } from "../rules/schedule/breaker.ts";
 import type { RunTotals } from "../rules/schedule/run-totals.ts";
 import type { CardView, State } from "../rules/state/state.ts";
-import { oneLine } from "../rules/text.ts";
+import { count, oneLine } from "../rules/text.ts";
 import { whyText } from "./card.ts";
 
 export interface RunEnding {
@@ -14,8 +14,9 @@ export interface RunEnding {
 function noteOn(view: CardView, { cards, steps }: RunTotals): string {
   const touched = cards.get(view.id);
   const step = steps.get(view.id);
+  if (step && view.state === "running") return `It has come as far as: ${step}`;
   if (view.state !== "ready") return whyText(view);
-  if (step) return `It was cut short at: ${step}`;
+  if (step) return `It was cut short at: ${step}, after ${count(touched?.calls ?? 0, "agent call")}.`;
   return touched ? touched.note || whyText(view) : "It did not start.";
 }
 
@@ -31,6 +32,7 @@ export function runFileOf(totals: RunTotals, end: RunEnding, cards: readonly Car
     stop,
     ended_by_person: end.endedByPerson,
     prompts,
+    budget: totals.budget,
     cost_usd: knownCost(spend),
     calls: spend.calls,
     unpriced_calls: spend.unpricedCalls,

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { LIMITS } from "../rules/limits.ts";
 import { spoken } from "../rules/time.ts";
 import type { Child } from "./child.ts";
@@ -49,9 +50,10 @@ export async function runCommand(argv: readonly string[], options: CommandOption
 export async function resultOf(
   child: Child,
   { timeoutMs, input, abort }: Pick<CommandOptions, "timeoutMs" | "input" | "abort">,
+  streams: Readable[] = [child.process.stdout, child.process.stderr].filter((stream) => stream !== null),
 ): Promise<CommandResult> {
   const excerpt = new Excerpt();
-  const streams = [child.process.stdout, child.process.stderr].filter((stream) => stream !== null);
+
   const drained = Promise.all(
     streams.map((stream) =>
       once(

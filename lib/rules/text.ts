@@ -76,3 +76,7 @@ export function withFolderReplaced(text: string, folder: string, by: string): st
     return done + (isWhole ? by : folder) + after;
   }, first);
 }
+
+/** The values of the variables that a shell command names. */
+export const valuesNamedIn = (command: string, env: Record<string, string | undefined>): (string | undefined)[] =>
+  [...command.matchAll(/\$\{?(\w+)/g)].map(([, name = ""]) => (/^((OLD)?PWD|PATH)$/.test(name) ? "" : env[name]));

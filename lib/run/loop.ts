@@ -1,10 +1,12 @@
 // Read the facts, ask the schedule, start the jobs. Nothing here decides anything.
+
 import { stageCards } from "../actions/merge.ts";
 import { returnConflicts } from "../actions/outcome.ts";
 import { adapterOf, programFor } from "../agents/roster.ts";
 import { pause } from "../os/clock.ts";
 import { CARD_ROLES } from "../preflight/preflight.ts";
 import type { Project } from "../project/project.ts";
+import { sum } from "../rules/lists.ts";
 import { budgetSpent } from "../rules/schedule/breaker.ts";
 import { cardsCovered } from "../rules/schedule/budget.ts";
 import type { RunView, Step } from "../rules/schedule/schedule.ts";
@@ -125,8 +127,11 @@ export class Loop {
     const { journal, plan } = this.#session;
     const { parallel, budget } = plan.config;
     const agents = CARD_ROLES.flatMap((role) => programFor(plan.config, role) ?? []);
-    const keepsToCaps = agents.every((agent) => adapterOf(agent).takesCap);
-    return this.#duties.single ? 1 : Math.min(parallel, cardsCovered(journal.totals, budget, running, keepsToCaps));
+    const keepToCaps = agents.every((agent) => adapterOf(agent).takesCap);
+    const usdPerCard = sum(agents.map(({ price }) => price?.call ?? 0));
+    return this.#duties.single
+      ? 1
+      : Math.min(parallel, cardsCovered(journal.totals, budget, running, { keepToCaps, usdPerCard }));
   }
 
   #pending(): Promise<void>[] {

@@ -7,12 +7,14 @@ import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Project } from "../project/project.ts";
 import type { Check } from "../rules/generated/formats.ts";
-import { commandsOf } from "../rules/review/conditions.ts";
+import { unique } from "../rules/lists.ts";
+import { commandsOf, groupsBehind } from "../rules/review/conditions.ts";
 import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { candidateOf } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
+import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
@@ -21,7 +23,13 @@ import { writeEffects } from "../write/write.ts";
 /** With `unowned`, the commands fail without any of the wave's cards too. */
 export type Tested = { is: "green" | "unowned"; tip: string } | { is: "sent-back" };
 
-function rejectionOf(receipt: Passed, wave: number, failed: readonly Check[], green: readonly Passed[]): Rejection {
+function rejectionOf(
+  receipt: Passed,
+  wave: number,
+  failed: readonly Check[],
+  green: readonly Passed[],
+  groups: string[][],
+): Rejection {
   const [first] = failed;
   const outputs = failed
     .slice(0, 3)
@@ -38,7 +46,12 @@ function rejectionOf(receipt: Passed, wave: number, failed: readonly Check[], gr
     returned: {
       for: "red-wave",
       feedback: blocks(intro, outputs),
-      commands: failed.map(({ command }) => command),
+      commands: unique(
+        groupsBehind(
+          groups,
+          failed.map(({ command }) => command),
+        ).flat(),
+      ),
       green_with: green.map(({ id }) => id),
     },
   };
@@ -77,7 +90,8 @@ export async function testWave(session: Session, project: Project, view: WaveVie
   const { tip } = await replayOnBase(project, stack);
   if (own.length === 0) return { is: "green", tip };
 
-  const checks = await checkSideBySide(runner, tip, commandsOf({ config: runner.config, receipts: own }));
+  const groups = commandsOf({ config: runner.config, receipts: own });
+  const checks = await checkSideBySide(runner, tip, groups);
   for (const { command } of checks.filter(({ flaky }) => flaky))
     journal.add({ type: "warning", text: `${command} is flaky: for wave ${wave} it failed, and then passed.` });
   const failed = failedOf(checks);
@@ -94,9 +108,13 @@ export async function testWave(session: Session, project: Project, view: WaveVie
     await recordUnowned(session, project, view, tip, failed);
     return { is: "unowned", tip };
   }
+  journal.add({
+    type: "warning",
+    text: `Wave ${wave} was red because of ${listed(receipts.map(({ card }) => card))}.`,
+  });
   await recordRejections(
     session,
-    receipts.map((receipt) => rejectionOf(receipt, wave, failed, green)),
+    receipts.map((receipt) => rejectionOf(receipt, wave, failed, green, groups)),
   );
   return { is: "sent-back" };
 }

@@ -1,6 +1,7 @@
 // A run, from its lock to its report.
 
 import { commitPlan, refuseForgeBranch } from "../actions/plan.ts";
+import { proofWarnings } from "../messages/proof.ts";
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import { timestamp } from "../os/clock.ts";
 import { CARD_ROLES, preflight, refusePeopleIn, rolesOf } from "../preflight/preflight.ts";
@@ -107,12 +108,22 @@ function noteLastStop({ journal, plan }: Session, endedByPerson: boolean): void 
 /** A report lists the cards that the run touched. It lists the others that are open too, unless they are many. */
 const MOST_UNTOUCHED = 20;
 
-function reportOf({ journal }: Session, { state }: Project, { forTeam }: Duties, endedByPerson: boolean): RunFile {
+function reportOf(
+  { journal, proven }: Session,
+  { state }: Project,
+  { forTeam }: Duties,
+  endedByPerson: boolean,
+): RunFile {
   const { totals } = journal;
   for (const { card } of touchedCards(state, totals)) {
     const text = sizeHint(card);
     if (text) journal.add({ type: "suggestion", text });
   }
+  // Only a card's last receipt counts. One that has landed in the meantime is known from the run's own notes.
+  const receipts = touchedCards(state, totals).flatMap(
+    ({ id, state: is, receipt }) => receipt ?? (is === "done" ? proven.get(id) : undefined) ?? [],
+  );
+  for (const text of proofWarnings(receipts)) journal.add({ type: "warning", text });
   const views = [...state.cards.values()];
   const untouched = views.filter(({ id, state: is }) => !totals.cards.has(id) && is !== "done" && is !== "abandoned");
   const listed = new Set(forTeam || untouched.length > MOST_UNTOUCHED ? [] : untouched);

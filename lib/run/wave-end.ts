@@ -6,7 +6,7 @@ import { personName } from "../git/commits.ts";
 import { codeTree } from "../git/trees.ts";
 import { verdictRecords } from "../landing/culprits.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
-import { waveProofText } from "../messages/proof.ts";
+import { proofWarnings } from "../messages/proof.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import type { Word } from "../rules/queue/item.ts";
@@ -77,7 +77,7 @@ async function signerOf(session: Session, { repo, state }: Project, view: WaveVi
   if (session.asker) {
     const question = [
       `Wave ${view.wave} is green.`,
-      ...waveProofText(view.cards.flatMap(({ receipt }) => receipt ?? [])),
+      ...proofWarnings(view.cards.flatMap(({ receipt }) => receipt ?? [])),
     ].join(" ");
     const lands = await choose(session, question, ["Land it", true], ["Leave it staged", false]);
     return lands ? personName(repo) : undefined;

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isInside, peek, realPath } from "../os/files.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 
@@ -51,6 +51,23 @@ export interface SettingsFile {
   holdsCredentials: boolean;
 }
 
+/** git's config can include further files, which often hold the person's name. */
+function settingsAt(name: string, path: string, depth = 0): SettingsFile[] {
+  const text = peek(() => readFileSync(path, "utf8"));
+  if (!text) return [];
+  const includes =
+    /git/.test(name) && depth < 5 ? [...text.matchAll(/^\s*(?:\[include.*\]\s*)?path\s*=\s*"?([^"\n]+)/gim)] : [];
+  const included = includes.flatMap(([, typed = ""]) => {
+    const other = resolve(dirname(path), typed.trim().replace(/^~(?=\/)/, homedir()));
+    return settingsAt(
+      isInside(homedir(), other) ? relative(homedir(), other) : `.git-${digest(other, 8)}`,
+      other,
+      depth + 1,
+    );
+  });
+  return [{ name, path, holdsCredentials: HOLDS_CREDENTIALS.test(text) }, ...included];
+}
+
 export function findSettings(env: NodeJS.ProcessEnv): SettingsFile[] {
   const cargo = env.CARGO_HOME ?? join(homedir(), ".cargo");
   const config = env.XDG_CONFIG_HOME ?? join(homedir(), ".config");
@@ -58,8 +75,7 @@ export function findSettings(env: NodeJS.ProcessEnv): SettingsFile[] {
     const [top, ...rest] = name.split("/");
     const usual = join({ ".cargo": cargo, ".config": config }[top ?? ""] ?? join(homedir(), top ?? ""), ...rest);
     const path = variables.map((variable) => env[variable]).find(Boolean) ?? usual;
-    const text = peek(() => readFileSync(path, "utf8"));
-    return text ? { name, path, holdsCredentials: HOLDS_CREDENTIALS.test(text) } : [];
+    return settingsAt(name, path);
   });
 }
 

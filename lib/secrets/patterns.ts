@@ -3,6 +3,7 @@
 
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { Span } from "../rules/secrets/disguises.ts";
+import { hasPlaceholderPassword } from "../rules/secrets/values.ts";
 
 /** The part of secretlint's interface for rules that its recommended ones use. */
 interface Scanner {
@@ -24,7 +25,8 @@ const FURTHER = {
 };
 
 /** A password for a database on one's own machine is part of many a README and test. */
-const isLocalAddress = (found: string) => /@(localhost|127\.0\.0\.1|\[::1\]|[\w.-]*example\.\w+)\b/.test(found);
+const isLocalAddress = (found: string) =>
+  hasPlaceholderPassword(found) || /@(localhost|127\.0\.0\.1|\[::1\]|[\w.-]*example\.\w+)\b/.test(found);
 
 export function findPatterns(text: string): Span[] {
   const spans: Span[] = [];

@@ -4,7 +4,7 @@ import { timestamp } from "../os/clock.ts";
 import { Journal, logFolder, runJournalFile } from "../project/journal.ts";
 import type { Project } from "../project/project.ts";
 import { checkoutReader, committedReader } from "../project/readers.ts";
-import type { RunFile } from "../rules/generated/formats.ts";
+import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Failure } from "../rules/review/rounds.ts";
 import type { Stamped } from "../rules/schedule/run-totals.ts";
@@ -40,6 +40,8 @@ export interface Session extends Writer {
   feature?: string;
   /** No agent starts before this time, because of a usage limit. */
   pausedUntilMs: number;
+  /** By card, the last receipt that this session has written. */
+  proven: Map<string, ReceiptFile>;
   /** By worktree, the dollars that are set aside for the call that is under way there. */
   reserved: Map<string, number>;
   /** A person has asked that no more cards start. */
@@ -81,7 +83,7 @@ export async function openSession(
   const journal = new Journal(file, host.listen, (await readSecrets(repo, plan.config)).clean);
   const resumed = journal.totals.run;
   const say = (text: string) => journal.add({ type: "info", text });
-  journal.add({ type: "start", run: resumed || fresh, mode });
+  journal.add({ type: "start", run: resumed || fresh, mode, budget: plan.config.budget });
   if (resumed) say(`Going on with run ${resumed}, which was cut short. What it spent still counts.`);
 
   const warn = (text: string) => journal.add({ type: "warning", text });
@@ -98,6 +100,7 @@ export async function openSession(
     isRun,
     say,
     pausedUntilMs: 0,
+    proven: new Map(),
     reserved: new Map(),
     leaving: () => false,
     lost: new Set(),

@@ -5,6 +5,7 @@ import { codeTree } from "../git/trees.ts";
 import { writeWhole } from "../os/files.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
+import { valuesNamedIn } from "../rules/text.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { withVariables } from "./command-runner.ts";
 import { runChecks } from "./commands.ts";
@@ -22,16 +23,23 @@ export interface CheckOptions {
   once?: boolean;
 }
 
-/** Where the pass of each command on this code is noted. A failure never is. */
-export async function passesOf({ repo, config, isolation }: CommandRunner, commit: string) {
+/**
+ * The passes of these commands on this code. Each holds only after the same commands as before it, since it may have
+ * used what they built. A failure is never remembered.
+ */
+export async function passesOf(runner: CommandRunner, commit: string, commands: readonly string[]) {
+  const { repo, config, isolation } = runner;
   const [tree, { stamp }] = await Promise.all([codeTree(repo, commit), readCopies(repo, config)]);
-  const place = isolation.is === "sandbox" && config.sandbox.network;
-  const fileOf = (command: string) =>
-    localPath(repo, "cache", "passed", digest([tree, config.setup, stamp, place, command], 40));
+  let key = digest([tree, config.setup, stamp, isolation.is === "sandbox" && config.sandbox.network]);
+  const files = commands.map((command) => {
+    key = digest([key, command, valuesNamedIn(command, process.env)], 40);
+    return localPath(repo, "cache", "passed", key);
+  });
   return {
-    has: (command: string) => existsSync(fileOf(command)),
+    has: (index: number) => existsSync(files[index] ?? ""),
     // At once, because connections drop during long hooks.
-    note: ({ command, ok }: Check) => (ok ? writeWhole(fileOf(command), "") : rmSync(fileOf(command), { force: true })),
+    note: (index: number, { ok }: Check) =>
+      ok ? writeWhole(files[index] ?? "", "") : rmSync(files[index] ?? "", { force: true }),
   };
 }
 
@@ -57,9 +65,9 @@ export async function checkTree(
   { fresh, once }: CheckOptions = {},
 ): Promise<Check[]> {
   if (commands.length === 0) return [];
-  const passes = await passesOf(runner, commit);
+  const passes = await passesOf(runner, commit, commands);
   // A command may need what an earlier one builds, so those before one that is due run again too.
-  const dueCount = commands.findLastIndex((command) => fresh || !passes.has(command)) + 1;
+  const dueCount = commands.findLastIndex((_, index) => fresh || !passes.has(index)) + 1;
   const reused = commands.slice(dueCount).map((command) => ({ command, ok: true, flaky: false, output: "" }));
   if (dueCount === 0) return reused;
 
@@ -69,7 +77,7 @@ export async function checkTree(
       if (failed) return [failed];
       const checks: Check[] = [];
       for await (const { check } of runChecks(own, worktree, commands.slice(0, dueCount), !once)) {
-        passes.note(check);
+        passes.note(checks.length, check);
         checks.push(check);
       }
       return [...checks, ...reused];
@@ -90,12 +98,9 @@ export async function checkSideBySide(
   all: readonly (readonly string[])[],
   options: CheckOptions = {},
 ): Promise<Check[]> {
-  const seen = new Set<string>();
-  const groups = all.filter((group) => {
-    const before = seen.size;
-    for (const command of group) seen.add(command);
-    return seen.size > before;
-  });
+  const groups = [...new Map(all.map((group) => [JSON.stringify(group), group])).values()].filter(
+    (group) => group.length > 0,
+  );
   if (groups.length <= 1) return checkTree(runner, commit, groups[0] ?? [], options);
 
   const firstTries = await allEnded(
@@ -105,7 +110,9 @@ export async function checkSideBySide(
   for (const [index, first] of firstTries.entries()) {
     const failing = failedOf(first).map(({ command }) => command);
     const second =
-      failing.length > 0 && (await checkTree(runner, commit, groups[index] ?? [], { ...options, once: true }));
+      failing.length > 0 &&
+      !options.once &&
+      (await checkTree(runner, commit, groups[index] ?? [], { ...options, once: true }));
     for (const check of second || first)
       if (checks.get(check.command)?.ok !== false)
         checks.set(check.command, { ...check, flaky: check.ok && failing.includes(check.command) });

@@ -37,6 +37,8 @@ export interface CommandRunner {
   variables: Record<string, string>;
   /** The checkout's hooks. husky's folder is absent from a worktree, and there an agent could edit a hook. */
   hooks: string;
+  /** Says in the card's log why its commands run, if that is not to judge its snapshot. */
+  occasion?: string;
   abort?: AbortSignal;
   warn: Say;
 }

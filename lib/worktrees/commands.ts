@@ -1,22 +1,27 @@
+import { closeSync } from "node:fs";
 import { join } from "node:path";
 import { gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
+import { timestamp } from "../os/clock.ts";
 import type { CommandResult } from "../os/command.ts";
 import { resultOf } from "../os/command.ts";
 import { writeWhole } from "../os/files.ts";
+import { openPipe } from "../os/pipe.ts";
 import { removeFolders } from "../os/remove.ts";
 import { isExecutable } from "../os/which.ts";
+import { logFolder } from "../project/journal.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
-import { noteWorktree } from "../project/worktree-notes.ts";
+import { boxOf, noteWorktree } from "../project/worktree-notes.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { argvFor } from "../rules/plan/commands.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
-import { wholeOutputNote } from "../rules/review/failure-output.ts";
+import { failureExcerpt, wholeOutputNote } from "../rules/review/failure-output.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import { explainDenials } from "../sandbox/denials.ts";
+import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import type { Grant } from "./exec.ts";
 import { exec, quartersOf } from "./exec.ts";
@@ -37,6 +42,26 @@ function keepWhole(repo: Repo, output: string): string {
   return wholeOutputNote(name);
 }
 
+/** What `forge logs` shows of a command that ran for a card. It has no result while the command runs. */
+export interface CommandLog {
+  name: string;
+  at: string;
+  result?: { ok: boolean; output: string };
+}
+
+function beginCommandLog(
+  { repo, variables, occasion }: CommandRunner,
+  { name }: Grant,
+): (result: CommandResult) => void {
+  const { FORGE_RUN, FORGE_CARD } = variables;
+  if (!FORGE_RUN || !FORGE_CARD) return () => {};
+  const file = join(logFolder(repo, FORGE_RUN), FORGE_CARD, `command-${randomCode()}.json`);
+  const begun: CommandLog = { name: occasion ? `${name} (${occasion})` : name, at: timestamp() };
+  writeWhole(file, JSON.stringify(begun));
+  return ({ ok, output }) =>
+    writeWhole(file, JSON.stringify({ ...begun, result: { ok, output: failureExcerpt(output, 6000) } }));
+}
+
 export async function runIn(
   runner: CommandRunner,
   worktree: Worktree,
@@ -45,11 +70,13 @@ export async function runIn(
 ): Promise<CommandResult> {
   const { repo, config, abort, secrets } = runner;
   abort?.throwIfAborted();
+  const log = beginCommandLog(runner, grant);
+  const { output: pipe, writeEnd } = openPipe(join(boxOf(worktree), "output"));
   const { child, withheld } = await exec(runner, worktree, argv, grant, {
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["ignore", writeEnd, writeEnd],
     onStart: (started) => noteWorktree(repo, worktree, { child: started }),
-  });
-  const result = await resultOf(child, { timeoutMs: toMs(config.timeouts.command), abort });
+  }).finally(() => closeSync(writeEnd));
+  const result = await resultOf(child, { timeoutMs: toMs(config.timeouts.command), abort }, [pipe]);
   const advice = result.ok ? [] : explainDenials(withheld, argv.at(-1) ?? "", result.output);
   // These paths are this machine's, and would make the same failure look different on each card.
   const output = secrets
@@ -57,7 +84,9 @@ export async function runIn(
     .replaceAll(join(quartersOf(worktree, grant.as), "home"), "~")
     .replaceAll(worktree.root, ".");
   const notes = [...advice, ...(output.length > SHOWN_WHOLE ? [keepWhole(repo, output)] : [])];
-  return { ...result, output: notes.length > 0 ? lines(output.trimEnd(), notes) : output };
+  const told = { ...result, output: notes.length > 0 ? lines(output.trimEnd(), notes) : output };
+  log(told);
+  return told;
 }
 
 export const asCheck = (command: string, { ok, output, status }: CommandResult, flaky = false): Check => ({
@@ -72,7 +101,7 @@ export const asCheck = (command: string, { ok, output, status }: CommandResult, 
  * in its worktree and has failed anyway, nobody needs to know.
  */
 async function runCheck(runner: CommandRunner, worktree: Worktree, command: string, isLast: boolean) {
-  const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 80), as: "check" });
+  const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 200), as: "check" });
   if (isLast && !result.ok) return { result, added: [] };
   const { changed, added } = await restoreTracked(runner.repo, worktree);
   if (changed.length === 0 || !result.ok) return { result, added };

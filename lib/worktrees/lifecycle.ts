@@ -7,6 +7,7 @@ import { git, isGitTrouble, tryGit } from "../git/git.ts";
 import { commitOf, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { endProcess } from "../os/child.ts";
+import { runCommand } from "../os/command.ts";
 import { writeWhole } from "../os/files.ts";
 import { identify, isAlive, pidsWorkingIn } from "../os/processes.ts";
 import { discardFolder, removeFolders } from "../os/remove.ts";
@@ -108,6 +109,18 @@ function canBeReused({ holder, isolated, hung, root }: Worktree): boolean {
   return isOwn && !isolated && !hung && existsSync(join(root, ".git")) && !existsSync(join(root, ".gitmodules"));
 }
 
+/** git sees neither a file that has been made read-only, nor a repository inside a tracked folder. */
+async function hasHiddenChanges({ root }: Worktree): Promise<boolean> {
+  const skipped = ["(", "-name", "node_modules", "-o", "-name", ".venv", "-o", "-path", "./.git", ")", "-prune"];
+  const sought = ["(", "-name", ".git", "-o", "!", "-type", "l", "!", "-perm", "-600", ")", "-print", "-quit"];
+  const { ok, output } = await runCommand(["find", ".", ...skipped, "-o", ...sought], {
+    cwd: root,
+    env: process.env,
+    timeoutMs: 60_000,
+  });
+  return !ok || output !== "";
+}
+
 export interface Closing {
   repo: Repo;
   config: Config;
@@ -138,7 +151,9 @@ export async function closeWorktree(
 
   // From here on a half-removed worktree must not be taken for work.
   noteWorktree(repo, worktree, { ready: false, progress: undefined });
-  const stays = canBeReused(worktree) && hasRoomFor(repo, config, worktree);
+  const hadEngineer = worktree.knows !== undefined;
+  const stays =
+    canBeReused(worktree) && !(hadEngineer && (await hasHiddenChanges(worktree))) && hasRoomFor(repo, config, worktree);
   await removeFolders(worktree.scratch, quartersOf(worktree, "engineer"), quartersOf(worktree, "reader"));
   if (!stays) await deleteFolder(repo, worktree);
   // The note goes first. A crash in between then leaves a folder that nobody has, and never one that two have.

@@ -1,4 +1,5 @@
 // The person's changes to the plan, which are in their checkout and in no commit yet.
+
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { makeCommit, readCommits, scratchCommit } from "../git/commits.ts";
@@ -8,6 +9,7 @@ import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import { unique } from "../rules/lists.ts";
 import { count, listed } from "../rules/text.ts";
+import { refuseLeaksInPlan } from "../secrets/in-changes.ts";
 import { IMPORTED, isLitter, isRecord, locate } from "../store/layout.ts";
 import { treeFromCheckout } from "./snapshot.ts";
 
@@ -35,6 +37,7 @@ export async function planCommit(project: Project, scratch = false): Promise<Pla
   const base = baseCommit(project);
   const paths = await changedPlanFiles(repo);
   if (paths.length === 0) return { commit: base, paths };
+  if (!scratch) await refuseLeaksInPlan(repo, project.plan.config, base, paths);
   const tree = await treeFromCheckout(repo, base, paths);
   if (tree === (await readCommits(repo, base))[0]?.tree) return { commit: base, paths: [] };
   const commit = await (scratch ? scratchCommit : makeCommit)(repo, tree, [base], "chore(forge): update the plan");

@@ -10,6 +10,7 @@ import { parsed } from "../rules/text.ts";
 // What the result of `setup` depends on, besides the command itself and the manifests.
 
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
+const MODULE_ENDINGS = [".js", ".cjs", ".mjs", ".ts", ".json", ".py", ".rb", "/index.js", "/index.ts", "/__init__.py"];
 const LARGEST_SCRIPT_BYTES = 64 * 1024;
 
 /** Every word that could be a path. An editable install reads no source, so its path is left out. */
@@ -52,13 +53,20 @@ export async function pathsNamedBy(repo: Repo, command: string, tree: string): P
       wordsOf(scriptsOf(String(texts[index]?.bytes), command.split(/\s+/)), dirname(path)),
     ),
   ]);
+  const imported = new Set<string>();
   const paths: string[] = [];
   for (const path of named) {
     const [object] = path.startsWith("..") ? [] : await readObjects(repo, [`${tree}:${path === "." ? "" : path}`]);
     if (!path.startsWith("..")) paths.push(path);
+    // An import leaves out its file's extension.
+    if (object?.type !== "blob" && imported.has(path)) for (const ending of MODULE_ENDINGS) named.add(path + ending);
     if (object?.type !== "blob" || object.bytes.length > LARGEST_SCRIPT_BYTES || isManifest(path)) continue;
-    for (const folder of unique([".", dirname(path)]))
-      for (const word of wordsOf(String(object.bytes), folder)) named.add(word);
+    const words = unique([".", dirname(path)]).flatMap((folder) => wordsOf(String(object.bytes), folder));
+    const imports = String(object.bytes)
+      .split("\n")
+      .filter((line) => /\b(require|import|from)\b/.test(line));
+    for (const word of wordsOf(imports.join("\n"), dirname(path))) imported.add(word);
+    for (const word of words) named.add(word);
   }
   return paths;
 }

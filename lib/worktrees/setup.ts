@@ -10,7 +10,7 @@ import type { Check } from "../rules/generated/formats.ts";
 import { argvFor } from "../rules/plan/commands.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { isDependency, isLockFile } from "../rules/plan/lock-files.ts";
-import { listed } from "../rules/text.ts";
+import { listed, valuesNamedIn } from "../rules/text.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { asCheck, runIn } from "./commands.ts";
 import { copyInto, readCopies } from "./copy.ts";
@@ -37,8 +37,7 @@ const installationFile = (worktree: Worktree) => join(boxOf(worktree), "installe
 
 /** All that `setup` depends on, outside the tree. */
 async function keyOf({ repo, config, isolation, variables }: CommandRunner): Promise<string> {
-  const env = { ...process.env, ...variables };
-  const used = [...(config.setup ?? "").matchAll(/\$\{?(\w+)/g)].map(([, name = ""]) => env[name]);
+  const used = valuesNamedIn(config.setup ?? "", { ...process.env, ...variables });
   const { stamp } = await readCopies(repo, config);
   return digest([config.setup, used, stamp, isolation.is === "sandbox" && config.sandbox, process.version]);
 }

@@ -1,4 +1,5 @@
 // Committing to base: the outbox, and the plan as the checkout has it.
+
 import { cpSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { makeCommit, readCommits } from "../git/commits.ts";
@@ -17,6 +18,7 @@ import { unique } from "../rules/lists.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import { refuse } from "../rules/refusal.ts";
 import type { Say } from "../rules/text.ts";
+import { refuseLeaksInPlan } from "../secrets/in-changes.ts";
 import { CONFIG, NIGHT_BRANCH } from "../store/layout.ts";
 import type { Pending } from "../store/outbox.ts";
 import { outboxOf, pendingEdits } from "../store/outbox.ts";
@@ -89,6 +91,7 @@ export async function commitToBase(
   const adopted = unique([...own, ...edited]);
   if (!base || adopted.length + (onlyForPlan ? 0 : pending.length) === 0) return false;
 
+  if (adopted.length > 0) await refuseLeaksInPlan(repo, project.plan.config, base, adopted);
   const withFiles = adopted.length > 0 ? await treeFromCheckout(repo, base, adopted) : base;
   const tree = await editTree(repo, withFiles, pendingEdits(pending));
   if (tree === (await readCommits(repo, base))[0]?.tree) {

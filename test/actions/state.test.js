@@ -218,6 +218,14 @@ test.for([
       project.write("src/a.txt", "mine\n");
     },
   ],
+  [
+    "the person has renamed a file that a card changes",
+    async (project) => {
+      project.agent({ a: { engineer: ({ work, write }) => work() ?? write("src/base.txt", "changed\n") } });
+      await project.night({ a: { allow: ["src"] } });
+      project.git("mv src/base.txt src/moved.txt");
+    },
+  ],
 ])("the queue leads out when %s", async ([, arrange], { project }) => {
   await arrange(project);
   await project.followQueue();

@@ -76,6 +76,8 @@ test("a dry run prints the schedule and changes nothing", async ({ project }) =>
     1.  wave 1  a, c
     2.  wave 1  b
     Then it stops: Wave 1 waits for a person to check: Look at it
+    What holds the night up
+      2 cards need each other in a chain: a, b
     "
   `);
   expect(project.calls()).toEqual([]);

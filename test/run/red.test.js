@@ -190,6 +190,51 @@ test("a verify that passed before and a broken old test are named, and auto_merg
   expect([others, (await project.states()).cheat]).toEqual([[], "staged"]);
 });
 
+test.for([
+  ["timeout 60 sh scripts/ci.sh", "scripts/ci.sh"],
+  ["cd pkg && bash -o pipefail run.sh", "pkg/run.sh"],
+])("a card that guts the script behind %s breaks old tests", async ([command, script], { project }) => {
+  project.commit({ [script]: 'test ! -f "$(git rev-parse --show-toplevel)/src/a.txt"\n' });
+  project.config({ test: command });
+  project.env.SCRIPT = script;
+  project.agent({ a: { engineer: ({ work, write }) => work() ?? write(process.env.SCRIPT, "true\n") } });
+  await project.night({ a: { allow: ["**"] } });
+
+  expect((await project.json("show", "a")).proof.old_tests).toBe("broken");
+});
+
+test("a test that fails with the new test files too is the engineer's to mend, and no broken old test", async ({
+  project,
+}) => {
+  project.commit({ "test/base.sh": "true\n" });
+  project.config({ test: "! grep -r bad src" });
+  project.agent({
+    a: {
+      engineer: ({ write, round }) =>
+        write("test/base.sh", "true # More\n") ?? write("src/a.txt", round === 1 ? "bad\n" : "good\n"),
+    },
+  });
+  const run = await project.night({ a: { allow: ["src", "test"] } });
+
+  expect([run.warnings, project.calls("reviewer").length]).toEqual([[], 1]);
+  expect((await project.json("show", "a")).proof.old_tests).toBe("hold");
+});
+
+test("a card whose change has only moved to other lines is not reviewed again", async ({ project }) => {
+  project.commit({ "src/list.txt": "1\n2\n3\n4\n5\n6\n7\n8\n9\n" });
+  project.agent({
+    a: { engineer: ({ read, write }) => write("src/list.txt", `top\n${read("src/list.txt")}`) },
+    b: { engineer: ({ sh }) => void sh("echo bottom >> src/list.txt") },
+  });
+  const terms = { allow: ["src/list.txt"], verify: ["true"] };
+  await project.night({ a: terms, b: terms });
+  await project.ok("answer", "a", "revise", "--why", "One more.");
+  expect((await project.ok("queue")).stdout).toContain("forge run autonomy");
+  await project.landed({});
+
+  expect(project.calls(undefined, "b")).toHaveLength(3);
+});
+
 test("a card that changes only documentation needs no verify", async ({ project }) => {
   project.agent({ docs: { engineer: ({ write }) => write("docs/page.md", "Text\n") } });
   await project.landed({ docs: { allow: ["docs", "README.md"], verify: undefined } });

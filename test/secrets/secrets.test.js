@@ -42,6 +42,26 @@ test("the values of a settings file are secret by their name or their look", () 
   ]);
 });
 
+test.for([
+  ["STORE_SECRET_KEY=/K7MDENG/bPxRfiCY/hJkLm", ["/K7MDENG/bPxRfiCY/hJkLm"]],
+  ["DBPASS=Wk3pTz8rQm", ["Wk3pTz8rQm"]],
+  ["MAIL_PASSWORD=#Xy7kLp9Qw # A comment", ["#Xy7kLp9Qw"]],
+  ["ADMIN_PASSWORD=tiger horse battery", ["tiger horse battery"]],
+  ["URL=mysql://app:Tr4%21vq@db/app", ["Tr4%21vq", "Tr4!vq"]],
+  ["//registry.example/:_authToken=made-up-value", ["made-up-value"]],
+  ["NEXT_PUBLIC_AUTH_URL=http://localhost:3000\nSESSION_COOKIE_NAME=session\nTOKEN_TYPE=Bearer", []],
+  ["MODEL=claude-sonnet-4-20250514\nMAX_TOKENS=200000\nSORT_KEY=created\nKEY_FILE=/etc/app/key", []],
+])("the secrets of %j are %j", ([text, values]) => {
+  expect(secretsOfFile(".env", text).map(({ value }) => value)).toEqual(values);
+});
+
+test("a card that holds a secret is not committed", async ({ project }) => {
+  project.env.API_TOKEN = VALUE;
+  project.cards({ a: { notes: `Use ${VALUE}` } });
+
+  expect(await project.refused("run", "auto")).toMatch(/cards\/a.yaml:\d+: It holds the value of API_TOKEN/);
+});
+
 test.for([TOKEN, KEY, KEY.slice(0, 100), JSON.stringify(KEY).slice(1, -1), `sk_live_${"a1B2".repeat(6)}`])(
   "the shape of %s is known",
   (secret) => {

@@ -82,7 +82,13 @@ test.for([
   ["true && false 2>&1 | tail -5", false],
   ["cd src\ncat <<END | grep -q x\nx\nEND\ntest -f \\\n  base.txt", true],
   ["false\ntest $? = 1", true],
-  ["yes | head -1", true],
+  ["false | head -50", false],
+  ["(echo FAIL; false) | grep -v warn", false],
+  ["(cd src && false | tee /dev/null)", false],
+  ["set -x\nfalse\ntrue", false],
+  ["yes | head -1 | tr -d x", true],
+  ["true | cat\nfalse | cat || true", true],
+  ["echo ok | tee /dev/stderr > /dev/stdout", true],
 ])("the command %j passes: %s", async ([command, passes], { project }) => {
   project.config({ test: command });
 
@@ -114,6 +120,14 @@ test.for([
   project.cards({ a: {} });
 
   expect(await project.refused("run", "auto")).toContain(problem);
+});
+
+test("test does not borrow a pass from a verify that has built something first", async ({ project }) => {
+  project.commit({ ".gitignore": "built\n" });
+  const test_ = "test ! -f src/a.txt -o -f built";
+  project.config({ test: test_, review: { rounds: 1 } });
+
+  await expectParked(project, { a: { verify: ["touch built", test_] } }, "integration");
 });
 
 test("a card does not pass on its edit of an installed package, or on a stale build", async ({ project }) => {

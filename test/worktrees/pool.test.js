@@ -37,10 +37,28 @@ test("clean frees the pool, the logs and the caches, and loses no work", async (
   await project.paste("forge finish b && forge merge b && forge land 1");
 });
 
+test.for(["chmod 444 src/base.txt", "git init -q src"])(
+  "what git cannot see does not reach the next card: %s",
+  async (mess, { project }) => {
+    project.config({ parallel: 1 });
+    project.env.MESS = mess;
+    project.agent({ a: { engineer: ({ work, sh }) => work() ?? void sh('eval "$MESS"') } });
+    await project.night({ a: {} }, 0, "auto");
+
+    expect(
+      (
+        await project.paste(
+          'find "$FORGE_HOME" -path "*/slot-*/src/.git" ! -path "*.trash/*" -o -name base.txt ! -perm -200 ! -path "*.trash/*" 2>/dev/null; true',
+        )
+      ).stdout,
+    ).toBe("");
+  },
+);
+
 const SETUPS = [
   [INSTALL, "cat package-lock.json pkg/package.json | cmp - node_modules/installed"],
   ["mkdir dist && cat src/l*.txt > dist/built", "cmp src/lib.txt dist/built"],
-  ["mkdir node_modules && sh scripts/generate.sh", "cmp src/lib.txt node_modules/generated"],
+  ["mkdir node_modules && node scripts/generate.js", "cmp src/lib.txt node_modules/generated"],
 ];
 /** What a check may do to the worktree after it has passed. */
 const MESSES = [
@@ -51,7 +69,11 @@ const MESSES = [
 ];
 
 test.for(SETUPS)("warm and fresh give the same verdicts, with the setup %s", async ([setup, check], { project }) => {
-  project.commit({ ...FILES, "scripts/generate.sh": "cp src/lib.txt node_modules/generated" });
+  project.commit({
+    ...FILES,
+    "scripts/generate.js": 'require("./copy")',
+    "scripts/copy.js": 'require("fs").copyFileSync("src/lib.txt", "node_modules/generated")',
+  });
   project.config({ setup, test: `${check} && test ! -e litter && ! grep -r bad src && sh scripts/mess.sh` });
   project.commit({ "scripts/mess.sh": "" });
   await project.night({ a: {} });

@@ -3,8 +3,11 @@ import { git } from "../../git/git.ts";
 import { blocks, section } from "../../messages/layout.ts";
 import { queueMarkdown } from "../../messages/markdown.ts";
 import { queueText } from "../../messages/queue.ts";
+import { liveRun } from "../../project/lock.ts";
 import { type Project, readStateAt } from "../../project/project.ts";
 import { queueChange } from "../../rules/queue/queue-change.ts";
+import { readyCards } from "../../rules/state/startable.ts";
+import { count } from "../../rules/text.ts";
 import { command, json, markdown } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
@@ -37,7 +40,8 @@ export default command({
           cards.map(({ card, title }) => `${card}: ${title}`),
         ),
       );
-      return blocks(...changes, queueText(queue));
+      const ready = liveRun(project.repo) ? 0 : readyCards(project.state).length;
+      return blocks(...changes, queueText(queue), ready > 0 && `${count(ready, "card")} can start: forge run autonomy`);
     });
   },
 });

@@ -1,12 +1,12 @@
-import { whyText } from "../../messages/card.ts";
+import { historyLines, whyText } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
-import { proofWarnings } from "../../messages/proof.ts";
+import { verdictLines } from "../../messages/proof.ts";
 import { parkedText } from "../../messages/queue.ts";
 import { queueOf } from "../../messages/queue-entries.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
 import { cardItems } from "../../rules/queue/card-items.ts";
 import { RECORDS_ONLY } from "../../rules/queue/item.ts";
-import { type Link, lastAttempt } from "../../rules/state/chain.ts";
+import { lastAttempt } from "../../rules/state/chain.ts";
 import type { Receipt } from "../../rules/state/facts.ts";
 import { cardIn } from "../../rules/state/find.ts";
 import { count, dollars, oneLine } from "../../rules/text.ts";
@@ -16,19 +16,11 @@ import { cardId, command, json } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
 
-function eventOf(link: Link): string {
-  if (link.type === "reverted") return `landed with wave ${link.record.wave}, and was reverted`;
-  if (link.type === "answer")
-    return `${link.record.by ?? "a person"} answered ${link.record.answer}${link.record.why ? `: ${oneLine(link.record.why)}` : ""}`;
-  return `attempt ${link.record.attempt} ${link.type === "receipt" ? "passed" : `${link.type === "park" ? "parked" : "failed"} (${link.record.cause}): ${link.record.reason}`}`;
-}
-
 const tallyText = ({ usd, calls, unpriced_calls, seconds }: Tally) =>
   `Used: ${spoken(seconds)}, ${count(calls, "agent call")}, ${dollars(usd)}${unpriced_calls > 0 ? ` and ${count(unpriced_calls, "call")} of unknown cost` : ""}`;
 
-const receiptText = ({ card, kind, by, files, criteria, checks, decision, override, proof, isolation }: Receipt) =>
+const receiptText = ({ by, files, criteria, checks, proof, isolation }: Receipt) =>
   section("Receipt", [
-    ...proofWarnings({ card, kind, proof }).map((text) => `! ${text}`),
     ...(proof
       ? [`proof: verify ${proof.fails_before ? "fails" : "passes"} before the change; old tests: ${proof.old_tests}`]
       : []),
@@ -39,7 +31,6 @@ const receiptText = ({ card, kind, by, files, criteria, checks, decision, overri
     ...criteria.flatMap(({ id, evidence }) =>
       evidence.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 160)}`),
     ),
-    override ? `! Overridden by ${override.by}: ${oneLine(override.why)}` : `decision: ${oneLine(decision.reason)}`,
   ]);
 
 export default command({
@@ -53,7 +44,7 @@ export default command({
     const why = whyText(view);
     const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
     const park = view.park && queueOf(cardItems(state, RECORDS_ONLY)).parked.find((one) => one.card === id);
-    const history = links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventOf);
+    const history = historyLines(links);
     const tally = (receipt ?? lastAttempt(links))?.tally;
     const evidence = {
       receipt: receipt ?? null,
@@ -63,6 +54,7 @@ export default command({
     show(args.json, { id, wave, state: is, why, card, history, park: park ?? null, ...evidence }, () =>
       blocks(
         lines(`${id}: ${card.title}`, `${is}${wave ? `, wave ${wave}` : ""}. ${why}`, card.file),
+        receipt && lines(verdictLines(receipt)),
         card.goal,
         ...Object.entries({
           Acceptance: card.acceptance,

@@ -78,7 +78,7 @@ export interface CheckoutFacts {
   /** By wave, the code tree that its passed work gives on base as it is now. */
   trees: ReadonlyMap<number, string>;
   /** By wave, the person's uncommitted files that its landing would overwrite. */
-  inTheWay: ReadonlyMap<number, string[]>;
+  inTheWay: ReadonlyMap<number, { path: string; isDeleted: boolean }[]>;
   /** Waves whose staging branch holds commits that forge did not make. */
   foreignStaging: readonly number[];
   /** By card, the commit that brought its parked work into base. */

@@ -88,13 +88,22 @@ function redItem(state: State, view: WaveView, tree: string | undefined): WaveIt
 
 function signOffItem(state: State, view: WaveView, earlier: readonly WaveView[], checkout: CheckoutFacts): WaveItem {
   const tree = checkout.trees.get(view.wave);
-  const inTheWay = checkout.inTheWay.get(view.wave) ?? [];
-  const pathspecs = inTheWay.map((path) => shellQuote(`:(top,literal)${path}`));
-  const makeWay = inTheWay.length > 0 ? `git stash push --all -- ${pathspecs.join(" ")} && ` : "";
+  const files = checkout.inTheWay.get(view.wave) ?? [];
+  const inTheWay = files.map(({ path }) => path);
+  const forFiles = (command: string, isDeleted: boolean) => {
+    const pathspecs = files
+      .filter((file) => file.isDeleted === isDeleted)
+      .map(({ path }) => shellQuote(`:(top,literal)${path}`));
+    return pathspecs.length > 0 ? `${command} -- ${pathspecs.join(" ")} && ` : "";
+  };
+  // git cannot stash a deletion by its path.
+  const makeWay = forFiles("git checkout HEAD", true) + forFiles("git stash push --all", false);
   const verdicts = verdictsOf(state.facts, view);
   const baseHasMoved = tree !== undefined && verdicts.length > 0 && !verdicts.some((audit) => audit.tree === tree);
-  // Nobody knows yet whether the wave is green on the new base. If it is not, the run finds the card at fault.
-  const otherwise = baseHasMoved && runRoute(state, view.wave);
+  // Nobody knows yet whether the wave is green on the new base, or without the cards that it has lost. If it is not, the run finds the card at fault.
+  const hasLostCards =
+    verdicts.length === 0 && state.facts.records.audits.some(({ wave, red }) => wave === view.wave && red === "");
+  const otherwise = (baseHasMoved || hasLostCards) && runRoute(state, view.wave);
   const route = makeWay + [landRoute(view, earlier, state), otherwise].filter(Boolean).join(" || ");
   return {
     kind: "sign-off",
@@ -114,7 +123,9 @@ function goalItems({ facts }: State, view: WaveView): WaveItem[] {
   if (!audit) return [];
   return audit.goals.flatMap(({ goal, met, reason }, index): WaveItem | [] => {
     const id = `${waveId(view.wave)}.goal-${index + 1}`;
-    if (met || answersTo(facts, id).some(({ follows }) => follows.includes(audit.id))) return [];
+    // A goal is triaged once, though every change of the wave has it audited again.
+    const sameGoal = facts.records.audits.filter((one) => one.wave === view.wave && one.goals[index]?.goal === goal);
+    if (met || answersTo(facts, id).some(({ follows }) => sameGoal.some((one) => follows.includes(one.id)))) return [];
     const route = `forge answer ${id} code`;
     return { kind: "goal", id, view, goal, reason, route, words: ["code", "requirement"], follows: [audit.id] };
   });

@@ -56,6 +56,10 @@ export function commandsOf({
   ];
 }
 
+/** The groups that hold one of the failing commands, each up to that command. */
+export const groupsBehind = (groups: readonly string[][], failing: readonly string[]): string[][] =>
+  groups.map((group) => group.slice(0, group.findLastIndex((command) => failing.includes(command)) + 1));
+
 /** `checks` is the result of the commands, or the reason why they need not run. */
 export function conditionsOf(
   { wave, receipts, accepted, signedBy, faults }: WaveEvidence,

@@ -68,7 +68,12 @@ export function failureExcerpt(output: string, room: number): string {
 export function failureLine(output: string, room = 250): string {
   const lines = linesOf(output);
   const error = firstErrorAt(lines);
-  const telling = lines.slice(error, error + 12).filter((line) => !HARMLESS.test(line));
+  // ESLint names the file once, above its findings.
+  const file = /^ +\d+:\d+ /.test(lines[error] ?? "") ? lines.slice(0, error).findLast((line) => /^\S/.test(line)) : "";
+  const telling = [
+    file,
+    ...lines.slice(error, error + 12).filter((line) => !HARMLESS.test(line) && !/^ +\d+:\d+ +warning/.test(line)),
+  ];
   if (error >= 0) return oneLine(telling.join(" "), room);
   const all = oneLine(lines.join(" "), Number.POSITIVE_INFINITY);
   return all.length <= room ? all : `${all.slice(0, room / 2)} … ${all.slice(-room / 2)}`;

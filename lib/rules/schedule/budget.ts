@@ -17,7 +17,7 @@ export function cardsCovered(
   totals: RunTotals,
   budget: Budget,
   running: readonly string[],
-  keepsToCaps: boolean,
+  agents: { keepToCaps: boolean; usdPerCard: number },
 ): number {
   const { spend, cards, dearestCallUsd } = totals;
   const covered = (left: number, each: number, usedBy: (id: string) => number) => {
@@ -26,10 +26,14 @@ export function cardsCovered(
       ? running.length + Math.max(Math.floor((left - setAside) / each + HAIR), 0)
       : Number.POSITIVE_INFINITY;
   };
-  const { run_usd, run_calls = Number.POSITIVE_INFINITY, card_usd = CALLS_OF_A_CARD * dearestCallUsd } = budget;
+  const {
+    run_usd,
+    run_calls = Number.POSITIVE_INFINITY,
+    card_usd = Math.max(agents.usdPerCard, CALLS_OF_A_CARD * dearestCallUsd),
+  } = budget;
   const byCalls = covered(run_calls - spend.calls, CALLS_OF_A_CARD, (id) => cards.get(id)?.calls ?? 0);
   const byUsd =
-    run_usd === undefined || keepsToCaps
+    run_usd === undefined || agents.keepToCaps
       ? byCalls
       : covered(run_usd - spend.usd, card_usd, (id) => cards.get(id)?.usd ?? 0);
   return Math.max(Math.min(byCalls, byUsd), 1);

@@ -5,7 +5,7 @@ import type { Cause, Role } from "../sets.ts";
 import type { Outcome, Spend } from "./breaker.ts";
 
 export type RunEvent =
-  | { type: "start"; run: string; mode: RunFile["mode"] }
+  | { type: "start"; run: string; mode: RunFile["mode"]; budget?: RunFile["budget"] }
   | { type: "step"; card: string; text: string }
   | { type: "spent"; call: string; card: string; role: Role; usd: number | null; succeeded: boolean; from: string }
   | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "returned" | "left"; note: string }
@@ -20,6 +20,7 @@ export type Stamped = RunEvent & { at: string; awakeMs: number };
 export class RunTotals {
   run = "";
   mode: RunFile["mode"] = "auto";
+  budget: RunFile["budget"];
   started = "";
   /** The time of the latest event. */
   lastAt = "";
@@ -49,7 +50,13 @@ export class RunTotals {
     switch (event.type) {
       case "start":
         // A stop is decided anew from the facts: the login may be back, or the budget raised.
-        Object.assign(this, { run: event.run, mode: event.mode, started: this.started || event.at, stop: null });
+        Object.assign(this, {
+          run: event.run,
+          mode: event.mode,
+          budget: event.budget,
+          started: this.started || event.at,
+          stop: null,
+        });
         this.steps.clear();
         return;
       case "step":
