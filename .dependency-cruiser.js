@@ -52,5 +52,6 @@ export default {
     },
     { name: "only-the-cli-prompts", severity: "error", from: { pathNot: "^lib/cli/" }, to: { path: "consola|citty" } },
   ],
-  options: { parser: "swc", doNotFollow: "node_modules" },
+  // The parser does not read JSX. The page has a tsconfig of its own, without Node's types, which keeps it out of the layers.
+  options: { parser: "swc", doNotFollow: "node_modules", exclude: "^lib/board/page/" },
 };

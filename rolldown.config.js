@@ -5,7 +5,7 @@ import { join } from "node:path";
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
 
 /** The bundle holds other people's code, so their licences ship beside it. */
-const licences = {
+const licences = (fileName) => ({
   name: "licences",
   generateBundle(_, chunks) {
     const modules = Object.values(chunks).flatMap((chunk) => chunk.moduleIds ?? []);
@@ -15,14 +15,30 @@ const licences = {
       const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one));
       return `# ${name} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
     });
-    this.emitFile({ type: "asset", fileName: "LICENSES.txt", source: texts.join("\n\n") });
+    this.emitFile({ type: "asset", fileName, source: texts.join("\n\n") });
   },
+});
+
+const page = {
+  input: { board: "lib/board/page/main.tsx" },
+  platform: "browser",
+  tsconfig: "lib/board/page/tsconfig.json",
+  plugins: [
+    licences("LICENSES-board.txt"),
+    // The script stands inside the document, where these would end it or change how it is read.
+    {
+      name: "inline",
+      generateBundle: (_, { "board.js": chunk }) =>
+        void Object.assign(chunk, { code: chunk.code.replace(/<(?=\/?script|!--)/gi, "\\x3c") }),
+    },
+  ],
+  output: { dir: "dist", format: "iife", minify: true },
 };
 
-export default {
+const command = {
   input: { forge: "lib/cli/main.ts" },
   platform: "node",
-  plugins: [licences],
+  plugins: [licences("LICENSES.txt")],
   checks: { emptyImportMeta: false },
   transform: { define: { FORGE_VERSION: JSON.stringify(version), FORGE_BUILD: JSON.stringify(randomUUID()) } },
   // CommonJS, because Node's ES module loader alone costs a good part of a guard call.
@@ -35,3 +51,6 @@ export default {
     dynamicImportInCjs: false,
   },
 };
+
+// The command comes first, because it empties the folder.
+export default [command, page];

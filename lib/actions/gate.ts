@@ -2,7 +2,7 @@
 
 import type { Attempt } from "../attempt/attempt.ts";
 import { attemptAt, codeOnly, newProgress, prepareWithEarlierWork } from "../attempt/attempt.ts";
-import { judgePersonsWork, theirFiles, treeOfCheckout } from "../attempt/by-person.ts";
+import { judgePersonsWork, theirFiles } from "../attempt/by-person.ts";
 import { receiptFor } from "../attempt/receipt.ts";
 import type { Verdict } from "../attempt/rounds.ts";
 import { playRounds, verdictOf } from "../attempt/rounds.ts";
@@ -29,6 +29,7 @@ import { recordSpend } from "../session/spending.ts";
 import { receiptPath, savedRef } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
 import { closeWorktree } from "../worktrees/lifecycle.ts";
+import { treeOfCheckout } from "../worktrees/plan-changes.ts";
 import { applyToCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";

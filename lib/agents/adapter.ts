@@ -77,6 +77,8 @@ export interface Adapter {
   takesCap?: boolean;
   login(agent: AgentConfig): Login;
   launch(call: Call): { argv: string[]; input: string; env?: NodeJS.ProcessEnv };
+  /** What the agent has said and done so far, for a person to read. More output only ever adds to the end. */
+  narrate(stdout: string): string[];
   /** What the output so far says that the agent is doing. */
   pulse(stdout: string): Pulse;
   read(transcript: Transcript, agent: AgentConfig): { reply: Reply; usd?: number; conversation?: string };

@@ -6,6 +6,7 @@ import type { GuardNote, RunPolicy } from "../guard/policy.ts";
 import { lines } from "../messages/layout.ts";
 import { executable } from "../os/build.ts";
 import type { Child, ChildOptions } from "../os/child.ts";
+import { timestamp } from "../os/clock.ts";
 import { readJson, readText, writeWhole } from "../os/files.ts";
 import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
@@ -70,7 +71,7 @@ export async function startCall(
     sandboxed: isolation.is === "sandbox",
     resumes: resumes?.id,
   });
-  writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task, resumes }));
+  writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task, resumes, at: timestamp(), root }));
   writeWhole(join(folder, "stdin"), input);
   writeFileSync(join(folder, "guard.log"), "");
   mkdirSync(outputFolder(repo), { recursive: true });
@@ -114,7 +115,9 @@ export const committerAt = ({ name }: Worktree): string => `forge agent ${name}`
 
 /** The call as it was made. The config may have changed since. */
 export const callIn = (folder: string) =>
-  readJson<{ agent: Program; task: Task; resumes?: Conversation }>(join(folder, "call.json"));
+  readJson<{ agent: Program; task: Task; resumes?: Conversation; at?: string; root?: string }>(
+    join(folder, "call.json"),
+  );
 
 /** For a call that has ended. */
 export function cleanCall(secrets: Secrets, folder: string): void {

@@ -4,11 +4,22 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
+import { lines } from "../messages/layout.ts";
 import { readText, writeWhole } from "../os/files.ts";
 import { oneLine, parsed } from "../rules/text.ts";
 import { sameInHome } from "../sandbox/home.ts";
 import type { Adapter, Login, Reply, Transcript } from "./adapter.ts";
-import { asQuestion, crashed, eventsIn, fromProse } from "./transcript.ts";
+import { asQuestion, crashed, eventsIn, fromProse, resultLines } from "./transcript.ts";
+
+interface Block {
+  type: string;
+  id?: string;
+  tool_use_id?: string;
+  name?: string;
+  input?: Record<string, unknown>;
+  text?: string;
+  content?: string | Block[];
+}
 
 interface Event {
   type: string;
@@ -16,7 +27,7 @@ interface Event {
   /** On an assistant event that stands for a failed request. */
   error?: string;
   message?: {
-    content?: string | { type: string; id?: string; tool_use_id?: string; name?: string; input?: unknown }[];
+    content?: string | Block[];
   };
   rate_limit_info?: { status: string; resetsAt?: number };
   is_error?: boolean;
@@ -29,6 +40,19 @@ interface Event {
 
 const blocksOf = (events: readonly Event[]) =>
   events.flatMap(({ message }) => (Array.isArray(message?.content) ? message.content : []));
+
+function narrate(stdout: string): string[] {
+  const blocks = blocksOf(eventsIn<Event>(stdout));
+  const replies = new Set(blocks.filter(({ name }) => name === "StructuredOutput").map(({ id }) => id));
+  return blocks.flatMap(({ type, id, tool_use_id, name, input = {}, text = "", content = "" }) => {
+    if (type === "text") return text.trim().split("\n");
+    if (replies.has(id ?? tool_use_id)) return [];
+    if (type === "tool_result")
+      return resultLines(typeof content === "string" ? content : lines(content.map((block) => block.text ?? "")));
+    const subject = oneLine(String(input.command ?? input.pattern ?? input.file_path ?? ""), 400);
+    return type === "tool_use" ? `${name === "Bash" ? "$" : name} ${subject}` : [];
+  });
+}
 
 /** Only the program's own fields are read. The same words inside a tool's result mean nothing. */
 function failureOf(events: readonly Event[], result: Event): Reply {
@@ -113,6 +137,8 @@ export const claude: Adapter = {
       env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", DISABLE_AUTOUPDATER: "1" },
     };
   },
+
+  narrate,
 
   pulse(stdout) {
     const events = eventsIn<Event>(stdout);

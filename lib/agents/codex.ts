@@ -7,11 +7,18 @@ import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
 import { oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { crashed, eventsIn, fromProse } from "./transcript.ts";
+import { crashed, eventsIn, fromProse, resultLines } from "./transcript.ts";
 
 interface Event {
   type: string;
-  item?: { id: string; type: string; text?: string };
+  item?: {
+    id: string;
+    type: string;
+    text?: string;
+    command?: string;
+    aggregated_output?: string;
+    changes?: { path: string; kind: string }[];
+  };
   thread_id?: string;
   error?: { message: string };
   usage?: { input_tokens: number; cached_input_tokens: number; output_tokens: number };
@@ -33,6 +40,19 @@ function replyOf(transcript: Transcript, events: readonly Event[], end: Event | 
   const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "";
   const output = parsed(text);
   return output === undefined ? fromProse(text) : { is: "output", output };
+}
+
+function narrate(stdout: string): string[] {
+  return eventsIn<Event>(stdout).flatMap(({ type, item }) => {
+    if (item?.type === "command_execution")
+      return type === "item.started"
+        ? `$ ${oneLine(item.command ?? "", 400)}`
+        : resultLines(item.aggregated_output ?? "");
+    if (type !== "item.completed" || !item) return [];
+    // The last message is its reply.
+    if (item.text) return parsed(item.text) === undefined ? item.text.trim().split("\n") : [];
+    return item.changes?.map(({ kind, path }) => `${kind} ${path}`) ?? [];
+  });
 }
 
 function costOf(
@@ -85,6 +105,8 @@ export const codex: Adapter = {
     ];
     return { argv: argv.flat(), input: request.prompt };
   },
+
+  narrate,
 
   pulse(stdout) {
     const events = eventsIn<Event>(stdout);

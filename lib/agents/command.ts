@@ -34,6 +34,8 @@ export const command: Adapter = {
   reportsCost: true,
   login: anyProgramsLogin,
   launch: ({ agent, request }) => ({ argv: shell(agent.run ?? ""), input: `${JSON.stringify(request)}\n` }),
+  // Its stdout is its reply. What it has to say goes to stderr.
+  narrate: () => [],
   pulse: (stdout) => (parsed<Document>(stdout)?.output === undefined ? "working" : "finished"),
   read(transcript) {
     const document = parsed<Document>(transcript.stdout);

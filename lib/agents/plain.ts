@@ -5,7 +5,7 @@ import { shell } from "../os/child.ts";
 import type { EngineerOutput } from "../rules/generated/formats.ts";
 import type { Adapter } from "./adapter.ts";
 import { anyProgramsLogin } from "./any-login.ts";
-import { crashed } from "./transcript.ts";
+import { crashed, printedLines } from "./transcript.ts";
 
 const DONE: EngineerOutput = { status: "done", summary: "", question: null, station: null };
 
@@ -18,6 +18,7 @@ export const plain: Adapter = {
     input: request.prompt,
     env: { FORGE_PROMPT_FILE: join(folder, "stdin") },
   }),
+  narrate: printedLines,
   pulse: () => "working",
   read: (transcript) => ({ reply: transcript.status === 0 ? { is: "output", output: DONE } : crashed(transcript) }),
 };

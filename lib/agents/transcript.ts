@@ -1,5 +1,5 @@
 // Reading what agents print.
-import { oneLine, parsed, slug, tail } from "../rules/text.ts";
+import { count, oneLine, parsed, slug, tail } from "../rules/text.ts";
 import type { Reply, Transcript } from "./adapter.ts";
 
 /** A stream of JSON lines. Its last line may be half written. */
@@ -24,3 +24,15 @@ export const crashed = ({ status, stdout, stderr }: Transcript): Reply => ({
   is: "environment",
   detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 280))}`,
 });
+
+const SHOWN_LINES = 8;
+
+/** The beginning of what a tool gave back, set in under its call. */
+export function resultLines(text: string): string[] {
+  const all = text.trimEnd().split("\n").filter(Boolean);
+  const more = all.length > SHOWN_LINES ? [`[${count(all.length - SHOWN_LINES, "more line")}]`] : [];
+  return [...all.slice(0, SHOWN_LINES).map((line) => oneLine(line, 200)), ...more].map((line) => `    ${line}`);
+}
+
+/** Whole lines only, since the last may still be growing. */
+export const printedLines = (text: string): string[] => text.split("\n").slice(0, -1);

@@ -10,6 +10,7 @@ import type { Repo } from "../git/repo.ts";
 import { asEdit, editTree } from "../git/trees.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Project } from "../project/project.ts";
+import { readReceipts } from "../project/runs.ts";
 import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { isLockFile, lockFilesOf } from "../rules/plan/lock-files.ts";
@@ -23,7 +24,6 @@ import type { CardView, State } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
 import type { AgentContext } from "../session/ask-agent.ts";
 import { Ended, type Session } from "../session/session.ts";
-import { readAll } from "../store/committed.ts";
 import { type CommandRunner, withVariables } from "../worktrees/command-runner.ts";
 import { openWorktree } from "../worktrees/lifecycle.ts";
 import { setUp } from "../worktrees/setup.ts";
@@ -64,14 +64,11 @@ export function newProgress(view: CardView, builtOn: string[]): Progress {
 }
 
 /** A green card may not touch the tests that its red card wrote. */
-export async function scopeOf({ repo, base, state }: Project, card: Card): Promise<Scope> {
+export async function scopeOf(project: Project, card: Card): Promise<Scope> {
+  const { state } = project;
   const reds =
     card.kind === "green" ? state.graph.partners(card.id).filter((id) => state.cards.get(id)?.card.kind === "red") : [];
-  const landed = reds.filter((id) => state.facts.records.landed.has(id));
-  const receipts = [
-    ...reds.flatMap((id) => state.cards.get(id)?.receipt ?? []),
-    ...(landed.length > 0 ? await readAll(repo, base, "receipt", landed) : []),
-  ];
+  const receipts = await readReceipts(project, reds);
   return {
     allow: card.allow,
     forbid: [...card.forbid, ...receipts.flatMap(({ files }) => files)],

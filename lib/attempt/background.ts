@@ -5,15 +5,16 @@ import { readObjects } from "../git/cat-file.ts";
 import { lines } from "../messages/layout.ts";
 import { readText } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
+import { readReceipts } from "../project/runs.ts";
 import { contractVersions, featureFolder, featureIn } from "../rules/plan/features.ts";
 import type { Card, Plan } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
-import { readAll } from "../store/committed.ts";
 import { splitFrontMatter } from "../store/parse.ts";
 
 // What a card's engineer and reviewer are told of the project around it.
 
-function decisionsFor({ decisions }: Plan, { feature }: Card): string {
+/** The accepted decisions of the whole project, and those of the feature. */
+export function decisionsFor({ decisions }: Plan, feature?: string): string {
   const applying = decisions.filter((one) => one.status === "accepted" && (one.feature ?? feature) === feature);
   return bullets(
     applying.map(({ title, decision, why, rejected }) =>
@@ -50,13 +51,9 @@ async function designOf({ repo, state }: Project, { feature: name = "" }: Card, 
   );
 }
 
-async function neededWork({ repo, base, state }: Project, card: Card): Promise<string> {
-  const needs = state.graph.needsOf(card);
-  const landed = needs.filter((id) => state.facts.records.landed.has(id));
-  const receipts = [
-    ...needs.flatMap((id) => state.cards.get(id)?.receipt ?? []),
-    ...(landed.length > 0 ? await readAll(repo, base, "receipt", landed) : []),
-  ];
+async function neededWork(project: Project, card: Card): Promise<string> {
+  const { state } = project;
+  const receipts = await readReceipts(project, state.graph.needsOf(card));
   return bullets(
     receipts.map(({ card: id, title, files }) =>
       lines(`${id}: ${title}`, state.cards.get(id)?.card.acceptance ?? [], `It changed: ${listed(files, 30)}`),
@@ -69,7 +66,7 @@ export async function readBackground(project: Project, card: Card, commit: strin
   const { test, smoke } = plan.config;
   const commands = [test && `test: ${test}`, smoke && `smoke: ${smoke}`].filter((line) => typeof line === "string");
   return {
-    "Accepted decisions (the change has to keep to them)": decisionsFor(plan, card),
+    "Accepted decisions (the change has to keep to them)": decisionsFor(plan, card.feature),
     ...(await designOf(project, card, commit)),
     "What the cards that this one needs have done": await neededWork(project, card),
     "The project's commands (they have to pass with the change too)": bullets(commands),

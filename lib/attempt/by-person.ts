@@ -1,16 +1,16 @@
 // A person, or the agent that they are talking to, as the engineer.
 
-import { changesBetween, codeChanges, isRecordPath } from "../git/objects.ts";
+import { isRecordPath } from "../git/objects.ts";
 import { dirtyFiles } from "../git/status.ts";
 import type { Project } from "../project/project.ts";
-import { baseCommit } from "../project/project.ts";
 import type { Progress, Worktree } from "../project/worktree-notes.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
-import { treeFromCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
+import { treeOfCheckout } from "../worktrees/plan-changes.ts";
+import { treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { attemptAt } from "./attempt.ts";
 import type { Verdict } from "./rounds.ts";
@@ -20,18 +20,6 @@ import { playRounds, verdictOf } from "./rounds.ts";
 export async function theirFiles({ repo }: Project, card: Card): Promise<string[]> {
   const dirty = await dirtyFiles(repo);
   return dirty.map(({ path }) => path).filter((path) => !isRecordPath(path) && !matchesAny(path, card.allow));
-}
-
-/** `start` plus what the person has committed or changed in their checkout since. */
-export async function treeOfCheckout(project: Project, start: string, theirs: readonly string[]): Promise<string> {
-  const { repo } = project;
-  const committed = codeChanges(await changesBetween(repo, start, baseCommit(project)));
-  const dirty = (await dirtyFiles(repo)).filter(({ path }) => !isRecordPath(path) && !theirs.includes(path));
-  return treeFromCheckout(
-    repo,
-    start,
-    [...committed, ...dirty].map(({ path }) => path),
-  );
 }
 
 /** The person's work on a card that they have started, wherever they do it. */

@@ -20,7 +20,7 @@ function flagProblem(
   { name, rawName, value, inlineValue }: Flag,
 ): Problem | undefined {
   const help = `See: forge ${command} --help`;
-  const known = rawName.startsWith("--") ? flags.get(name) : undefined;
+  const known = flags.get(name);
   if (!known) {
     const names = [...flags.keys()].map((flag) => `--${flag}`);
     return { problem: `forge ${command} has no flag ${rawName}.`, cure: suggest(rawName, names, help) };
@@ -38,7 +38,10 @@ export function parseArguments(name: string, { args, rest }: Command, argv: stri
   const places = Object.entries(args).filter(([, { type }]) => type === "positional");
   const flags = new Map(Object.entries(args).filter(([, { type }]) => type !== "positional"));
   const options = Object.fromEntries(
-    [...flags].map(([flag, { type }]) => [flag, { type: type === "boolean" ? "boolean" : "string" } as const]),
+    [...flags].map(([flag, definition]) => {
+      const type = definition.type === "boolean" ? "boolean" : "string";
+      return [flag, { type, ...("alias" in definition && { short: String(definition.alias) }) } as const];
+    }),
   );
   const { tokens, values, positionals } = parseArgs({ args: argv, options, strict: false, tokens: true });
   const given = tokens.filter((token) => token.kind === "option");

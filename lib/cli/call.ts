@@ -22,6 +22,8 @@ async function dispatch([name, ...rest]: string[]): Promise<unknown> {
   }
   if (name === "--version" || name === "-v") return print(version());
   if (name === "help" && rest[0]) return dispatch([rest[0], "--help"]);
+  const overview = name === undefined && (await (await import("./overview.ts")).overviewHere());
+  if (overview) return print(overview);
   if (name === undefined || name === "help" || isHelp(name)) return print(await (await import("./help.ts")).overview());
   const load =
     COMMANDS.get(name) ??

@@ -4,6 +4,15 @@ import type { Command } from "./command.ts";
 type Load = () => Promise<{ default: unknown }>;
 
 export const GROUPS: Record<string, Record<string, Load>> = {
+  "An ordinary day": {
+    do: () => import("./commands/do.ts"),
+    add: () => import("./commands/add.ts"),
+    run: () => import("./commands/run.ts"),
+    queue: () => import("./commands/queue.ts"),
+    answer: () => import("./commands/answer.ts"),
+    land: () => import("./commands/land.ts"),
+    board: () => import("./commands/board.ts"),
+  },
   "Setting up": {
     demo: () => import("./commands/demo.ts"),
     init: () => import("./commands/init.ts"),
@@ -12,7 +21,6 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     completion: () => import("./commands/completion.ts"),
   },
   Planning: {
-    add: () => import("./commands/add.ts"),
     plan: () => import("./commands/plan.ts"),
     import: () => import("./commands/import.ts"),
     check: () => import("./commands/check.ts"),
@@ -22,12 +30,11 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     status: () => import("./commands/status.ts"),
     show: () => import("./commands/show.ts"),
     diff: () => import("./commands/diff.ts"),
-    board: () => import("./commands/board.ts"),
+    logs: () => import("./commands/logs.ts"),
+    report: () => import("./commands/report.ts"),
     readiness: () => import("./commands/readiness.ts"),
   },
-  Working: {
-    run: () => import("./commands/run.ts"),
-    stop: () => import("./commands/stop.ts"),
+  "Other ways to work": {
     start: () => import("./commands/start.ts"),
     finish: () => import("./commands/finish.ts"),
     gate: () => import("./commands/gate.ts"),
@@ -35,13 +42,11 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     work: () => import("./commands/work.ts"),
     collect: () => import("./commands/collect.ts"),
   },
-  "The morning": {
-    queue: () => import("./commands/queue.ts"),
-    report: () => import("./commands/report.ts"),
-    answer: () => import("./commands/answer.ts"),
+  "Stepping in": {
+    stop: () => import("./commands/stop.ts"),
     merge: () => import("./commands/merge.ts"),
     verify: () => import("./commands/verify.ts"),
-    land: () => import("./commands/land.ts"),
+    undo: () => import("./commands/undo.ts"),
     unlock: () => import("./commands/unlock.ts"),
   },
   "Called by hooks": {

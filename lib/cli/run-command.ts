@@ -1,8 +1,10 @@
 // What forge run, forge work and forge collect have in common.
+
 import { readQueue } from "../actions/queue.ts";
 import { blocks } from "../messages/layout.ts";
 import { reportText } from "../messages/report.ts";
 import type { Project } from "../project/project.ts";
+import { readRunReceipts } from "../project/runs.ts";
 import { refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
 import { count } from "../rules/text.ts";
@@ -23,11 +25,14 @@ export async function runAndReport(start: Project, order: RunOrder, json: boolea
   // Closing the terminal does not end the night.
   if (!interactive) process.on("SIGHUP", () => {});
   const { report, project, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
-  const { alert_routes: _, ...entries } = await readQueue(project);
-  const open = Object.values(entries).flat().length;
-  show(json, report, () =>
-    blocks(reportText(report), open > 0 ? `${count(open, "thing")} for you: forge queue` : "Nothing needs you."),
-  );
+  const { alert_routes, alerts: _, ...entries } = await readQueue(project);
+  const routes = [...alert_routes, ...Object.values(entries).flatMap((list) => list.map(({ route }) => route))];
+  const onlyLands = routes.length === 1 && /^forge land \d+$/.test(routes[0] ?? "");
+  const next = onlyLands
+    ? `Review it with forge board, and then: ${routes[0]}`
+    : `${count(routes.length, "thing")} for you: forge queue`;
+  const receipts = await readRunReceipts(project, report);
+  show(json, report, () => blocks(reportText(report, receipts), routes.length > 0 ? next : "Nothing needs you."));
   if (report.stop) return EXIT.stopped;
   return parked || report.refusals.includes("wave") ? EXIT.red : EXIT.fine;
 }

@@ -33,8 +33,8 @@ export const DEFAULT_DENY = [
   ],
 ];
 
-const PERSON_ONLY = setOf("answer merge land unlock");
-const CHANGING = setOf("init add run stop start finish gate plan conduct import work collect");
+const PERSON_ONLY = setOf("answer merge land undo unlock");
+const CHANGING = setOf("init add do clean run stop start finish gate plan conduct import work collect");
 const isForge = (word: Arg) => /^forge(-harness)?(@.*|\.c?js)?$/.test(programOf(word));
 
 /** The words after each mention of a program, since launchers such as npx, node or python -m can stand before it. */
@@ -55,6 +55,8 @@ export function deniedProgram(words: readonly Arg[], deny: readonly string[], in
       (verb.text === "init" && args.some(({ text }) => text === "--remove"))
     )
       return `forge ${verb.text} speaks for a person`;
+    if (verb.text === "board" && !args.some(({ text }) => /^--(out|help)/.test(text)))
+      return "forge board prints a token that speaks for a person; with --out it only writes a page";
     if (inRun && CHANGING.has(verb.text)) return `forge ${verb.text} is not for an agent in a run`;
   }
   for (const entry of deny) {

@@ -3,13 +3,14 @@
 import type { Problem } from "../rules/refusal.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Link } from "../rules/state/chain.ts";
-import type { Worker } from "../rules/state/facts.ts";
+import type { Card, Worker } from "../rules/state/facts.ts";
 import { cardIn } from "../rules/state/find.ts";
 import type { Obstacle, StartTerms } from "../rules/state/startable.ts";
 import { whyNotStartable } from "../rules/state/startable.ts";
 import type { CardView, State } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
+import { section } from "./layout.ts";
 
 const EDITED = {
   park: "It was edited after it parked.",
@@ -133,3 +134,15 @@ function eventText(link: Link): string {
 /** What has happened to a card, oldest first. */
 export const historyLines = (links: readonly Link[]): string[] =>
   links.toSorted((a, b) => a.follows.length - b.follows.length).map(eventText);
+
+export function termsText({ acceptance, must_not_break, needs, allow, forbid, verify }: Card): (string | false)[] {
+  const terms = {
+    Acceptance: acceptance,
+    "Must not break": must_not_break,
+    Needs: needs,
+    Allow: allow,
+    Forbid: forbid,
+    Verify: verify,
+  };
+  return Object.entries(terms).map(([heading, items]) => section(heading, items));
+}

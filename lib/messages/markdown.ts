@@ -1,10 +1,11 @@
 // The queue and the report for a pull request, on GitHub and GitLab alike.
 
-import type { RunFile } from "../rules/generated/formats.ts";
+import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
 import type { QueueChange } from "../rules/queue/queue-change.ts";
 import { dollars, fenced, oneLine, plain } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, lines } from "./layout.ts";
+import { highlightsOf } from "./proof.ts";
 import { roundName } from "./queue.ts";
 import type { Parked, Queue } from "./queue-entries.ts";
 import { costText, endingText, totalsText } from "./report.ts";
@@ -98,7 +99,7 @@ export function queueMarkdown(
       "### Waiting",
       waiting.map(
         ({ id, kind, reason, route }) =>
-          `${code(id)} (${kind}): ${text(reason, kind === "sign-off" ? 20_000 : 600)} ${code(route)}`,
+          `${code(id)} (${kind}): ${text(reason, kind === "sign-off" || kind === "decision" ? 20_000 : 600)} ${code(route)}`,
       ),
     ),
     list(
@@ -116,16 +117,24 @@ export function queueMarkdown(
   return blocks(change && changeMarkdown(change), "## What needs a person", body || "Nothing.");
 }
 
-export function reportMarkdown(report: RunFile, queue: Queue): string {
+export function reportMarkdown(report: RunFile, queue: Queue, receipts: readonly ReceiptFile[]): string {
   const { run, mode, seconds, cards, warnings, suggestions } = report;
   const ending = endingText(report);
   return blocks(
     `## Run ${code(run)} (${mode})`,
     text(`${totalsText(report)}. ${spoken(seconds)}, ${costText(report)}.`),
     ending && `> ${text(ending)}`,
+    list(
+      "### Worth a look",
+      receipts.flatMap((receipt) => highlightsOf(receipt).map((one) => `${code(receipt.card)}: ${text(one.text)}`)),
+    ),
     grid(
       ["Card", "State", "Cost", "Note"],
       cards.map(({ id, state, usd, note }) => [code(id), state, usd > 0 ? text(dollars(usd)) : "", text(note)]),
+    ),
+    list(
+      "### Why they were passed",
+      receipts.map(({ card, decision }) => `${code(card)}: ${text(decision.reason)}`),
     ),
     list(
       "### Warnings",

@@ -9,6 +9,7 @@ import type { Cause, Station, WaitKind } from "../rules/sets.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
 import { count, listed, oneLine, tail } from "../rules/text.ts";
 import { whyText, workerText } from "./card.ts";
+import { lines } from "./layout.ts";
 import { proofWarnings } from "./proof.ts";
 
 export interface Parked {
@@ -152,6 +153,19 @@ function checkpointText({ view, check, failure }: Extract<OpenItem, { kind: "che
   return `The checkpoint of wave ${view.wave} failed: ${check}${failure ? ` (${oneLine(tail(failure, 200))})` : ""}`;
 }
 
+function decisionText({
+  id,
+  decision: { title, file, decision, why, rejected },
+}: Extract<OpenItem, { kind: "decision" }>): string {
+  return lines(
+    `${title} (${file})`,
+    decision !== undefined && `Proposed: ${decision}`,
+    why !== undefined && `Because: ${why}`,
+    rejected.map((other) => `Turned down: ${other.option} (${other.why})`),
+    `For another option: forge answer ${id} reject --why "…"`,
+  );
+}
+
 type Waiting = Exclude<OpenItem, Alert | { kind: "parked" | "goal" }>;
 
 function waitWords(item: Waiting): [WaitKind, string] | undefined {
@@ -178,7 +192,7 @@ function waitWords(item: Waiting): [WaitKind, string] | undefined {
       return ["sign-off", redText(item)];
     case "brainstorm": {
       const pages = item.missing.map((page) => `${page}.md`).join(" and ");
-      const advice = item.drafted ? " Edit the drafts there, then rename them." : "";
+      const advice = item.drafted ? " Read and edit the drafts there, and then accept them." : "";
       return ["brainstorm", `${featureFolder(item.feature ?? "")} needs ${pages}.${advice}`];
     }
     case "design-review": {
@@ -187,7 +201,7 @@ function waitWords(item: Waiting): [WaitKind, string] | undefined {
       return ["design-review", `${read} ${designFile(item.feature ?? "")}. ${byHand}`];
     }
     case "decision":
-      return ["decision", `${item.decision.title} (${item.decision.file})`];
+      return ["decision", decisionText(item)];
     case "split": {
       const since = item.words.includes("accept") ? "" : ", which has passed since";
       return [

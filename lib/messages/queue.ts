@@ -45,10 +45,12 @@ export function parkedText({
 export const waitsText = (waiting: Queue["waiting"]) =>
   section(
     "Waiting for you",
-    waiting.map(
-      ({ id, kind, reason, route }) =>
-        `${id} (${kind}): ${oneLine(reason, kind === "sign-off" ? 20_000 : 900)}\n     ${route}`,
-    ),
+    waiting.map(({ id, kind, reason, route }) => {
+      const [first, ...rest] = (kind === "decision" ? reason.split("\n") : [reason]).map((line) =>
+        oneLine(line, kind === "sign-off" ? 20_000 : 900),
+      );
+      return lines(`${id} (${kind}): ${first}`, indent(lines(rest)), `     ${route}`);
+    }),
   );
 
 export function queueText({ alerts, alert_routes, parked, waiting, missed_goals, stranded }: Queue): string {

@@ -1,10 +1,11 @@
-import type { RunFile } from "../rules/generated/formats.ts";
+import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
 import { groupBy } from "../rules/lists.ts";
 import type { Verification } from "../rules/review/conditions.ts";
 import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
 import { count, dollars, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, indent, lines, mark, section, table } from "./layout.ts";
+import { highlightsOf, proofWarnings } from "./proof.ts";
 
 export function costText({ cost_usd, calls, unpriced_calls }: RunFile): string {
   if (cost_usd === null) return `${count(calls, "agent call")} of unknown cost`;
@@ -19,22 +20,31 @@ export function endingText({ stop, ended_by_person }: RunFile): string | undefin
   return stop ? `Stopped (${stop.kind}): ${stop.reason}` : undefined;
 }
 
-export function reportText(report: RunFile): string {
+/** `receipts` are those of the report's cards. */
+export function reportText(report: RunFile, receipts: readonly ReceiptFile[]): string {
+  const reasons = new Map(receipts.map(({ card, decision }) => [card, decision.reason]));
+  const highlights = receipts.flatMap((receipt) => highlightsOf(receipt).map(({ text }) => `${receipt.card}: ${text}`));
+  // The highlights say all that these warnings do.
+  const repeated = proofWarnings(receipts);
   const { run, mode, seconds, cards, warnings, suggestions } = report;
   const ending = endingText(report);
   const rows = cards.map(({ id, state, usd, note }) => [
     id,
     state,
     usd > 0 ? dollars(usd) : "",
-    ["staged", "passed", "done"].includes(state) ? "" : oneLine(note, 200),
+    oneLine(["staged", "passed", "done"].includes(state) ? (reasons.get(id) ?? "") : note, 200),
   ]);
   return blocks(
     lines(
       `Run ${run} (${mode}): ${totalsText(report)}. ${spoken(seconds)}, ${costText(report)}.`,
       ending && `✗ ${ending}`,
     ),
+    section("Worth a look", highlights),
     indent(lines(table(rows))),
-    section("Warnings", warnings),
+    section(
+      "Warnings",
+      warnings.filter((warning) => !repeated.includes(warning)),
+    ),
     section("Suggestions", suggestions),
   );
 }

@@ -51,6 +51,8 @@ export interface PreflightOptions {
   abort?: AbortSignal;
   /** `smoke` and `test` have to pass on base. */
   baseline?: boolean;
+  /** A card is about to be written. */
+  expectsWork?: boolean;
   say?: Say;
 }
 
@@ -58,7 +60,7 @@ export interface PreflightOptions {
 export async function preflight(
   project: Project,
   roles: readonly Role[],
-  { attended, abort, baseline, say }: PreflightOptions,
+  { attended, abort, baseline, expectsWork, say }: PreflightOptions,
 ): Promise<string[]> {
   const { repo, state } = project;
   const { config } = state.facts.plan;
@@ -76,7 +78,7 @@ export async function preflight(
   ]);
   refuseAny([...(attended ? [] : [...unsafe, ...cost]), ...found.flat()]);
   const commands = [...state.cards.values()].flatMap(({ live, card }) => (live ? card.verify : []));
-  const hasWork = [...state.cards.values()].some(({ live }) => live) && roles.includes("engineer");
+  const hasWork = (expectsWork || [...state.cards.values()].some(({ live }) => live)) && roles.includes("engineer");
   const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
   const paid = roles.some((role) => programFor(config, role));

@@ -1,6 +1,6 @@
 import { tryGit } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
-import { readRefs } from "../git/refs.ts";
+import { branchRef, isAncestor, readRefs } from "../git/refs.ts";
 import type { State } from "../rules/state/state.ts";
 import { publishBranches } from "../store/publish.ts";
 import { type Project, readStateAt, remoteOf } from "./project.ts";
@@ -49,5 +49,28 @@ export async function newerUpstream(project: Project, card: string): Promise<str
     const [there, before] = [await readStateAt(repo, commit), await readStateAt(repo, parted)];
     if (hasNews(card, { here, there, before })) return name;
   }
+  return undefined;
+}
+
+const ASKING_MS = 3000;
+
+/** The remote's branch that has commits which base lacks, if there is one. Where the remote does not answer at once, what was last fetched counts. */
+export async function remoteAhead({ repo, base, plan }: Project): Promise<string | undefined> {
+  const remote = remoteOf(plan);
+  const branches = plan.config.pull_requests
+    ? await publishBranches(repo, plan.config.publish)
+    : [repo.branch ?? []].flat();
+  const asked = await tryGit(repo, ["ls-remote", "--end-of-options", remote, ...branches.map(branchRef)], {
+    timeoutMs: ASKING_MS,
+  });
+  const fetched = await readRefs(
+    repo,
+    branches.map((branch) => `refs/remotes/${remote}/${branch}`),
+  );
+  const told = [...asked.text.matchAll(/^(\w+)\trefs\/heads\/(.*)/gm)].map(
+    ([, commit = "", branch]) => [`refs/remotes/${remote}/${branch}`, commit] as const,
+  );
+  for (const [ref, commit] of new Map([...fetched, ...told]))
+    if (base && !(await isAncestor(repo, commit, base))) return ref.slice("refs/remotes/".length);
   return undefined;
 }

@@ -1,7 +1,9 @@
 // The records that most commands never parse: run reports and landed receipts.
+
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { type Readiness, readinessOf } from "../rules/services/readiness.ts";
+import type { Receipt } from "../rules/state/facts.ts";
 import { byText } from "../rules/text.ts";
 import { readAll, valuesOf } from "../store/committed.ts";
 import { parsePending } from "../store/outbox.ts";
@@ -32,4 +34,21 @@ export async function readReadiness(project: Project): Promise<Readiness> {
     readAll(repo, base, "retry"),
   ]);
   return readinessOf(joinRecords(records, { ...records, answers: plan.answers, parks, retries }), receipts);
+}
+
+/** The receipts of those of the cards that have passed or landed. */
+export async function readReceipts({ repo, base, state }: Project, ids: readonly string[]): Promise<Receipt[]> {
+  const landed = ids.filter((id) => state.facts.records.landed.has(id));
+  const inBase = landed.length > 0 ? await readAll(repo, base, "receipt", landed) : [];
+  const byCard = new Map<string, Receipt>(inBase.map((receipt) => [receipt.card, receipt]));
+  return ids.flatMap((id) => state.cards.get(id)?.receipt ?? byCard.get(id) ?? []);
+}
+
+/** The receipts of the cards that had passed by the run's end. */
+export function readRunReceipts(project: Project, { cards }: RunFile): Promise<Receipt[]> {
+  const passed = cards.filter(({ state }) => ["passed", "staged", "done"].includes(state));
+  return readReceipts(
+    project,
+    passed.map(({ id }) => id),
+  );
 }

@@ -15,7 +15,8 @@ export type Fields = Record<string, string | number | boolean | readonly string[
 export type PlanEffect =
   | { kind: "create"; file: string; text: string }
   | { kind: "edit"; file: string; fields: Fields }
-  | { kind: "delete"; file: string };
+  | { kind: "delete"; file: string }
+  | { kind: "rename"; file: string; to: string };
 
 export type Effect =
   | NewRecord

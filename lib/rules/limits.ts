@@ -19,6 +19,8 @@ export const LIMITS = {
   committedFileBytes: 100 * 1024 * 1024,
   /** Of the logs in .git/forge/logs. The oldest go first. */
   logBytes: 256 * 1024 * 1024,
+  /** Of the diffs that one command reads for showing. */
+  shownDiffBytes: 256 * 1024 * 1024,
   /** Of a diff in a prompt. The reviewer can read the rest in the worktree. */
   promptDiffBytes: 400 * 1024,
 } as const;

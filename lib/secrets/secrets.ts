@@ -28,7 +28,7 @@ const LARGEST_SETTINGS_BYTES = 64 * 1024;
 /** The fields of records that forge compares or looks up. They hold ids, and the plan's own words. */
 const IDENTIFIERS = new Set(
   `card follows fingerprint change parent built_on work receipt receipts tree green_with culprits needs id to run adopts
-  allow forbid verify files paths command commands failing at from started ended cause station outcome state mode kind
+  allow forbid verify files paths command commands args stamp failing at from started ended cause station outcome state mode kind
   answer role severity feature decision_id status verdict`.split(/\s+/),
 );
 

@@ -1,8 +1,9 @@
-// The person's changes to the plan, which are in their checkout and in no commit yet.
+// The person's changes to the plan and the code, which are in their checkout and in no commit yet.
 
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { makeCommit, readCommits, scratchCommit } from "../git/commits.ts";
+import { changesBetween, codeChanges, isRecordPath } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { dirtyFiles } from "../git/status.ts";
 import type { Project } from "../project/project.ts";
@@ -49,4 +50,16 @@ export function planNote({ root }: Repo, paths: readonly string[]): string {
     (path) => `${path.slice(".forge/".length)}${existsSync(join(root, path)) ? "" : " (deleted)"}`,
   );
   return `Committed ${count(paths.length, "plan file")}: ${listed(names, 5)}`;
+}
+
+/** `start` plus the code that the person has committed or changed in their checkout since, but for `theirs`. */
+export async function treeOfCheckout(project: Project, start: string, theirs: readonly string[]): Promise<string> {
+  const { repo } = project;
+  const committed = codeChanges(await changesBetween(repo, start, baseCommit(project)));
+  const dirty = (await dirtyFiles(repo)).filter(({ path }) => !isRecordPath(path) && !theirs.includes(path));
+  return treeFromCheckout(
+    repo,
+    start,
+    [...committed, ...dirty].map(({ path }) => path),
+  );
 }

@@ -1,11 +1,11 @@
 // Carrying out what a decision asks for. Each effect is safe to repeat after a crash.
 
-import { rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { endProcess } from "../os/child.ts";
-import { createNew } from "../os/files.ts";
+import { createNew, unlessMissing } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
@@ -45,6 +45,7 @@ function applyToPlan({ root }: Repo, effect: PlanEffect): void {
   const file = join(root, effect.file);
   if (effect.kind === "edit") setFields(file, effect.fields);
   else if (effect.kind === "delete") rmSync(file, { force: true });
+  else if (effect.kind === "rename") unlessMissing(() => renameSync(file, join(root, effect.to)));
   else if (!createNew(file, effect.text)) refuse(`${effect.file} has just been written by someone else.`, "Try again.");
 }
 
@@ -61,6 +62,7 @@ async function apply(project: Project, effect: WriteEffect, say: Say): Promise<v
     case "create":
     case "edit":
     case "delete":
+    case "rename":
       return applyToPlan(repo, effect);
     case "card-branch":
       return setCardBranch(repo, refs, effect.card, effect.commit);
@@ -89,5 +91,7 @@ const canBeDeclined = ({ kind }: WriteEffect) => kind === "take-back" || kind ==
 export async function applyEffects(project: Project, effects: readonly WriteEffect[], say: Say): Promise<string[]> {
   const ordered = [...effects.filter(canBeDeclined), ...effects.filter((effect) => !canBeDeclined(effect))];
   for (const effect of ordered) await apply(project, effect, say);
-  return effects.flatMap((effect) => ("file" in effect ? effect.file : []));
+  return effects.flatMap((effect) =>
+    "file" in effect ? [effect.file, ...(effect.kind === "rename" ? [effect.to] : [])] : [],
+  );
 }

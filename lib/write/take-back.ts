@@ -27,7 +27,7 @@ function ownPathsOf({ state }: Project, card: string, record: string): (path: st
 }
 
 /** `tip` without what `commit` did to the card's paths. A file that has been edited in the same place since goes back whole. */
-async function treeWithout(repo: Repo, tip: string, commit: string, isOwn: (path: string) => boolean) {
+export async function treeWithout(repo: Repo, tip: string, commit: string, isOwn: (path: string) => boolean) {
   const parent = (await readCommits(repo, commit))[0]?.parents[0] ?? EMPTY_TREE;
   const undo = (await changesBetween(repo, commit, parent)).filter(({ path }) => isOwn(path));
   const inverse = await scratchCommit(repo, await editTree(repo, commit, undo.map(asEdit)), [commit]);

@@ -43,6 +43,11 @@ test("an idea becomes cards, with one wait at each human step", async ({ project
 
   await project.paste((await project.waiting())[0].route);
   await project.ok("plan");
+  expect([project.read(`${FOLDER}/vision.md`), project.has(`${FOLDER}/vision.draft.md`)]).toEqual([
+    "A vision.\n",
+    false,
+  ]);
+  expect((await project.ok("queue")).stdout).toMatch(/Which index\?.*\n.*A trie\n.*Prefixes\.\n.*SQL \(Heavy\.\)/);
   expect(await kinds(project)).toEqual(["decision"]);
   await project.paste((await project.waiting())[0].route);
   expect(await project.refused("answer", "search.design", "reject")).toContain("needs its reason");

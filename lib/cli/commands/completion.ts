@@ -29,7 +29,15 @@ async function valuesFor(name: string, [first]: readonly string[]): Promise<read
   const words = card ? wordsFor(card) : (waits.find(({ id }) => id === first)?.words ?? []);
   const byCommand: Record<string, readonly string[]> = {
     ...Object.fromEntries(["start", "gate", "work"].map((one) => [one, cards("ready")])),
-    ...{ show: cards(), diff: cards(), finish: cards("running"), merge: cards("passed"), land: waves, verify: waves },
+    ...{
+      show: cards(),
+      diff: cards(),
+      logs: cards(),
+      finish: cards("running"),
+      merge: cards("passed"),
+      land: waves,
+      verify: waves,
+    },
     answer: first ? words : [...cards("parked", "passed", "staged"), ...waits.map(({ id }) => id)],
     conduct: first ? ["auto", "autonomy"] : state.facts.plan.features.map((feature) => feature.name),
   };

@@ -5,6 +5,7 @@ import { personName } from "../../git/commits.ts";
 import { unpublishedSettingChanges } from "../../landing/destination.ts";
 import { blocks } from "../../messages/layout.ts";
 import { verificationText } from "../../messages/report.ts";
+import { remoteAhead } from "../../project/elsewhere.ts";
 import type { Check } from "../../rules/generated/formats.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { isJudgingSetting } from "../../rules/review/settings.ts";
@@ -46,6 +47,7 @@ export default command({
     if (waves.length === 0)
       return print(args.all ? "No wave is waiting to land." : `Wave ${named[0]?.wave} has landed already.`);
 
+    const ahead = remoteAhead(project).catch(() => undefined);
     const runner = await openCommandRunner(repo, plan.config, warn, interruption());
     for (const change of await unpublishedSettingChanges(project))
       warn(`${change} CI holds them to the old value too, unless you land with --accept and the setting's name.`);
@@ -68,6 +70,11 @@ export default command({
       print(blocks(failures, outputs, "It has not landed. See what leads on: forge queue"));
       return EXIT.red;
     }
+    const behind = await ahead;
+    if (behind)
+      warn(
+        `${repo.branch} is behind ${behind}, so pull before you push: git pull --rebase ${behind.replace("/", " ")}`,
+      );
     print(`To publish: git push${plan.config.pull_requests ? ` -u origin ${repo.branch}` : ""}`);
     return EXIT.fine;
   },

@@ -2,7 +2,7 @@ import { readQueue } from "../../actions/queue.ts";
 import { reportMarkdown } from "../../messages/markdown.ts";
 import { reportText } from "../../messages/report.ts";
 import { liveRun } from "../../project/lock.ts";
-import { readRuns, readUnfinishedRun } from "../../project/runs.ts";
+import { readRunReceipts, readRuns, readUnfinishedRun } from "../../project/runs.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed } from "../../rules/text.ts";
 import { command, json, markdown } from "../command.ts";
@@ -33,6 +33,7 @@ export default command({
           : "This run was cut short. The next one goes on with it.",
       );
     const queue = args.markdown && (await readQueue(project));
-    show(args.json, report, () => (queue ? reportMarkdown(report, queue) : reportText(report)));
+    const receipts = args.json ? [] : await readRunReceipts(project, report);
+    show(args.json, report, () => (queue ? reportMarkdown(report, queue, receipts) : reportText(report, receipts)));
   },
 });

@@ -1,8 +1,9 @@
-import { historyLines, whyText } from "../../messages/card.ts";
+import { historyLines, termsText, whyText } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
 import { verdictLines } from "../../messages/proof.ts";
 import { parkedText } from "../../messages/queue.ts";
 import { queueOf } from "../../messages/queue-entries.ts";
+import { readReceipts } from "../../project/runs.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
 import { cardItems } from "../../rules/queue/card-items.ts";
 import { RECORDS_ONLY } from "../../rules/queue/item.ts";
@@ -11,7 +12,6 @@ import type { Receipt } from "../../rules/state/facts.ts";
 import { cardIn } from "../../rules/state/find.ts";
 import { count, dollars, oneLine } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
-import { readAll } from "../../store/committed.ts";
 import { cardId, command, json } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
@@ -38,11 +38,11 @@ export default command({
   args: { id: cardId, json },
   async run(args) {
     const project = await sharedProjectHere();
-    const { repo, base, state } = project;
+    const { state } = project;
     const view = cardIn(state, args.id);
-    const { id, card, wave, state: is, links, receipt: unlanded } = view;
+    const { id, card, wave, state: is, links } = view;
     const why = whyText(view);
-    const receipt = unlanded ?? (is === "done" ? (await readAll(repo, base, "receipt", [id]))[0] : undefined);
+    const [receipt] = await readReceipts(project, [id]);
     const park = view.park && queueOf(cardItems(state, RECORDS_ONLY)).parked.find((one) => one.card === id);
     const history = historyLines(links);
     const tally = (receipt ?? lastAttempt(links))?.tally;
@@ -56,14 +56,7 @@ export default command({
         lines(`${id}: ${card.title}`, `${is}${wave ? `, wave ${wave}` : ""}. ${why}`, card.file),
         receipt && lines(verdictLines(receipt)),
         card.goal,
-        ...Object.entries({
-          Acceptance: card.acceptance,
-          "Must not break": card.must_not_break,
-          Needs: card.needs,
-          Allow: card.allow,
-          Forbid: card.forbid,
-          Verify: card.verify,
-        }).map(([heading, items]) => section(heading, items)),
+        ...termsText(card),
         section("Notes", card.notes ? [card.notes] : []),
         section("History", history),
         receipt && receiptText(receipt),

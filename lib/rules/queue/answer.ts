@@ -1,7 +1,8 @@
 // The one decision about an answer, whether it came as a command or as a file. Each answer removes its cause.
+
 import type { Effect } from "../effects.ts";
 import { unique } from "../lists.ts";
-import { designFile, featureIn, servicesFile } from "../plan/features.ts";
+import { designFile, featureFolder, featureIn, servicesFile } from "../plan/features.ts";
 import { cardIn } from "../state/find.ts";
 import type { State } from "../state/state.ts";
 import { dollars, oneLine } from "../text.ts";
@@ -59,8 +60,14 @@ function raiseBudget(state: State, item: OpenItem, usd: number | undefined, spen
   return feature ? [{ kind: "edit", file: servicesFile(feature), fields: { budget_usd: usd } }] : [];
 }
 
-/** A design, a decision and a split are answered in their own documents. */
+function acceptDrafts({ feature = "", missing }: ItemOf<"brainstorm">): Effect[] {
+  const stems = missing.map((page) => `${featureFolder(feature)}/${page}`);
+  return stems.map((stem) => ({ kind: "rename", file: `${stem}.draft.md`, to: `${stem}.md` }));
+}
+
+/** Drafts, a design, a decision and a split are answered in their own documents. */
 function documentEdits(state: State, item: OpenItem, request: AnswerRequest): Effect[] | undefined {
+  if (item.kind === "brainstorm") return acceptDrafts(item);
   if (item.kind === "design-review") return answerDesign(item, request);
   if (item.kind === "decision") return answerDecision(item, request);
   return item.kind === "split" ? answerSplit(state, item, request) : undefined;

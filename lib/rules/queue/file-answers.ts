@@ -1,8 +1,9 @@
 // Answers that people write by hand. Each goes through `decideAnswer`, like the command. Its effects count at once, and
 // the next write carries them out and leaves a record that adopts the file. From then on the file is only history.
+
 import type { Effect } from "../effects.ts";
 import { suggest } from "../nearest.ts";
-import { designFile, servicesFile } from "../plan/features.ts";
+import { designFile, featureFolder, servicesFile } from "../plan/features.ts";
 import { digest, fingerprint } from "../plan/fingerprint.ts";
 import type { Problem } from "../refusal.ts";
 import { Refusal } from "../refusal.ts";
@@ -79,6 +80,14 @@ function requestOf(file: Answer): AnswerRequest {
 
 function withPlanEdit(plan: Plan, effect: Effect): Plan {
   if (effect.kind === "delete") return { ...plan, cards: plan.cards.filter(({ file }) => file !== effect.file) };
+  if (effect.kind === "rename") {
+    const renamed = (name: string, page: string) =>
+      `${featureFolder(name)}/${page}` === effect.file ? page.replace(".draft", "") : page;
+    return {
+      ...plan,
+      features: plan.features.map((one) => ({ ...one, files: one.files.map((page) => renamed(one.name, page)) })),
+    };
+  }
   if (effect.kind !== "edit") return plan;
   const edited = <Value>(file: string, value: Value) => (file === effect.file ? { ...value, ...effect.fields } : value);
   return {

@@ -1,6 +1,6 @@
 // What the planner and the conductor wait for.
 import { groupBy } from "../lists.ts";
-import { contractVersions, featureFolder, featureIn, isApproved, isBegun } from "../plan/features.ts";
+import { contractVersions, featureIn, isApproved, isBegun } from "../plan/features.ts";
 import { digest } from "../plan/fingerprint.ts";
 import type { WaitKind } from "../sets.ts";
 import { answersTo } from "../state/checkpoint.ts";
@@ -41,11 +41,10 @@ function brainstormItem(feature: Feature): PlanningItem | undefined {
   const { name, files } = feature;
   const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
   if (!isBegun(feature) || missing.length === 0) return undefined;
-  const folder = featureFolder(name);
   const drafted = missing.every((page) => files.includes(`${page}.draft.md`));
-  const renames = missing.map((page) => `mv ${folder}/${page}.draft.md ${folder}/${page}.md`);
-  const route = drafted ? renames.join(" && ") : `forge plan --feature ${name}`;
-  return { kind: "brainstorm", id: `${name}.brainstorm`, missing, drafted, route, feature: name, ...NO_ANSWER };
+  const item = { kind: "brainstorm", id: `${name}.brainstorm`, missing, drafted, feature: name } as const;
+  if (!drafted) return { ...item, route: `forge plan --feature ${name}`, ...NO_ANSWER };
+  return { ...item, route: `forge answer ${item.id} accept`, words: ["accept"], follows: [digest(item.id, 8)] };
 }
 
 /** One step at a time: the design is read once its decisions are settled. */
