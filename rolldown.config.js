@@ -1,8 +1,18 @@
+import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+
+/** Where CI jobs install forge from, as npm writes it. npm itself names the git URL that it is installing. */
+function source() {
+  const git = (...args) => spawnSync("git", args, { encoding: "utf8" }).stdout?.trim();
+  const origin = git("rev-parse", "--show-prefix") === "" && git("config", "remote.origin.url");
+  const cloned = origin ? `git+${origin.replace(/^([\w.-]+@[^:/]+):/, "ssh://$1/")}#${git("rev-parse", "HEAD")}` : "";
+  const url = process.env._PACOTE_NO_PREPARE_?.split("\n").at(-1) ?? cloned;
+  return /^git\+(https?|ssh):/.test(url) ? url.replace(/(?<=^git\+https?:\/\/)[^/]*@/, "") : "";
+}
 
 /** The bundle holds other people's code, so their licences ship beside it. */
 const licences = (fileName) => ({
@@ -40,7 +50,13 @@ const command = {
   platform: "node",
   plugins: [licences("LICENSES.txt")],
   checks: { emptyImportMeta: false },
-  transform: { define: { FORGE_VERSION: JSON.stringify(version), FORGE_BUILD: JSON.stringify(randomUUID()) } },
+  transform: {
+    define: {
+      FORGE_VERSION: JSON.stringify(version),
+      FORGE_BUILD: JSON.stringify(randomUUID()),
+      FORGE_SOURCE: JSON.stringify(source()),
+    },
+  },
   // CommonJS, because Node's ES module loader alone costs a good part of a guard call.
   output: {
     dir: "dist",

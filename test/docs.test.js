@@ -51,6 +51,7 @@ test("every link in the docs leads somewhere", () => {
 
 test("the README's commands take a card to the remote", async ({ project }) => {
   project.config({ test: "true" });
+  project.agent({ "*": { cards: ({ proposal }) => ({ cards: [proposal("greet-the-user")] }) } });
   await project.paste(`set -e\n${/```sh\n([\s\S]*?)```/.exec(read("README.md"))[1]}`);
 
   expect(await project.clone("fresh").states()).toEqual({ "greet-the-user": "done" });

@@ -26,9 +26,12 @@ import type { Decision, Writer } from "../write/write.ts";
 import { write } from "../write/write.ts";
 import { releaseCard } from "./claim.ts";
 
-export type Answering = Omit<AnswerRequest, "by" | "at" | "code" | "file" | "saveDefaultIn"> & {
+export interface Answering extends Omit<AnswerRequest, "by" | "at" | "code" | "file" | "saveDefaultIn"> {
   saveDefault?: boolean;
-};
+  /** Unless these are given, it is by whoever runs forge, and its records get a random name. */
+  by?: string;
+  code?: string;
+}
 
 /** The commit that turns a parked card's saved work into a pass. `answer` is the id of the record that overrides. */
 async function overrideCommit(
@@ -86,9 +89,9 @@ export async function answer(writer: Writer, { saveDefault, ...given }: Answerin
   const { repo } = writer;
   const request: AnswerRequest = {
     ...given,
-    by: await personName(repo),
+    by: given.by ?? (await personName(repo)),
     at: timestamp(),
-    code: randomCode(),
+    code: given.code ?? randomCode(),
     saveDefaultIn: saveDefault ? defaultsFile(repo) : undefined,
   };
   const { to, word, code } = request;

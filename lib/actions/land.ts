@@ -33,7 +33,7 @@ import type { Decision, Writer } from "../write/write.ts";
 import { write, writeEffects } from "../write/write.ts";
 
 export interface SignOff extends VerifyOptions {
-  /** A person, or `auto_merge`. */
+  /** A person, `auto_merge`, or `pull_request` where the person's merge of that is the sign-off. */
   by: string;
   accepted: readonly string[];
   /** The person's changes to the plan land too. */
@@ -149,7 +149,7 @@ export async function landWave(
     if (!(await write(writer, decide, { subject: "record what came in during a landing" }))) continue;
     if (plan.paths.length > 0) say(planNote(repo, plan.paths));
     for (const note of [...proofWarnings(receipts), ...readGitChanges(repo)]) say(`! ${note}`);
-    if (signOff.by !== "auto_merge") forgetGitChanges(repo);
+    if (!["auto_merge", "pull_request"].includes(signOff.by)) forgetGitChanges(repo);
     say(`Landed wave ${wave} on ${baseOf(repo)}: ${count(receipts.length || view.receipts.length, "card")}.`);
     return verification;
   }

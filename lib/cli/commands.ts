@@ -12,6 +12,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     answer: () => import("./commands/answer.ts"),
     land: () => import("./commands/land.ts"),
     board: () => import("./commands/board.ts"),
+    pr: () => import("./commands/pr.ts"),
   },
   "Setting up": {
     demo: () => import("./commands/demo.ts"),

@@ -33,7 +33,7 @@ export const DEFAULT_DENY = [
   ],
 ];
 
-const PERSON_ONLY = setOf("answer merge land undo unlock");
+const PERSON_ONLY = setOf("answer merge land pr undo unlock");
 const CHANGING = setOf("init add do clean run stop start finish gate plan conduct import work collect");
 const isForge = (word: Arg) => /^forge(-harness)?(@.*|\.c?js)?$/.test(programOf(word));
 

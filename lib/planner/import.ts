@@ -1,8 +1,12 @@
 // Draft cards from another tool's tasks. A card that was imported once is never written again.
+
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { openHost } from "../hosts/open-host.ts";
 import { readText } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
+import { remoteOf } from "../project/project.ts";
+import type { HostKind } from "../rules/hosts/host.ts";
 import { groupBy, inOrder, unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
@@ -15,6 +19,7 @@ import type { Writer } from "../write/write.ts";
 import { writeEffects } from "../write/write.ts";
 import { backlog } from "./importers/backlog.ts";
 import { beads } from "./importers/beads.ts";
+import { taskOfIssue } from "./importers/issues.ts";
 import { specKit } from "./importers/spec-kit.ts";
 import { priorityOf, type Task } from "./importers/task.ts";
 import { taskMaster } from "./importers/task-master.ts";
@@ -55,8 +60,19 @@ export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
   const path = given ?? findSource(root, tool);
   if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
+  return withSources(root, tool, read(path));
+}
+
+export async function readIssues({ repo, plan }: Project, kind: HostKind, labels: readonly string[]): Promise<Task[]> {
+  const host = await openHost(repo, remoteOf(plan), kind);
+  // An issue that is closed or opened meanwhile shifts the pages, so one can come twice.
+  const issues = new Map((await host.issues(labels)).map((issue) => [issue.number, issue]));
+  return withSources(repo.root, kind, [...issues.values()].map(taskOfIssue));
+}
+
+function withSources(root: string, tool: Tool | HostKind, read: readonly Task[]): Task[] {
   const sourceOf = (key: string) => oneLine(`${tool}:${key}`);
-  const tasks = read(path).map((task) => ({ ...task, key: sourceOf(task.key), needs: task.needs.map(sourceOf) }));
+  const tasks = read.map((task) => ({ ...task, key: sourceOf(task.key), needs: task.needs.map(sourceOf) }));
   return toldApart(tasks, importedTitles(root));
 }
 

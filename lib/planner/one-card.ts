@@ -17,7 +17,7 @@ const TASK = `Write exactly one card that does what the sentence asks, with no n
 Return no cards if the work is too much for one commit, or if it needs a design, or a choice that only a person can make.`;
 
 /** The first wave that can still take a card, since one behind it would have to wait for that wave's end. */
-function waveForNewCard(state: State): number {
+export function waveForNewCard(state: State): number {
   return state.waves.find(({ cards }) => cards.some(({ live }) => live))?.wave ?? lastWaveOf(state) + 1;
 }
 

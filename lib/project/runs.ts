@@ -1,7 +1,9 @@
 // The records that most commands never parse: run reports and landed receipts.
 
+import type { Night } from "../messages/description.ts";
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
+import { groupBy, sum } from "../rules/lists.ts";
 import { type Readiness, readinessOf } from "../rules/services/readiness.ts";
 import type { Receipt } from "../rules/state/facts.ts";
 import { byText } from "../rules/text.ts";
@@ -42,6 +44,29 @@ export async function readReceipts({ repo, base, state }: Project, ids: readonly
   const inBase = landed.length > 0 ? await readAll(repo, base, "receipt", landed) : [];
   const byCard = new Map<string, Receipt>(inBase.map((receipt) => [receipt.card, receipt]));
   return ids.flatMap((id) => state.cards.get(id)?.receipt ?? byCard.get(id) ?? []);
+}
+
+/** The cards as they are now, with what these runs spent on them. */
+export async function readNight(project: Project, runs: readonly RunFile[], ids: readonly string[]): Promise<Night> {
+  const receipts = new Map((await readReceipts(project, ids)).map((receipt) => [receipt.card, receipt]));
+  const rows = groupBy(
+    runs.flatMap(({ cards }) => cards),
+    ({ id }) => id,
+  );
+  const cards = ids.toSorted(byText).map((id) => {
+    const view = project.state.cards.get(id);
+    const own = rows.get(id) ?? [];
+    const state = view?.state ?? (receipts.has(id) ? "done" : "deleted");
+    return {
+      id,
+      state,
+      usd: sum(own.map(({ usd }) => usd)),
+      note: own.at(-1)?.note ?? "",
+      card: view?.card,
+      receipt: receipts.get(id),
+    };
+  });
+  return { runs, cards };
 }
 
 /** The receipts of the cards that had passed by the run's end. */

@@ -1,27 +1,24 @@
 // forge init, and its reverse.
+
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Repo } from "../git/repo.ts";
-import { template, version } from "../os/build.ts";
+import { template } from "../os/build.ts";
 import { namesIn, readText, unlessMissing } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
+import type { Ci } from "./ci.ts";
+import { CI_FILES, ciEdits } from "./ci.ts";
 import { detect, type Found } from "./detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";
 import { agentsSection, guardEdits, type OwnAgent, skillEdits } from "./own-agent.ts";
 
-export const CI_FILES = {
-  github: { ".github/workflows/forge.yml": "github.yml" },
-  "github-team": { ".github/workflows/forge.yml": "github.yml", ".github/workflows/forge-team.yml": "github-team.yml" },
-  gitlab: { ".gitlab/forge.yml": "gitlab.yml" },
-};
-
 export interface InitOptions {
   guard: OwnAgent[];
   skills: boolean;
   agentsMd: boolean;
-  ci?: keyof typeof CI_FILES;
+  ci?: Ci;
 }
 
 /** A line whose value is not known becomes a comment. */
@@ -44,16 +41,11 @@ function planEdits(root: string, found: Found): Edit[] {
   ];
 }
 
-const ciEdits = (root: string, files: Record<string, string>) =>
-  Object.entries(files).map(([path, name]) =>
-    starterFile(join(root, path), filled(template("ci", name), { version: version() })),
-  );
-
 export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOptions) {
   const { root } = repo;
   const found = detect(root);
   const hooks = await planHooks(repo);
-  const jobs = ci ? ciEdits(root, CI_FILES[ci]) : [];
+  const jobs = ci ? ciEdits(root, ci) : [];
   const extras = [
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
@@ -62,7 +54,9 @@ export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOpti
   ];
   const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
   mkdirSync(join(root, folderOf("card")), { recursive: true });
-  const differing = jobs.filter(({ file, add }) => readText(file) !== add(undefined));
+  const differing = jobs.filter(
+    ({ file, add }) => !file.endsWith(".gitlab-ci.yml") && readText(file) !== add(undefined),
+  );
   return {
     changed,
     kept: differing.map(({ file }) => relative(root, file)),
@@ -81,7 +75,7 @@ export async function uninit(repo: Repo) {
     ...guardEdits(root, ["claude", "codex"]),
     ...skillEdits(root),
     agentsSection(root),
-    ...ciEdits(root, { ...CI_FILES["github-team"], ...CI_FILES.gitlab }),
+    ...(Object.keys(CI_FILES) as Ci[]).flatMap((ci) => ciEdits(root, ci)),
   ];
   if (!hasPlan) unlessMissing(() => rmdirSync(join(root, folderOf("card"))));
   const changed = removeEdits(repo, [...hooks.edits, ...extras, ...(hasPlan ? [] : planEdits(root, detect(root)))]);

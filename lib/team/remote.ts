@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readObjects } from "../git/cat-file.ts";
 import { scratchCommit } from "../git/commits.ts";
@@ -27,8 +28,22 @@ const TIMEOUT_MS = 120_000;
 const transport = (repo: Repo, args: string[]) =>
   withLock(repo, "team", () => tryGit(repo, args, { timeoutMs: TIMEOUT_MS }));
 
+/** Git LFS sends its files from the pre-push hook, and forge's pushes run no hook. */
+function pushLargeFiles(repo: Repo, remote: string, refspecs: readonly string[]) {
+  const commits = refspecs.flatMap((refspec) => /^\+?([^:]+):refs\/heads\//.exec(refspec)?.[1] ?? []);
+  if (commits.length === 0 || !existsSync(join(repo.common, "lfs/objects"))) return undefined;
+  return tryGit(repo, ["--no-literal-pathspecs", "lfs", "push", remote, ...commits], { timeoutMs: 10 * TIMEOUT_MS });
+}
+
 /** `leases` are refs, each with the value that it must have on the remote. An empty one must not exist. */
-export function pushRefs(repo: Repo, remote: string, refspecs: readonly string[], leases: Record<string, string> = {}) {
+export async function pushRefs(
+  repo: Repo,
+  remote: string,
+  refspecs: readonly string[],
+  leases: Record<string, string> = {},
+) {
+  const large = await pushLargeFiles(repo, remote, refspecs);
+  if (large?.ok === false) return large;
   const options = Object.entries(leases).map(([ref, oid]) => `--force-with-lease=${ref}:${oid}`);
   return transport(repo, [
     "push",
@@ -141,7 +156,7 @@ export async function shareCollected(project: Project, say: Say): Promise<void> 
 }
 
 /** Deletions for the card branches and record refs that have arrived on the remote. An open pull request has not. */
-async function spentRefspecs(project: Project, remote: string): Promise<string[]> {
+export async function spentRefspecs(project: Project, remote: string): Promise<string[]> {
   const { repo, refs, state } = project;
   const prefix = `refs/remotes/${remote}/${cardBranch("")}`;
   // Another branch can still hold the receipt of work that base has reverted, and that has been done again.

@@ -13,8 +13,8 @@ permissions:
 concurrency: forge-team
 
 env:
-  # Anything that npm can install: a version, a git URL or a tarball.
-  FORGE_PACKAGE: forge-harness@__version__
+  # Where forge comes from: a git URL, or the URL or path of a tarball.
+  FORGE_PACKAGE: __package__
   AGENT_PACKAGE: "@anthropic-ai/claude-code"
   GIT_AUTHOR_NAME: forge
   GIT_AUTHOR_EMAIL: forge@users.noreply.github.com
@@ -33,7 +33,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: npm install --global "$FORGE_PACKAGE"
+      - run: npm install --global --allow-git=all --allow-remote=all "$FORGE_PACKAGE"
       # The budget holds for each worker, so this limit is what bounds the whole.
       - id: next
         run: |
@@ -55,11 +55,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      - run: npm install --global --allow-git=all --allow-remote=all "$FORGE_PACKAGE" "$AGENT_PACKAGE"
       - name: Install the sandbox
         run: sudo apt-get update && sudo apt-get install --yes bubblewrap && sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
-      # Exit code 1 is a parked card, which the queue reports.
-      - run: forge work "$CARD" || [ $? -eq 1 ]
+      # Exit code 1 is a parked card, which the queue reports. GitHub ends a job after six hours, so forge ends sooner.
+      - run: timeout --signal=INT 330m forge work "$CARD" || [ $? -eq 1 ]
         env:
           CARD: ${{ matrix.card }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -75,7 +75,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: npm install --global "$FORGE_PACKAGE" "$AGENT_PACKAGE"
+      - run: npm install --global --allow-git=all --allow-remote=all "$FORGE_PACKAGE" "$AGENT_PACKAGE"
       - name: Install the sandbox
         run: sudo apt-get update && sudo apt-get install --yes bubblewrap && sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       # The branch may have moved while the cards were worked.

@@ -9,8 +9,8 @@ permissions:
   contents: read
 
 env:
-  # Anything that npm can install: a version, a git URL or a tarball.
-  FORGE_PACKAGE: forge-harness@__version__
+  # Where forge comes from: a git URL, or the URL or path of a tarball.
+  FORGE_PACKAGE: __package__
 
 jobs:
   verify:
@@ -26,7 +26,7 @@ jobs:
         with:
           node-version: 22
       # Install here whatever else your setup and test commands need.
-      - run: npm install --global "$FORGE_PACKAGE"
+      - run: npm install --global --allow-git=all --allow-remote=all "$FORGE_PACKAGE"
       # This machine is thrown away after the job, and no agent runs on it.
       - run: git config forge.sandbox off
       - name: Show the queue

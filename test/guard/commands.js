@@ -233,6 +233,7 @@ forge answer login override
 npx forge merge --all
 node node_modules/forge-harness/bin/forge.cjs unlock
 forge undo 1
+forge pr --sync
 forge board --port 4000
 forge -C ../api land 1
 forge init --remove

@@ -14,9 +14,19 @@ async function runJob(repo, commands, env) {
 const commandsOf = (job) => job.steps.map(({ run }) => run);
 
 test("the GitHub workflows pass actionlint", async ({ project }) => {
-  await project.ok("init", "--ci", "github-team");
+  await project.paste("forge init --ci github-team && forge init --ci github-night");
 
   expect(execFileSync("actionlint", ["-verbose"], { cwd: project.root, encoding: "utf8", stdio: "pipe" })).toBe("");
+});
+
+test("the GitLab job is in a stage that exists, and in a pipeline for merge requests", async ({ project }) => {
+  await project.ok("init", "--ci", "gitlab");
+  expect(parse(project.read(".gitlab-ci.yml")).workflow.rules[0].if).toContain("merge_request_event");
+
+  await project.ok("init", "--remove");
+  project.write(".gitlab-ci.yml", "stages: [.pre, check, ship]\n");
+  expect((await project.ok("init", "--ci", "gitlab")).stdout).toContain("merge_request_event");
+  expect(parse(project.read(".gitlab/forge.yml")).forge.stage).toBe("check");
 });
 
 test.for(["github", "gitlab"])(

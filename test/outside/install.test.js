@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
+import { parse } from "yaml";
 import { PACKAGE, test } from "../support/project.js";
 
 const folder = mkdtempSync(join(tmpdir(), "forge-package-"));
@@ -53,6 +54,20 @@ test.for(
   expect(repo.read(".git/forge.paths")).not.toContain(join(PACKAGE, "bin"));
   expect((await repo.sh("git push origin forge/wave-1:main")).stderr).toContain("is refused");
   await repo.paste("forge land 1 && git push");
+});
+
+test("a CI job installs the very copy that wrote it", async ({ project }) => {
+  const repo = await project.sibling("app", { init: false });
+  const env = { ...npmEnvironment(project), npm_config_prefix: project.path("../global") };
+  repo.commit({ "package.json": '{"name":"app"}' });
+  await repo.sh(`cp ${SOURCES["the tarball"]} . && npm install --save-dev ./forge.tgz`, { env });
+  await repo.paste("node_modules/.bin/forge init --ci github");
+  const workflow = parse(repo.read(".github/workflows/forge.yml"));
+  const { run } = workflow.jobs.verify.steps.find((step) => step.run?.startsWith("npm install"));
+
+  expect(workflow.env).toEqual({ FORGE_PACKAGE: "./forge.tgz" });
+  await repo.sh(run, { env: { ...env, ...workflow.env } });
+  expect((await repo.sh("../global/bin/forge --version")).status).toBe(0);
 });
 
 test("the README's first commands work in a clean clone", async ({ project }) => {

@@ -1,7 +1,9 @@
 import { openRepo } from "../../git/repo.ts";
 import { blocks, lines, section } from "../../messages/layout.ts";
 import { refuseInsideRun } from "../../project/worktree-notes.ts";
-import { CI_FILES, init, uninit } from "../../setup/init.ts";
+import type { Ci } from "../../setup/ci.ts";
+import { CI_FILES, ciSteps } from "../../setup/ci.ts";
+import { init, uninit } from "../../setup/init.ts";
 import { command, commaSeparated, oneOf } from "../command.ts";
 import { print } from "../output.ts";
 
@@ -22,7 +24,8 @@ export default command({
     ci: {
       type: "enum",
       options: Object.keys(CI_FILES),
-      description: "Write the CI job; github-team adds the workflow for many machines",
+      description:
+        "Write the CI job; github-night adds a scheduled night, and github-team a workflow for many machines",
     },
     remove: { type: "boolean", description: "Undo init; cards and records stay" },
   },
@@ -39,7 +42,7 @@ export default command({
       );
     }
     const guard = commaSeparated(all("guard")).map((agent) => oneOf(agent, ["claude", "codex"] as const, "--guard"));
-    const ci = args.ci as keyof typeof CI_FILES | undefined;
+    const ci = args.ci as Ci | undefined;
     const { changed, kept, found } = await init(repo, {
       guard,
       skills: args.skills ?? false,
@@ -59,11 +62,12 @@ export default command({
           ]),
         lines(
           guard.includes("codex") && "Codex skips a hook until you trust it: start codex here, and accept it.",
-          ci === "gitlab" && "Add to .gitlab-ci.yml: include: [{ local: .gitlab/forge.yml }]",
-          ci === "github-team" && "Add to .forge/config.yaml: team: { remote: origin }",
+          ci && ciSteps(repo.root, ci),
         ),
         section("Next", [
-          'forge add "Your first card"   then fill it in',
+          noAgent
+            ? 'forge add "Your first card"   then fill it in'
+            : 'forge do "<a sentence>"       writes one card, and runs it',
           "forge doctor                  proves the set-up",
           noAgent
             ? "forge next                    then forge start <card>"

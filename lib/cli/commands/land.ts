@@ -2,17 +2,22 @@ import { landWave } from "../../actions/land.ts";
 import { refuseForgeBranch } from "../../actions/plan.ts";
 import { failureText } from "../../attempt/checks.ts";
 import { personName } from "../../git/commits.ts";
+import { baseOf } from "../../git/repo.ts";
 import { unpublishedSettingChanges } from "../../landing/destination.ts";
 import { blocks } from "../../messages/layout.ts";
 import { verificationText } from "../../messages/report.ts";
 import { remoteAhead } from "../../project/elsewhere.ts";
+import type { Project } from "../../project/project.ts";
 import type { Check } from "../../rules/generated/formats.ts";
+import { matchesAny } from "../../rules/plan/scope.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { isJudgingSetting } from "../../rules/review/settings.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { isOver } from "../../rules/state/checkpoint.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
 import type { WaveView } from "../../rules/state/state.ts";
+import { NIGHT_BRANCH } from "../../store/layout.ts";
+import { publishBranches } from "../../store/publish.ts";
 import { openCommandRunner } from "../../worktrees/command-runner.ts";
 import { writerFor } from "../../write/write.ts";
 import { command, commaSeparated, waveNumber } from "../command.ts";
@@ -22,6 +27,13 @@ import { print, say, warn } from "../output.ts";
 
 const hasWorkToLand = ({ state, cards }: WaveView) =>
   state === "staged" || state === "landed" || cards.some(({ receipt }) => receipt);
+
+/** Nobody has looked at such a wave yet, so it stays off the publish branches, and nothing in it is accepted. */
+async function refuseUnlessReviewable({ repo, plan }: Project, accepted: readonly string[]): Promise<void> {
+  if (accepted.length > 0) refuse("Only a person can accept something.", "Land it yourself, without --for-review.");
+  if (!plan.config.pull_requests && matchesAny(baseOf(repo), await publishBranches(repo, plan.config.publish)))
+    refuse(`--for-review does not land on ${repo.branch}.`, `Make a branch first: git switch -c ${NIGHT_BRANCH}1`);
+}
 
 export default command({
   description: "Verify a wave, sign it off, and move base",
@@ -33,6 +45,10 @@ export default command({
       description: "Overridden cards that you accept, and changed settings: test, protect or publish",
     },
     fresh: { type: "boolean", description: "Reuse no earlier result" },
+    "for-review": {
+      type: "boolean",
+      description: "Sign nothing as you: the merge of this branch's pull request is the sign-off",
+    },
   },
   async run(args, { all }) {
     const project = await personsProjectHere("land");
@@ -42,6 +58,7 @@ export default command({
     const accepted = commaSeparated(all("accept")).map((word) =>
       isJudgingSetting(word) ? word : cardIn(state, word).id,
     );
+    if (args["for-review"]) await refuseUnlessReviewable(project, accepted);
     const named = args.wave === undefined ? state.waves.filter(hasWorkToLand) : [waveIn(state, waveNumber(args.wave))];
     const waves = named.filter((view) => !isOver(view));
     if (waves.length === 0)
@@ -51,7 +68,8 @@ export default command({
     const runner = await openCommandRunner(repo, plan.config, warn, interruption());
     for (const change of await unpublishedSettingChanges(project))
       warn(`${change} CI holds them to the old value too, unless you land with --accept and the setting's name.`);
-    const signOff = { by: await personName(repo), accepted, fresh: args.fresh, withPlan: true, say };
+    const by = args["for-review"] ? "pull_request" : await personName(repo);
+    const signOff = { by, accepted, fresh: args.fresh, withPlan: true, say };
     for (const { wave } of waves) {
       const failed: Check[] = [];
       const { green, conditions } = await landWave(writerFor(repo, say), runner, wave, {
@@ -75,7 +93,8 @@ export default command({
       warn(
         `${repo.branch} is behind ${behind}, so pull before you push: git pull --rebase ${behind.replace("/", " ")}`,
       );
-    print(`To publish: git push${plan.config.pull_requests ? ` -u origin ${repo.branch}` : ""}`);
+    const isForPullRequest = plan.config.pull_requests || args["for-review"];
+    print(isForPullRequest ? `To publish: forge pr, or git push -u origin ${repo.branch}` : "To publish: git push");
     return EXIT.fine;
   },
 });

@@ -1,8 +1,8 @@
 import { readSharedQueue } from "../../conductor/queue.ts";
 import { git } from "../../git/git.ts";
 import { blocks, section } from "../../messages/layout.ts";
-import { queueMarkdown } from "../../messages/markdown.ts";
 import { queueText } from "../../messages/queue.ts";
+import { queueMarkdown } from "../../messages/queue-markdown.ts";
 import { liveRun } from "../../project/lock.ts";
 import { type Project, readStateAt } from "../../project/project.ts";
 import { queueChange } from "../../rules/queue/queue-change.ts";

@@ -1,13 +1,14 @@
 import { readQueue } from "../../actions/queue.ts";
-import { reportMarkdown } from "../../messages/markdown.ts";
+import { descriptionMarkdown } from "../../messages/description.ts";
+import { BODY_LIMIT } from "../../messages/markdown.ts";
 import { reportText } from "../../messages/report.ts";
 import { liveRun } from "../../project/lock.ts";
-import { readRunReceipts, readRuns, readUnfinishedRun } from "../../project/runs.ts";
+import { readNight, readRunReceipts, readRuns, readUnfinishedRun } from "../../project/runs.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed } from "../../rules/text.ts";
 import { command, json, markdown } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
-import { show, warn } from "../output.ts";
+import { print, printJson, show, warn } from "../output.ts";
 
 export default command({
   description: "Show what a run did and spent",
@@ -32,8 +33,13 @@ export default command({
           ? "This run is still under way."
           : "This run was cut short. The next one goes on with it.",
       );
-    const queue = args.markdown && (await readQueue(project));
-    const receipts = args.json ? [] : await readRunReceipts(project, report);
-    show(args.json, report, () => (queue ? reportMarkdown(report, queue, receipts) : reportText(report, receipts)));
+    if (args.json) return printJson(report);
+    if (!args.markdown) return print(reportText(report, await readRunReceipts(project, report)));
+    const night = await readNight(
+      project,
+      [report],
+      report.cards.map(({ id }) => id),
+    );
+    print(descriptionMarkdown(night, await readQueue(project), BODY_LIMIT));
   },
 });

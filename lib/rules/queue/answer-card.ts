@@ -51,6 +51,7 @@ function checkOverride(state: State, { id, card }: CardView, { why, via }: Answe
   const command = `forge answer ${id} override --why "…"`;
   if (via === "file")
     refuseAnswer("answer", "An override cannot be given in a file.", `Delete it, and run in a terminal: ${command}`);
+  if (via === "comment") refuse("An override cannot be given in a comment.", `Run it in a terminal: ${command}`);
   if (!why?.trim()) refuse("An override needs a written reason.", command);
   if (via !== "terminal") refuse("An override needs a terminal.", "Run it yourself, in your own shell.");
   const isUnmet = (need: string) => !state.facts.records.landed.has(need) && !hasPassed(state.cards.get(need));

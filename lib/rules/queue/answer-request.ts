@@ -13,7 +13,9 @@ export interface AnswerRequest extends Pick<AnswerFile, "to" | "why" | "option" 
   word: string;
   by: string;
   /** Only a terminal can give an override. */
-  via: "terminal" | "command" | "file";
+  via: "terminal" | "command" | "file" | "comment";
+  /** For a comment: when it was written, and the stamps of what the queue showed then, if it showed anything. */
+  written?: { at: string; against?: readonly string[] };
   /** Makes the names of its records unique. */
   code: string;
   /** The file that holds the answer, if it was written by hand. */

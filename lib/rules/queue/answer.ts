@@ -12,6 +12,7 @@ import { answerRecord, refuseAnswer, wordAmong } from "./answer-request.ts";
 import type { OpenItem } from "./item.ts";
 import { RECORDS_ONLY } from "./item.ts";
 import { planningItems } from "./planning-items.ts";
+import { refuseIfOutdated } from "./stamps.ts";
 import { waveItems } from "./wave-items.ts";
 
 type ItemOf<Kind extends OpenItem["kind"]> = Extract<OpenItem, { kind: Kind }>;
@@ -82,23 +83,29 @@ function decideItemAnswer(state: State, item: OpenItem, request: AnswerRequest):
   const record = answerRecord(request, { to: item.id, answer: word, follows: item.follows, usd });
 
   const edits = documentEdits(state, item, request);
-  // The document is the record. Only an answer in a file needs one more, to say that it has been carried out.
-  if (edits) return { answered, effects: request.file ? [...edits, record] : edits };
+  // The document is the record. An answer in a file or a comment needs one more, to say that it has been carried out.
+  if (edits) return { answered, effects: request.file || request.written ? [...edits, record] : edits };
   return { answered, effects: [...(word === "raise" ? raiseBudget(state, item, usd, spentUsd) : []), record] };
 }
+
+/** What can be answered, besides the cards. */
+export const answerableItems = (state: State): OpenItem[] => [
+  ...planningItems(state),
+  ...waveItems(state, RECORDS_ONLY, false),
+];
 
 /** The open item that an answer to this id is meant for, unless that is a card. */
 export function itemFor(state: State, { to, word }: Pick<AnswerRequest, "to" | "word">): OpenItem | undefined {
   const isCard = state.cards.has(to) || hasStrayWork(state, to) || state.facts.workers.has(to);
   // A feature and a card can have the same name.
   if (isCard && word !== "resume") return undefined;
-  const items = [...planningItems(state), ...waveItems(state, RECORDS_ONLY, false)];
-  return items.find((item) => item.id === to && !(isCard && item.kind !== "stopped-feature"));
+  return answerableItems(state).find((item) => item.id === to && !(isCard && item.kind !== "stopped-feature"));
 }
 
 export function decideAnswer(state: State, request: AnswerRequest): AnswerDecision {
   const { to } = request;
   const item = itemFor(state, request);
+  refuseIfOutdated(state, request, item);
   if (item) return decideItemAnswer(state, item, request);
   if (!hasStrayWork(state, to) && !state.facts.workers.has(to)) {
     if (/^wave-\d|\./.test(to) || (featureIn(state, to) && !state.cards.has(to)))

@@ -1,0 +1,89 @@
+// The git side of a pull request: finding its branch, taking in what others pushed, and pushing.
+import { git, tryGit } from "../git/git.ts";
+import { branchRef, commitOf, isAncestor } from "../git/refs.ts";
+import type { Repo } from "../git/repo.ts";
+import { type Project, remoteOf } from "../project/project.ts";
+import type { Host } from "../rules/hosts/host.ts";
+import { refuse } from "../rules/refusal.ts";
+import { lastWork } from "../rules/state/history.ts";
+import { oneLine, type Say, shellQuote } from "../rules/text.ts";
+import { cardBranch, NIGHT_BRANCH } from "../store/layout.ts";
+import { pushRefs, spentRefspecs } from "../team/remote.ts";
+
+const TIMEOUT_MS = 120_000;
+
+export async function fetchBranches(repo: Repo, remote: string): Promise<void> {
+  const args = ["fetch", "--quiet", "--prune", "--no-tags", "--", remote, `+refs/heads/*:refs/remotes/${remote}/*`];
+  const { ok, error } = await tryGit(repo, args, { timeoutMs: TIMEOUT_MS });
+  if (!ok) refuse(`The fetch from ${remote} failed: ${oneLine(error)}`, "Nothing is lost. Repeat the command.");
+}
+
+/** Goes to the branch of the newest night whose pull request is open. Returns whether there is one. */
+export async function switchToOpenNight(repo: Repo, host: Host, remote: string, say: Say): Promise<boolean> {
+  const open = (await host.requests()).find(
+    ({ branch, target }) => branch.startsWith(NIGHT_BRANCH) && target === repo.branch,
+  );
+  if (!open) return false;
+  const { branch, url } = open;
+  const how = (await commitOf(repo, branchRef(branch))) ? [branch] : ["--track", `${remote}/${branch}`];
+  const { ok, error } = await tryGit(repo, ["switch", "--quiet", ...how]);
+  if (!ok)
+    refuse(
+      `git cannot switch to ${branch}: ${oneLine(error)}`,
+      "Commit or stash your changes, and repeat the command.",
+    );
+  repo.branch = branch;
+  say(`Switched to ${branch}, the branch of ${url}`);
+  return true;
+}
+
+/** Merges what others have pushed to the branch. */
+export async function takeInPushed(repo: Repo, remote: string, branch: string): Promise<void> {
+  const theirs = await commitOf(repo, `refs/remotes/${remote}/${branch}`);
+  if (!theirs || (await isAncestor(repo, theirs, "HEAD"))) return;
+  const wasMerging = await commitOf(repo, "MERGE_HEAD");
+  const { ok, error, text } = await tryGit(repo, [
+    "merge",
+    "--quiet",
+    "--ff",
+    "-m",
+    `Merge ${remote}/${branch}`,
+    theirs,
+  ]);
+  if (ok) return;
+  if (!wasMerging) await tryGit(repo, ["merge", "--abort"]);
+  refuse(
+    `What was pushed to ${branch} does not merge: ${oneLine(error || text)}`,
+    `git pull --no-rebase ${remote} ${shellQuote(branch)}, and then: forge pr --sync`,
+  );
+}
+
+/** Pushes the work of the cards that have not landed, so that another machine can go on from it. A team does that by itself. */
+export async function pushCardWork(project: Project, cards: readonly string[]): Promise<void> {
+  const { repo, refs, state, plan } = project;
+  if (plan.config.team) return;
+  const remote = remoteOf(plan);
+  const refspecs = await spentRefspecs(project, remote);
+  const leases: Record<string, string> = {};
+  for (const id of cards) {
+    const ref = branchRef(cardBranch(id));
+    const work = lastWork(state.cards.get(id)?.links ?? []);
+    const there = refs.get(`refs/remotes/${remote}/${cardBranch(id)}`);
+    if (!work || work === there || work !== refs.get(ref)) continue;
+    refspecs.push(`${work}:${ref}`);
+    leases[ref] = there ?? "";
+  }
+  const { ok, error } = refspecs.length > 0 ? await pushRefs(repo, remote, refspecs, leases) : { ok: true, error: "" };
+  if (!ok) refuse(`The push of the cards' branches failed: ${oneLine(error)}`, "Nothing is lost. Repeat the command.");
+}
+
+export async function pushBranch(repo: Repo, remote: string, branch: string): Promise<void> {
+  const { ok, error } = await pushRefs(repo, remote, [`${branchRef(branch)}:${branchRef(branch)}`]);
+  const isBehind = /non-fast-forward|fetch first/.test(error);
+  if (isBehind)
+    refuse(`The push was rejected, because somebody else has pushed to ${branch}.`, "Take that in: forge pr --sync");
+  if (!ok)
+    refuse(`The push of ${branch} failed: ${oneLine(error)}`, "Nothing is lost. Mend that, and repeat the command.");
+  if (!(await commitOf(repo, "@{upstream}")))
+    await git(repo, ["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`]).catch(() => {});
+}
