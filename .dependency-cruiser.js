@@ -2,6 +2,7 @@
 const LAYERS = [
   "cli",
   "board",
+  "mcp",
   "setup",
   "pull-request",
   "conductor",

@@ -3,7 +3,7 @@ version: 1
 
 # Roles: engineer, reviewer, manager, auditor, planner. Each may name its own agent and model.
 agents:
-  default: { use: __agent__ } # claude | codex | command | plain | human
+  default: { use: __agent__ } # claude | codex | acp | command | plain | human
 
 # Installs what the checks need in a worktree.
 setup: __setup__

@@ -39,6 +39,8 @@ export interface Call {
   usdLeft?: number;
   /** It runs inside forge's sandbox, where no other can be nested. */
   sandboxed: boolean;
+  /** The longest that one of its commands may take. */
+  commandMs: number;
   /** The id of the conversation that it goes on with. */
   resumes?: string;
 }
@@ -75,11 +77,19 @@ export interface Adapter {
   reportsCost: boolean;
   /** Whether it keeps to `usdLeft` by itself. */
   takesCap?: boolean;
+  /** forge itself has its tool calls judged by the guard. */
+  asksGuard?: boolean;
   login(agent: AgentConfig): Login;
+  /** The cure, if it is plain that the program has no login. */
+  lacksLogin?(agent: AgentConfig): string | undefined;
   launch(call: Call): { argv: string[]; input: string; env?: NodeJS.ProcessEnv };
   /** What the agent has said and done so far, for a person to read. More output only ever adds to the end. */
   narrate(stdout: string): string[];
   /** What the output so far says that the agent is doing. */
   pulse(stdout: string): Pulse;
-  read(transcript: Transcript, agent: AgentConfig): { reply: Reply; usd?: number; conversation?: string };
+  /** `denied` has the tool calls that the program says were not carried out. */
+  read(
+    transcript: Transcript,
+    agent: AgentConfig,
+  ): { reply: Reply; usd?: number; conversation?: string; denied?: string[] };
 }

@@ -9,12 +9,15 @@ import type { Login } from "./adapter.ts";
 
 const INTERPRETER = /^(env|(ba|da|z)?sh|node|npx|bunx?|deno|tsx|python[\d.]*|uvx?|ruby|perl)$/;
 
-/** The folders that are named after it, and the usual providers' keys. */
-export function anyProgramsLogin({ run = "" }: AgentConfig): Login {
-  const name = run
+export const programName = (run = ""): string | undefined =>
+  run
     .split(/[\s"']+/)
     .map((word) => basename(word))
     .find((word) => /^[a-z][\w-]*$/.test(word) && !INTERPRETER.test(word));
+
+/** The folders that are named after it, and the usual providers' keys. */
+export function anyProgramsLogin({ run }: AgentConfig): Login {
+  const name = programName(run);
   const isInstalled = name !== undefined && !/^(git|gh|ssh|aws|docker|npm|cargo|go|config|local|cache)$/.test(name);
   const folders = isInstalled ? [`.${name}`, `.config/${name}`, `.local/share/${name}`] : [];
   return {

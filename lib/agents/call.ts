@@ -11,6 +11,7 @@ import { readJson, readText, writeWhole } from "../os/files.ts";
 import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { shellQuote } from "../rules/text.ts";
+import { toMs } from "../rules/time.ts";
 import type { Withheld } from "../sandbox/denials.ts";
 import { explainDenials } from "../sandbox/denials.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -22,7 +23,7 @@ import type { Grant } from "../worktrees/exec.ts";
 import { exec } from "../worktrees/exec.ts";
 import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
-import { adapterOf, type Program } from "./roster.ts";
+import { adapterOf, keyOf, nameOf, type Program } from "./roster.ts";
 import { asQuestion, eventsIn } from "./transcript.ts";
 
 type Policy = Omit<RunPolicy, "log" | "sayAllow">;
@@ -70,6 +71,7 @@ export async function startCall(
     hook,
     sandboxed: isolation.is === "sandbox",
     resumes: resumes?.id,
+    commandMs: toMs(config.timeouts.command),
   });
   writeWhole(join(folder, "call.json"), JSON.stringify({ agent, task: request.task, resumes, at: timestamp(), root }));
   writeWhole(join(folder, "stdin"), input);
@@ -139,6 +141,9 @@ export interface Result {
   reply?: Reply;
   usd: number | null;
   conversation?: Conversation;
+  /** The name of the agent that made the call. */
+  by?: string;
+  denied?: string[];
 }
 
 /** Validates the output, and never repairs it. */
@@ -161,14 +166,15 @@ export function readCall(folder: string): Result {
   }
   const text = (name: string) => readText(join(folder, name)) ?? "";
   const transcript = { stdout: text("stdout"), stderr: text("stderr"), status: Number(text("status")) };
-  const { reply, usd: reported, conversation: id } = adapterOf(call.agent).read(transcript, call.agent);
+  const { reply, usd: reported, conversation: id, denied } = adapterOf(call.agent).read(transcript, call.agent);
   // A call that goes on with a conversation reports the cost of all of it.
   const before = call.resumes?.usd ?? 0;
   const usd = reported === undefined ? flat : Number((reported >= before ? reported - before : reported).toFixed(8));
-  const conversation = id === undefined ? undefined : { id, usd: reported ?? before };
-  if (text("status") === "" || existsSync(join(folder, "cut"))) return { usd, conversation };
+  const conversation = id === undefined ? undefined : { id, usd: reported ?? before, of: keyOf(call.agent) };
+  const known = { usd, conversation, denied, by: nameOf(call.agent) };
+  if (text("status") === "" || existsSync(join(folder, "cut"))) return known;
   const asked = guardNotes(folder).find(({ question }) => question)?.question;
-  return { usd, conversation, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
+  return { ...known, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
 }
 
 export const guardNotes = (folder: string): GuardNote[] =>

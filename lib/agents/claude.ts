@@ -1,15 +1,13 @@
 // Claude Code, fail-closed: nothing is allowed beforehand, and only the guard's "allow" lets a tool run.
 
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
 import { lines } from "../messages/layout.ts";
-import { readText, writeWhole } from "../os/files.ts";
-import { oneLine, parsed } from "../rules/text.ts";
-import { sameInHome } from "../sandbox/home.ts";
-import type { Adapter, Login, Reply, Transcript } from "./adapter.ts";
-import { asQuestion, crashed, eventsIn, fromProse, resultLines } from "./transcript.ts";
+import { writeWhole } from "../os/files.ts";
+import { oneLine } from "../rules/text.ts";
+import type { Adapter, Reply, Transcript } from "./adapter.ts";
+import { lacksLogin, login, loginVariables } from "./claude-login.ts";
+import { asQuestion, crashed, eventsIn, fromProse, OVERLOAD, resultLines } from "./transcript.ts";
 
 interface Block {
   type: string;
@@ -36,6 +34,7 @@ interface Event {
   structured_output?: unknown;
   total_cost_usd?: number;
   session_id?: string;
+  permission_denials?: { tool_name: string; tool_input?: { file_path?: string; command?: string } }[];
 }
 
 const blocksOf = (events: readonly Event[]) =>
@@ -64,7 +63,7 @@ function failureOf(events: readonly Event[], result: Event): Reply {
     return { is: "malformed", detail: "Its output never matched the schema." };
   if (error === "authentication_failed" || error === "billing_error" || result.api_error_status === 401)
     return { is: "login", detail };
-  if (limit || error === "rate_limit")
+  if (limit || error === "rate_limit" || OVERLOAD.test(`${result.api_error_status} ${detail}`))
     return { is: "limit", detail, resetsAtMs: limit?.resetsAt && limit.resetsAt * 1000 };
   return { is: "environment", detail };
 }
@@ -80,31 +79,16 @@ function replyOf(transcript: Transcript, events: readonly Event[], result: Event
     : { is: "output", output: result.structured_output };
 }
 
-/** Of its state file only the account is handed on. The rest describes every project that the person has worked on. */
-function login(): Login {
-  const { CLAUDE_CONFIG_DIR, CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX } = process.env;
-  const state = readText(join(CLAUDE_CONFIG_DIR ?? homedir(), ".claude.json"));
-  const { oauthAccount, primaryApiKey } = parsed<Record<string, unknown>>(state ?? "") ?? {};
-  const folders = ["Library/Keychains", CLAUDE_CODE_USE_BEDROCK && ".aws", CLAUDE_CODE_USE_VERTEX && ".config/gcloud"];
-  return {
-    files: [
-      [".claude/.credentials.json", join(CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"), ".credentials.json")],
-      ...sameInHome(folders.flatMap((folder) => (folder ? join(homedir(), folder) : []))),
-    ].filter((link): link is [string, string] => existsSync(link[1] ?? "")),
-    homeFiles: { ".claude.json": JSON.stringify({ oauthAccount, primaryApiKey }) },
-    variables: CLAUDE_CODE_USE_BEDROCK ? /^(ANTHROPIC|CLAUDE|AWS)_/ : /^(ANTHROPIC|CLAUDE)_/,
-  };
-}
-
 export const claude: Adapter = {
   program: "claude",
   unsafeArgs: /^--(bare|safe-mode|settings|permission-mode|allowed-?tools|(allow-)?dangerously-skip-permissions)\b/i,
   needsAllow: true,
   reportsCost: true,
   takesCap: true,
+  asksGuard: true,
   login,
-
-  launch({ agent, request, folder, hook, usdLeft, resumes }) {
+  lacksLogin,
+  launch({ agent, request, folder, hook, usdLeft, resumes, commandMs }) {
     const settings = join(folder, "settings.json");
     const guard = { type: "command", command: hook, timeout: 20, onFailure: "block" };
     writeWhole(
@@ -133,8 +117,18 @@ export const claude: Adapter = {
     return {
       argv: [agent.run ?? "claude", ...Object.entries(options).flat(), ...flags, ...(agent.args ?? [])],
       input: request.prompt,
-      // Its memory is shared by all worktrees, and would carry the engineer's words to the reviewer.
-      env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", DISABLE_AUTOUPDATER: "1" },
+      env: {
+        ...loginVariables(),
+        // Its memory is shared by all worktrees, and would carry the engineer's words to the reviewer.
+        CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+        // So would an @path in the prompt, which it fills in from the worktree.
+        CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+        // With a command in the background, its first result would not be its last.
+        CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+        BASH_DEFAULT_TIMEOUT_MS: String(commandMs),
+        BASH_MAX_TIMEOUT_MS: String(commandMs),
+        DISABLE_AUTOUPDATER: "1",
+      },
     };
   },
 
@@ -155,6 +149,9 @@ export const claude: Adapter = {
       reply: replyOf(transcript, events, result),
       usd: result?.total_cost_usd,
       conversation: result?.session_id,
+      denied: result?.permission_denials?.map(
+        ({ tool_name, tool_input }) => `${tool_name} ${tool_input?.file_path ?? tool_input?.command ?? ""}`,
+      ),
     };
   },
 };

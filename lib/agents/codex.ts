@@ -7,7 +7,7 @@ import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
 import { oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { crashed, eventsIn, fromProse, resultLines } from "./transcript.ts";
+import { crashed, eventsIn, fromProse, resultLines, troubleIn } from "./transcript.ts";
 
 interface Event {
   type: string;
@@ -26,17 +26,9 @@ interface Event {
 
 const isEnd = ({ type }: Event) => type === "turn.completed" || type === "turn.failed";
 
-/** Codex gives no error codes, and a reset time only in prose. */
-function failureOf(message: string): Reply {
-  const detail = oneLine(message);
-  if (/\b401\b|unauthorized|quota|billing|(log|sign) in again|missing environment variable/i.test(message))
-    return { is: "login", detail };
-  return { is: /\b429\b|(usage|rate).limit/i.test(message) ? "limit" : "environment", detail };
-}
-
 function replyOf(transcript: Transcript, events: readonly Event[], end: Event | undefined): Reply {
   if (!end) return crashed(transcript);
-  if (end.error) return failureOf(end.error.message);
+  if (end.error) return troubleIn(end.error.message);
   const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "";
   const output = parsed(text);
   return output === undefined ? fromProse(text) : { is: "output", output };
@@ -64,14 +56,21 @@ function costOf(
   return (fresh * input + usage.cached_input_tokens * cached_input + usage.output_tokens * output) / 1e6;
 }
 
+const loginFile = () => join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "auth.json");
+
 export const codex: Adapter = {
   program: "codex",
   unsafeArgs:
     /^(--yolo|--dangerously-bypass-approvals|(--config=|-c)?(features\.)?hooks\b|(features\.)?unified_exec_tty)/,
   reportsCost: false,
 
+  asksGuard: true,
+  lacksLogin: ({ args = [] }) =>
+    !existsSync(loginFile()) && !process.env.CODEX_API_KEY && !args.some((arg) => /model_provider|--oss/.test(arg))
+      ? "codex login, or set CODEX_API_KEY"
+      : undefined,
   login() {
-    const file = join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "auth.json");
+    const file = loginFile();
     return { files: existsSync(file) ? [[".codex/auth.json", file]] : [], variables: /^(OPENAI|CODEX)_/ };
   },
 
@@ -85,12 +84,21 @@ export const codex: Adapter = {
       // Subagents' tokens are missing from the reported usage.
       "agents.enabled=false",
       "check_for_update_on_startup=false",
+      // It would read the worktree's AGENTS.md, which the engineer can change. The prompt has the one from base.
+      "project_doc_max_bytes=0",
       "sandbox_workspace_write.exclude_slash_tmp=true",
+      // Tests listen on loopback.
+      "sandbox_workspace_write.network_access=true",
       `hooks.PreToolUse=[{matcher=".*",hooks=[{type="command",command=${JSON.stringify(hook)},timeout=20,onFailure="block"}]}]`,
     ];
     // Text typed into a terminal session would not reach the hook.
     const disabled = ["unified_exec_tty", "unbounded_connection_retries", "plugins", "apps"];
-    const ownSandbox = writes ? ["workspace-write", "--add-dir", scratch] : ["read-only"];
+    const ownSandbox = writes
+      ? [
+          "workspace-write",
+          ...[scratch, join(homedir(), ".cache")].filter(existsSync).flatMap((path) => ["--add-dir", path]),
+        ]
+      : ["read-only"];
     const sandbox = sandboxed ? ["danger-full-access"] : ownSandbox;
     const argv = [
       [agent.run ?? "codex", "exec", "--json", "--ignore-user-config", "-C", root, "--output-schema", schema],

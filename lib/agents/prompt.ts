@@ -1,4 +1,5 @@
 // What an agent is told: its charter, the project's own rules, and the material of this call.
+
 import { join } from "node:path";
 import { readObjects } from "../git/cat-file.ts";
 import type { Place } from "../git/git.ts";
@@ -10,6 +11,7 @@ import { unique } from "../rules/lists.ts";
 import { ROLES, type Role } from "../rules/sets.ts";
 import { slug } from "../rules/text.ts";
 import type { Task } from "./adapter.ts";
+import { readRootInstructions } from "./instructions.ts";
 
 /** Headings and their text. One without text is left out. */
 export type Sections = Record<string, string | undefined>;
@@ -19,21 +21,16 @@ export interface ProjectRules {
   charters: Map<Role, string | undefined>;
 }
 
-const INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
-
-/** Read from a commit, so that an engineer cannot rewrite what its reviewer is told. */
-export async function readProjectRules(place: Place, commit: string): Promise<ProjectRules> {
-  const paths = [...ROLES.map((role) => `.forge/charters/${role}.md`), ...INSTRUCTIONS];
-  const texts = (
-    await readObjects(
+/** `base` is a commit that holds no unlanded work, so that an engineer cannot rewrite what any reviewer is told. */
+export async function readProjectRules(place: Place, base: string): Promise<ProjectRules> {
+  const [charters, instructions] = await Promise.all([
+    readObjects(
       place,
-      paths.map((path) => `${commit}:${path}`),
-    )
-  ).map((object) => object?.bytes.toString());
-  return {
-    instructions: unique(texts.slice(ROLES.length)).filter(Boolean).join("\n\n"),
-    charters: new Map(ROLES.map((role, index) => [role, texts[index]])),
-  };
+      ROLES.map((role) => `${base}:.forge/charters/${role}.md`),
+    ),
+    readRootInstructions(place, base),
+  ]);
+  return { instructions, charters: new Map(ROLES.map((role, index) => [role, charters[index]?.bytes.toString()])) };
 }
 
 export const bullets = (items: readonly string[]): string =>

@@ -20,6 +20,21 @@ export function fromProse(text: string): Reply {
     : { is: "malformed", detail: `It printed no JSON output: ${oneLine(text, 200) || "(nothing)"}` };
 }
 
+/** The provider is busy. That passes, so it is waited out like a usage limit. */
+export const OVERLOAD = /\b(503|529)\b|overloaded|at capacity|high demand/i;
+
+/** For a program that gives its trouble only in prose. */
+export function troubleIn(message: string): Reply {
+  const detail = oneLine(message);
+  const isLimit = /\b429\b|(usage|rate).limit/i.test(message) || OVERLOAD.test(message);
+  const isLogin =
+    /\b401\b|unauthorized|authentication|(invalid|incorrect)( api)? key|(log|sign) in again|missing environment variable/i.test(
+      message,
+    );
+  if (isLogin || /billing|insufficient.quota|quota exceeded\. check/i.test(message)) return { is: "login", detail };
+  return { is: isLimit || /quota/i.test(message) ? "limit" : "environment", detail };
+}
+
 export const crashed = ({ status, stdout, stderr }: Transcript): Reply => ({
   is: "environment",
   detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 280))}`,

@@ -10,6 +10,7 @@ import type { Repo } from "../git/repo.ts";
 import { asEdit, editTree } from "../git/trees.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
 import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
@@ -95,7 +96,7 @@ export async function attemptAt(
   const history = historyOf(view);
   const { card_usd } = session.plan.config.budget;
   const [rules, scope, background] = await Promise.all([
-    readProjectRules(project.repo, worktree.start),
+    readProjectRules(project.repo, baseCommit(project)),
     scopeOf(project, card),
     readBackground(project, card, worktree.start),
   ]);

@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import { readNestedInstructions } from "../agents/instructions.ts";
 import type { Sections } from "../agents/prompt.ts";
 import { bullets } from "../agents/prompt.ts";
 import { readObjects } from "../git/cat-file.ts";
 import { lines } from "../messages/layout.ts";
 import { readText } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
 import { contractVersions, featureFolder, featureIn } from "../rules/plan/features.ts";
 import type { Card, Plan } from "../rules/state/facts.ts";
@@ -67,6 +69,11 @@ export async function readBackground(project: Project, card: Card, commit: strin
   const commands = [test && `test: ${test}`, smoke && `smoke: ${smoke}`].filter((line) => typeof line === "string");
   return {
     "Accepted decisions (the change has to keep to them)": decisionsFor(plan, card.feature),
+    "This project's rules, and its instructions for the card's folders": await readNestedInstructions(
+      project.repo,
+      baseCommit(project),
+      card.allow,
+    ),
     ...(await designOf(project, card, commit)),
     "What the cards that this one needs have done": await neededWork(project, card),
     "The project's commands (they have to pass with the change too)": bullets(commands),

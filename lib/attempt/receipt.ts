@@ -63,7 +63,8 @@ export function receiptFor(
   decision: Decided,
 ): ReceiptFile {
   const { view, worktree, progress, history, runner, byHand } = attempt;
-  const name = (role: "engineer" | "reviewer" | "manager") => nameOf(programFor(runner.config, role));
+  const name = (role: "engineer" | "reviewer" | "manager") =>
+    progress.by?.[role]?.join(", then ") ?? nameOf(programFor(runner.config, role));
   const by = { engineer: byHand ? "human" : name("engineer"), reviewer: name("reviewer"), manager: name("manager") };
   return runner.secrets.clean({
     ...trailOf(attempt),

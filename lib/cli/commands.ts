@@ -42,6 +42,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     conduct: () => import("./commands/conduct.ts"),
     work: () => import("./commands/work.ts"),
     collect: () => import("./commands/collect.ts"),
+    mcp: () => import("./commands/mcp.ts"),
   },
   "Stepping in": {
     stop: () => import("./commands/stop.ts"),

@@ -1,8 +1,8 @@
 // One PreToolUse event in, one verdict out. Whatever goes wrong denies.
-import { appendFileSync, readFileSync, readSync, writeSync } from "node:fs";
+
+import { readSync, writeSync } from "node:fs";
 import type { ToolEvent } from "../guard/event.ts";
-import { judge } from "../guard/judge.ts";
-import type { GuardNote, RunPolicy } from "../guard/policy.ts";
+import { judgeAndNote, readPolicy } from "../guard/noted.ts";
 import { codeOf } from "../os/files.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { messageOf } from "../rules/refusal.ts";
@@ -28,24 +28,10 @@ function readEvent(): ToolEvent {
   return event;
 }
 
-/** Any agent of a run can call the guard, and finds its policy in the environment. Anything else in a run may only read. */
-function readPolicy(file = process.env.FORGE_POLICY): RunPolicy | undefined {
-  if (file) return JSON.parse(readFileSync(file, "utf8"));
-  return process.env.FORGE_RUN
-    ? { root: process.cwd(), scratch: "/dev/null", undo: [], log: "/dev/null", sayAllow: false }
-    : undefined;
-}
-
 export async function guardCall(policyFile: string | undefined): Promise<number> {
   try {
     const policy = readPolicy(policyFile);
-    const event = readEvent();
-    const { denial, question } = await judge(event, policy);
-    if (policy)
-      appendFileSync(
-        policy.log,
-        `${JSON.stringify({ tool: event.tool_name, denied: denial?.why, question } satisfies GuardNote)}\n`,
-      );
+    const { denial } = await judgeAndNote(readEvent(), policy);
     if (denial) writeSync(2, plain(`forge: ${denial.why}. ${denial.instead}\n`));
     else if (policy?.sayAllow)
       writeSync(

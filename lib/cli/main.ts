@@ -2,13 +2,15 @@
 const argv = process.argv.slice(2);
 const guards = argv[0] === "guard" && (argv.length === 1 || (argv.length === 3 && argv[1] === "--policy"));
 
-const exitCode = guards
-  ? import("./guard-call.ts").then(({ guardCall }) => guardCall(argv[2]))
-  : import("./call.ts").then(({ call }) => call(argv));
+async function run(): Promise<number> {
+  if (guards) return (await import("./guard-call.ts")).guardCall(argv[2]);
+  if (argv[0] === "acp-bridge") return (await import("../agents/acp-bridge.ts")).bridge();
+  return (await import("./call.ts")).call(argv);
+}
 
 // Agents take only 2 for a denial, so the guard counts as denying until it has said otherwise.
 process.exitCode = guards ? 2 : 70;
-exitCode.then(
+run().then(
   (code) => {
     process.exitCode = code;
   },

@@ -3,6 +3,7 @@
 import { readQueue } from "../actions/queue.ts";
 import { blocks } from "../messages/layout.ts";
 import { reportText } from "../messages/report.ts";
+import { stayAwake } from "../os/processes.ts";
 import type { Project } from "../project/project.ts";
 import { readRunReceipts } from "../project/runs.ts";
 import { refuse } from "../rules/refusal.ts";
@@ -22,6 +23,7 @@ export const refuseWithoutTeam = (project: Project): Project =>
 
 export async function runAndReport(start: Project, order: RunOrder, json: boolean | undefined): Promise<number> {
   const interactive = order.mode === "interactive";
+  stayAwake();
   // Closing the terminal does not end the night.
   if (!interactive) process.on("SIGHUP", () => {});
   const { report, project, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);

@@ -25,8 +25,9 @@ export class Api {
   constructor(program: "gh" | "glab", root: string, hostname: string | undefined) {
     this.#program = program;
     this.#root = root;
-    // A name without a dot is an alias in the person's ssh settings, so the program's default host is meant.
-    this.#hostname = hostname?.includes(".") ? ["--hostname", hostname.replace(/^(www|(alt)?ssh)\./, "")] : [];
+    // An alias in the person's ssh settings is no host's name, so the program's default host is meant.
+    const isReal = hostname?.includes(".") && !/^git(hub|lab)\.com[-_]/.test(hostname);
+    this.#hostname = hostname && isReal ? ["--hostname", hostname.replace(/^(www|(alt)?ssh)\./, "")] : [];
   }
 
   #call(method: string, path: string, fields?: object): Promise<Reply> {
@@ -89,13 +90,17 @@ export class Api {
     return reply.status === 404 ? undefined : this.#valueOf(`GET ${path}`, reply, false);
   }
 
-  /** Every page. */
-  async list<Item>(path: string, query: Record<string, string> = {}): Promise<Item[]> {
+  /** Every page, or the first few. */
+  async list<Item>(
+    path: string,
+    query: Record<string, string> = {},
+    mostPages = Number.POSITIVE_INFINITY,
+  ): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {
       const reply = await this.#read(`${path}?${new URLSearchParams({ ...query, per_page: "100", page: `${page}` })}`);
       items.push(...this.#valueOf<Item[]>(`GET ${path}`, reply, true));
-      if (!/^(link:.*rel="next"|x-next-page: \d)/im.test(reply.head)) return items;
+      if (page === mostPages || !/^(link:.*rel="next"|x-next-page: \d)/im.test(reply.head)) return items;
     }
   }
 

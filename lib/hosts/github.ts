@@ -36,10 +36,14 @@ interface ReviewComment extends Written {
 
 type IssueOrPull = { number: number; title: string; body?: string | null; pull_request?: object };
 
-/** The account of a workflow's own token. It is no collaborator. */
-export const WORKFLOW_ACCOUNT = "github-actions[bot]";
+const authorOf = (user: User): Author => ({
+  id: user?.id ?? 0,
+  name: user?.login ?? "ghost",
+  isApp: user?.login.endsWith("[bot]"),
+});
 
-const authorOf = (user: User): Author => ({ id: user?.id ?? 0, name: user?.login ?? "ghost" });
+const ownOf = (pulls: readonly Pull[]) =>
+  pulls.filter(({ head, base }) => head.repo?.id === base.repo?.id).map(requestOf);
 
 const requestOf = ({ number, html_url, state, merged_at, body, head, base }: Pull): PullRequest => ({
   number,
@@ -88,8 +92,10 @@ export function github(api: Api, path = "{owner}/{repo}"): Host {
     async requests(branch) {
       const owner = path.startsWith("{") ? (await api.get<{ owner: User }>(repo)).owner?.login : path.split("/")[0];
       const pulls = await api.list<Pull>(`${repo}/pulls`, branch ? { state: "all", head: `${owner}:${branch}` } : {});
-      return pulls.filter(({ head, base }) => head.repo?.id === base.repo?.id).map(requestOf);
+      return ownOf(pulls);
     },
+    merged: async () =>
+      ownOf(await api.list(`${repo}/pulls`, { state: "closed" }, 1)).filter(({ state }) => state === "merged"),
     open: async ({ branch, target, title, body }) =>
       requestOf(await api.send("POST", `${repo}/pulls`, { head: branch, base: target, title, body })),
     describe: ({ number }, body) => api.send("PATCH", `${repo}/pulls/${number}`, { body }),

@@ -56,17 +56,16 @@ export function gitlab(api: Api, path?: string): Host {
   const at = ({ number }: PullRequest) => `${project}/merge_requests/${number}`;
   const notes = async (request: PullRequest) =>
     (await api.list<Note>(`${at(request)}/notes`, { sort: "asc" })).filter(({ system }) => !system);
+  async function requests(query: Record<string, string>, mostPages?: number): Promise<PullRequest[]> {
+    const all = await api.list<MergeRequest>(`${project}/merge_requests`, query, mostPages);
+    return all.filter((one) => one.source_project_id === one.target_project_id).map(requestOf);
+  }
   return {
     kind: "gitlab",
     noun: "merge request",
     defaultBranch: async () => (await api.get<{ default_branch: string }>(project)).default_branch,
-    async requests(branch) {
-      const all = await api.list<MergeRequest>(
-        `${project}/merge_requests`,
-        branch ? { source_branch: branch } : { state: "opened" },
-      );
-      return all.filter((one) => one.source_project_id === one.target_project_id).map(requestOf);
-    },
+    requests: (branch) => requests(branch ? { source_branch: branch } : { state: "opened" }),
+    merged: () => requests({ state: "merged" }, 1),
     async open({ branch, target, title, body }) {
       const fields = { source_branch: branch, target_branch: target, title, description: body };
       return requestOf(await api.send("POST", `${project}/merge_requests`, fields));

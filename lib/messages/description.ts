@@ -11,7 +11,7 @@ import { code, fitted, html, inert, list, text } from "./markdown.ts";
 import { highlightsOf } from "./proof.ts";
 import type { Queue } from "./queue-entries.ts";
 import { attentionLines } from "./queue-markdown.ts";
-import { costText, endingText, totalsText } from "./report.ts";
+import { costText, endingText, spendByAgent, totalsText } from "./report.ts";
 
 export interface NightCard {
   id: string;
@@ -19,6 +19,7 @@ export interface NightCard {
   usd: number;
   /** What the last run said of it. */
   note: string;
+  isReverted?: boolean;
   card?: CardView["card"];
   receipt?: ReceiptFile;
 }
@@ -33,7 +34,8 @@ const titleOfCard = ({ id, card, receipt }: NightCard) => card?.title ?? receipt
 export function titleOf({ cards }: Night): string {
   const [first] = cards;
   if (!first) return "Changes to the plan";
-  return `${inert(oneLine(titleOfCard(first), 160))}${cards.length > 1 ? `, and ${count(cards.length - 1, "more card")}` : ""}`;
+  const title = first.isReverted ? `Revert "${titleOfCard(first)}"` : titleOfCard(first);
+  return `${inert(oneLine(title, 160))}${cards.length > 1 ? `, and ${count(cards.length - 1, "more card")}` : ""}`;
 }
 
 function criteriaLines({ card, receipt }: NightCard): string[] {
@@ -89,7 +91,12 @@ function closingLines({ cards }: Night, host: HostKind | undefined): string[] {
 
 function runLines(run: RunFile): string[] {
   const summary = `${totalsText(run)}. ${spoken(run.seconds)}, ${costText(run)}. ${endingText(run) ?? ""}`;
-  return [`- Run ${code(run.run)} (${run.mode}): ${text(summary)}`];
+  return [
+    lines(
+      `- Run ${code(run.run)} (${run.mode}): ${text(summary)}`,
+      spendByAgent(run).map((line) => `  - ${text(line)}`),
+    ),
+  ];
 }
 
 const headed = (heading: string, body: string) => body && blocks(heading, body);

@@ -17,8 +17,9 @@ export const inert = (typed: string): string =>
 export const text = (typed: string, max = 600): string =>
   escaped(inert(oneLine(typed, max)).replace(/[\\`*_[\]|~$#{}]|^[-+=/]|(?<=^\d+)[.)]/g, "\\$&"));
 
-/** The same inside an HTML tag, where Markdown is not read. */
-export const html = (typed: string, max: number): string => escaped(inert(oneLine(typed, max)));
+/** The same inside an HTML tag, where a backslash would show. */
+export const html = (typed: string, max: number): string =>
+  escaped(inert(oneLine(typed, max))).replace(/[*_`[|]/g, (character) => `&#x${character.charCodeAt(0).toString(16)};`);
 
 /** GitLab closes an issue that is named even in code, so such a text is not given as code. */
 export const code = (typed: string): string =>

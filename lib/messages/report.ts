@@ -1,5 +1,5 @@
 import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
-import { groupBy } from "../rules/lists.ts";
+import { groupBy, sum } from "../rules/lists.ts";
 import type { Verification } from "../rules/review/conditions.ts";
 import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
 import { count, dollars, oneLine } from "../rules/text.ts";
@@ -21,6 +21,14 @@ export function endingText({ stop, ended_by_person }: RunFile): string | undefin
 }
 
 /** `receipts` are those of the report's cards. */
+/** Who did what, in a run where a fallback has stood in. */
+export function spendByAgent({ timeline }: RunFile): string[] {
+  if (!timeline.some(({ by }) => by?.endsWith("(fallback)"))) return [];
+  return [...groupBy(timeline, ({ role, by }) => `${role}, ${by}`)].map(
+    ([who, calls]) => `${who}: ${count(calls.length, "call")}, ${dollars(sum(calls.map(({ usd }) => usd ?? 0)))}`,
+  );
+}
+
 export function reportText(report: RunFile, receipts: readonly ReceiptFile[]): string {
   const reasons = new Map(receipts.map(({ card, decision }) => [card, decision.reason]));
   const highlights = receipts.flatMap((receipt) => highlightsOf(receipt).map(({ text }) => `${receipt.card}: ${text}`));
@@ -41,6 +49,7 @@ export function reportText(report: RunFile, receipts: readonly ReceiptFile[]): s
     ),
     section("Worth a look", highlights),
     indent(lines(table(rows))),
+    section("Spend", spendByAgent(report)),
     section(
       "Warnings",
       warnings.filter((warning) => !repeated.includes(warning)),

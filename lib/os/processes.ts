@@ -1,12 +1,13 @@
 // Telling whether a process is still the one that forge knew. A pid alone can be reused.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeOf, isInside, namesIn, peek } from "./files.ts";
 
 export interface ProcessId {
   host: string;
+  machine?: string;
   pid: number;
   started: string;
 }
@@ -32,14 +33,41 @@ function inspect(pid: number): { parent: number; started: string } | undefined {
   return state && !state.startsWith("Z") ? { parent: Number(parent), started: started.join(" ") } : undefined;
 }
 
-export const identify = (pid: number): ProcessId => ({ host: hostname(), pid, started: inspect(pid)?.started ?? "" });
+let machineId: string | undefined;
+
+/** A laptop's name changes with its network, and this does not. Containers can share a machine's id, but not their pids. */
+function thisMachine(): string {
+  const fileText = (file: string) => peekText(() => readFileSync(file, "utf8")).trim();
+  const ofMac = () => execFileSync("/usr/sbin/ioreg", ["-rd1", "-c", "IOPlatformExpertDevice"], { encoding: "utf8" });
+  machineId ??= LINUX
+    ? `${fileText("/proc/sys/kernel/random/boot_id")} ${peekText(() => readlinkSync("/proc/self/ns/pid"))}`
+    : (/"IOPlatformUUID" = "(.+)"/.exec(peekText(ofMac))?.[1] ?? "");
+  return machineId;
+}
+
+const isHere = ({ host, machine }: ProcessId) => host === hostname() || (Boolean(machine) && machine === thisMachine());
+
+export const identify = (pid: number): ProcessId => ({
+  host: hostname(),
+  machine: thisMachine(),
+  pid,
+  started: inspect(pid)?.started ?? "",
+});
+
+/** A Mac would otherwise fall asleep in the middle of the night. It stays awake for as long as this process lives. */
+export function stayAwake(): void {
+  if (process.platform !== "darwin") return;
+  spawn("/usr/bin/caffeinate", ["-i", "-w", String(process.pid)], { stdio: "ignore" })
+    .on("error", () => {})
+    .unref();
+}
 
 /** A process on another host cannot be proved dead, so it counts as alive. */
-export const isAlive = ({ host, pid, started }: ProcessId): boolean =>
-  host !== hostname() || inspect(pid)?.started === String(started);
+export const isAlive = (other: ProcessId): boolean =>
+  !isHere(other) || inspect(other.pid)?.started === String(other.started);
 
 export function isAncestorOfThis(other: ProcessId): boolean {
-  if (other.host !== hostname() || !isAlive(other)) return false;
+  if (!isHere(other) || !isAlive(other)) return false;
   for (let pid = process.ppid; pid > 1; pid = inspect(pid)?.parent ?? 0) if (pid === other.pid) return true;
   return false;
 }

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { grantFor } from "../agents/access.ts";
 import { guardCommand } from "../agents/call.ts";
-import { adapterOf, type Program, programFor } from "../agents/roster.ts";
+import { adapterOf, keyOf, nameOf, type Program, programsFor } from "../agents/roster.ts";
 import { makeCommit } from "../git/commits.ts";
 import { cleanEnvironment, git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
@@ -53,13 +53,23 @@ async function programProblem(
   return ok ? undefined : `${found} does not start: ${oneLine(tail(output, 200))}`;
 }
 
+const castOf = (config: Config, roles: readonly Role[]) =>
+  roles.flatMap((role) => programsFor(config, role).map((agent) => ({ role, agent })));
+
+export function loginProblems(config: Config, roles: readonly Role[]): Problem[] {
+  const agents = new Map(castOf(config, roles).map(({ agent }) => [keyOf(agent), agent]));
+  return [...agents.values()].flatMap((agent) => {
+    const cure = adapterOf(agent).lacksLogin?.(agent);
+    return cure ? { problem: `${nameOf(agent)} has no login.`, cure } : [];
+  });
+}
+
 export async function agentProblems(runner: CommandRunner, base: string, roles: readonly Role[]): Promise<Problem[]> {
   const { config } = runner;
   const problems = new Map<string, Problem>();
   const tried = new Set<string>();
-  for (const role of roles) {
-    const agent = programFor(config, role);
-    if (agent?.use === "plain" && role !== "engineer") {
+  for (const { role, agent } of castOf(config, roles)) {
+    if (agent.use === "plain" && role !== "engineer") {
       problems.set(role, {
         file: CONFIG,
         problem: `A plain agent cannot be the ${role}: only its diff counts.`,
@@ -67,11 +77,11 @@ export async function agentProblems(runner: CommandRunner, base: string, roles: 
       });
     }
     const key = JSON.stringify(agent);
-    const why = agent && !tried.has(key) && (await programProblem(runner, base, agent, role));
+    const why = !tried.has(key) && (await programProblem(runner, base, agent, role));
     tried.add(key);
     if (why)
       problems.set(key, {
-        problem: `The ${role} cannot start: ${why}.`,
+        problem: `The ${role}${agent.isFallback ? "'s fallback" : ""} cannot start: ${why}.`,
         cure: `Install it, or change agents in ${CONFIG}. With no agent, use forge start and forge finish.`,
       });
   }
@@ -80,27 +90,23 @@ export async function agentProblems(runner: CommandRunner, base: string, roles: 
 
 /** Unknown cost is never zero, so a dollar budget needs an agent that can be priced. */
 export function unpricedRole(config: Config, roles: readonly Role[]): Role | undefined {
-  return roles.find((role) => {
-    const agent = programFor(config, role);
-    const { call, input, output } = agent?.price ?? {};
-    return (
-      agent &&
-      !adapterOf(agent).reportsCost &&
-      call === undefined &&
-      !(agent.use === "codex" && input !== undefined && output !== undefined)
-    );
-  });
+  return castOf(config, roles).find(({ agent }) => {
+    const { call, input, output } = agent.price ?? {};
+    const hasTokenPrice = agent.use === "codex" && input !== undefined && output !== undefined;
+    return !adapterOf(agent).reportsCost && call === undefined && !hasTokenPrice;
+  })?.role;
 }
 
 const KEYS = {
   claude: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
   codex: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  acp: [],
   command: [],
   plain: [],
 };
 
 export function billingWarnings(config: Config, roles: readonly Role[]): string[] {
-  const uses = unique(roles.flatMap((role) => programFor(config, role)?.use ?? []));
+  const uses = unique(castOf(config, roles).map(({ agent }) => agent.use));
   return uses.flatMap((use) =>
     KEYS[use]
       .filter((name) => process.env[name])
@@ -146,7 +152,4 @@ export async function commitProblems(repo: Repo, base: string): Promise<Problem[
 }
 
 export const usesGuard = (config: Config, roles: readonly Role[]): boolean =>
-  roles.some((role) => {
-    const agent = programFor(config, role);
-    return agent && adapterOf(agent).program;
-  });
+  castOf(config, roles).some(({ agent }) => adapterOf(agent).asksGuard);

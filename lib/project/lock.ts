@@ -17,7 +17,7 @@ const WRITE_WAIT_MS = 10 * 60_000;
 const runLockFile = (repo: Repo) => localPath(repo, "run.lock");
 const describe = ({ pid, host, heartbeat }: Owner) => `process ${pid} on ${host}, last heard from at ${heartbeat}`;
 const isSame = (a: ProcessId | undefined, b: ProcessId) =>
-  a?.pid === b.pid && a.host === b.host && a.started === b.started;
+  a?.pid === b.pid && (a.host === b.host || a.machine === b.machine) && a.started === b.started;
 
 export const readRunLock = (repo: Repo): Owner | undefined => readJson<Owner>(runLockFile(repo));
 

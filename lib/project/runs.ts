@@ -62,6 +62,7 @@ export async function readNight(project: Project, runs: readonly RunFile[], ids:
       state,
       usd: sum(own.map(({ usd }) => usd)),
       note: own.at(-1)?.note ?? "",
+      isReverted: view?.park?.cause === "reverted",
       card: view?.card,
       receipt: receipts.get(id),
     };

@@ -17,6 +17,8 @@ export interface CallNote {
 }
 
 export interface Conversation {
+  /** The key of the agent that holds it. */
+  of: string;
   id: string;
   /** What the program has reported for it so far. A call that goes on with it reports the sum. */
   usd: number;
@@ -39,6 +41,8 @@ export interface Progress {
   calls: Record<string, string>;
   /** The engineer's conversation, for its next round to go on with. */
   conversation?: Conversation;
+  /** By role, the agents whose work this attempt holds. */
+  by?: Partial<Record<Role, string[]>>;
   /** The calls that `tally` includes. */
   paid: string[];
 }

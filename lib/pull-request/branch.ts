@@ -1,14 +1,17 @@
 // The git side of a pull request: finding its branch, taking in what others pushed, and pushing.
+
 import { git, tryGit } from "../git/git.ts";
 import { branchRef, commitOf, isAncestor } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { type Project, remoteOf } from "../project/project.ts";
-import type { Host } from "../rules/hosts/host.ts";
+import type { Host, PullRequest } from "../rules/hosts/host.ts";
 import { refuse } from "../rules/refusal.ts";
 import { lastWork } from "../rules/state/history.ts";
 import { oneLine, type Say, shellQuote } from "../rules/text.ts";
 import { cardBranch, NIGHT_BRANCH } from "../store/layout.ts";
 import { pushRefs, spentRefspecs } from "../team/remote.ts";
+import { newNightBranch } from "../write/base.ts";
+import { readThread } from "./thread.ts";
 
 const TIMEOUT_MS = 120_000;
 
@@ -18,14 +21,26 @@ export async function fetchBranches(repo: Repo, remote: string): Promise<void> {
   if (!ok) refuse(`The fetch from ${remote} failed: ${oneLine(error)}`, "Nothing is lost. Repeat the command.");
 }
 
-/** Goes to the branch of the newest night whose pull request is open. Returns whether there is one. */
-export async function switchToOpenNight(repo: Repo, host: Host, remote: string, say: Say): Promise<boolean> {
-  const open = (await host.requests()).find(
-    ({ branch, target }) => branch.startsWith(NIGHT_BRANCH) && target === repo.branch,
-  );
-  if (!open) return false;
-  const { branch, url } = open;
-  const how = (await commitOf(repo, branchRef(branch))) ? [branch] : ["--track", `${remote}/${branch}`];
+const isNight = ({ branch }: PullRequest) => branch.startsWith(NIGHT_BRANCH);
+
+/** The newest night on the remote, if its work is in no pull request because the host failed at the end of its job. */
+async function strandedNight(repo: Repo, host: Host, remote: string): Promise<string | undefined> {
+  const prefix = `refs/remotes/${remote}/`;
+  const filter = [
+    "--count=1",
+    "--sort=-committerdate",
+    `--no-merged=${prefix}${repo.branch}`,
+    `${prefix}${NIGHT_BRANCH}*`,
+  ];
+  const [tip, ref] = (await tryGit(repo, ["for-each-ref", "--format=%(objectname) %(refname)", ...filter])).text
+    .trim()
+    .split(" ");
+  const branch = ref?.slice(prefix.length);
+  const [last] = branch ? await host.requests(branch) : [];
+  return !last || (last.state === "merged" && last.tip !== tip) ? branch : undefined;
+}
+
+async function switchTo(repo: Repo, branch: string, how: readonly string[], say: Say): Promise<void> {
   const { ok, error } = await tryGit(repo, ["switch", "--quiet", ...how]);
   if (!ok)
     refuse(
@@ -33,8 +48,26 @@ export async function switchToOpenNight(repo: Repo, host: Host, remote: string, 
       "Commit or stash your changes, and repeat the command.",
     );
   repo.branch = branch;
-  say(`Switched to ${branch}, the branch of ${url}`);
-  return true;
+  say(`Switched to ${branch}.`);
+}
+
+export async function lastMergedNight(host: Host): Promise<PullRequest | undefined> {
+  return (await host.merged()).find(isNight);
+}
+
+/** From a publish branch, goes to the night that is not yet merged. Answers that wait in a merged one get a new branch. */
+export async function switchToNight(repo: Repo, host: Host, remote: string, say: Say): Promise<void> {
+  const open = (await host.requests()).find((request) => isNight(request) && request.target === repo.branch);
+  const branch = open?.branch ?? (await strandedNight(repo, host, remote));
+  if (branch) {
+    const isHere = await commitOf(repo, branchRef(branch));
+    return switchTo(repo, branch, isHere ? [branch] : ["--track", `${remote}/${branch}`], say);
+  }
+  const merged = await lastMergedNight(host);
+  if (!merged || (await readThread(host, merged)).commands.length === 0) return;
+  const [fresh, theirs] = [newNightBranch(), `${remote}/${repo.branch}`];
+  const start = (await isAncestor(repo, "HEAD", theirs)) ? theirs : "HEAD";
+  await switchTo(repo, fresh, ["--no-track", "--create", fresh, start], say);
 }
 
 /** Merges what others have pushed to the branch. */

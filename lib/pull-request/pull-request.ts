@@ -6,7 +6,6 @@ import { descriptionMarkdown, titleOf } from "../messages/description.ts";
 import { BODY_LIMIT } from "../messages/markdown.ts";
 import { queueComment } from "../messages/queue-markdown.ts";
 import { type Reply, replyComments } from "../messages/replies.ts";
-import { timestamp } from "../os/clock.ts";
 import { type Project, remoteOf } from "../project/project.ts";
 import { readNight, readReceipts } from "../project/runs.ts";
 import { commandLines } from "../rules/hosts/commands.ts";
@@ -17,10 +16,10 @@ import { answerableItems, itemFor } from "../rules/queue/answer.ts";
 import { allStamps, stampOf } from "../rules/queue/stamps.ts";
 import { refuse } from "../rules/refusal.ts";
 import { readSecrets } from "../secrets/secrets.ts";
-import { NIGHT_BRANCH } from "../store/layout.ts";
 import { publishBranches } from "../store/publish.ts";
+import { newNightBranch } from "../write/base.ts";
 import { type Writer, writeEffects } from "../write/write.ts";
-import { fetchBranches, pushBranch, pushCardWork, switchToOpenNight, takeInPushed } from "./branch.ts";
+import { fetchBranches, lastMergedNight, pushBranch, pushCardWork, switchToNight, takeInPushed } from "./branch.ts";
 import { readContents } from "./contents.ts";
 import { takeCommands } from "./take-commands.ts";
 import { ownerOf, takeReviews } from "./take-reviews.ts";
@@ -80,30 +79,30 @@ export async function publish(writer: Writer, host: Host, { sync }: { sync: bool
   await fetchBranches(repo, remote);
   const published = [...(await publishBranches(repo, plan.config.publish)), defaultBranch];
   const isOnPublished = () => matchesAny(baseOf(repo), published);
-  if (sync && isOnPublished()) await switchToOpenNight(repo, host, remote, say);
+  if (sync && isOnPublished()) await switchToNight(repo, host, remote, say);
   await writeEffects(writer, [], { subject: "record the night" });
 
   const branch = baseOf(repo);
   if (isOnPublished()) {
     if ((await readContents(await writer.read(), `${remote}/${branch}`)).isEmpty) return NOTHING;
-    refuse(
-      `A ${host.noun} needs a branch other than ${branch}.`,
-      `git switch -c ${NIGHT_BRANCH}${timestamp().slice(0, 10)} && forge pr`,
-    );
+    refuse(`A ${host.noun} needs a branch other than ${branch}.`, `git switch -c ${newNightBranch()} && forge pr`);
   }
 
   const known = await requestToUpdate(host, branch);
   const target = known?.target ?? defaultBranch;
   if (sync) await takeInPushed(repo, remote, branch);
-  const replies = sync && known ? await takeAnswers(writer, await readThread(host, known), `${remote}/${target}`) : [];
+  // A person may answer and merge in one go.
+  const asked = sync ? (known ?? (await lastMergedNight(host))) : undefined;
+  const replies = asked ? await takeAnswers(writer, await readThread(host, asked), `${remote}/${target}`) : [];
 
   const project = await writer.read();
   const { runs, cards, isEmpty } = await readContents(project, `${remote}/${target}`);
-  await pushCardWork(project, cards);
-  if (isEmpty && !known) return NOTHING;
-  await pushBranch(repo, remote, branch);
-
   const { clean } = await readSecrets(repo, plan.config);
+  await pushCardWork(project, cards);
+  if (known || !isEmpty) await pushBranch(repo, remote, branch);
+  if (asked) for (const reply of replyComments(replies)) await host.comment(asked, clean(reply));
+  if (isEmpty && !known) return { ...NOTHING, replies };
+
   const queue = await readQueue(project);
   const night = await readNight(project, runs, cards);
   const body = withOwnPart(known?.body ?? "", (taken) =>
@@ -111,7 +110,6 @@ export async function publish(writer: Writer, host: Host, { sync }: { sync: bool
   );
   const request = known ?? (await host.open({ branch, target, title: clean(titleOf(night)), body }));
   if (known && !isSame(known.body, body)) await host.describe(request, body);
-  for (const reply of replyComments(replies)) await host.comment(request, clean(reply));
 
   const thread = await readThread(host, request);
   const mark = queueMark(await nextShown(project, thread, cards));

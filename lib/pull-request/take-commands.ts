@@ -13,7 +13,7 @@ import type { Thread } from "./thread.ts";
 /** Who wrote something, and when. `key` is unique in the pull request. */
 export type Source = Pick<Comment, "author" | "at"> & { key: string };
 
-export const nameOf = ({ host }: Thread, { author }: Source): string => `${author.name} on ${host.kind}`;
+export const writerOf = ({ host }: Thread, { author }: Source): string => `${author.name} on ${host.kind}`;
 
 export const NO_RIGHT = ["Only somebody who can write to this repository can answer.", "Ask one of them."] as const;
 
@@ -42,7 +42,7 @@ export async function answerOnce(
   if (isDone) return "It has been recorded.";
   const why = given.why && (await readSecrets(writer.repo, plan.config)).clean(given.why);
   const written = { at: source.at, against: shown?.outdated.includes(source.key) ? [] : shown?.stamps };
-  const answered = await answer(writer, { ...given, why, code, written, by: nameOf(thread, source), via: "comment" });
+  const answered = await answer(writer, { ...given, why, code, written, by: writerOf(thread, source), via: "comment" });
   return answeredText(answered).replace(/\nThe next run.*/, "");
 }
 

@@ -1,5 +1,5 @@
 // A pull request's comments: which are forge's own, and which are still to be taken.
-import { WORKFLOW_ACCOUNT } from "../hosts/github.ts";
+
 import { commandLines } from "../rules/hosts/commands.ts";
 import type { Author, Comment, Host, PullRequest, Remark } from "../rules/hosts/host.ts";
 import { isForges, repliedIn, type Shown, shownIn } from "../rules/hosts/marks.ts";
@@ -27,13 +27,13 @@ export async function readThread(host: Host, request: PullRequest): Promise<Thre
   // Anybody can type forge's marks, so they count only from an account that could have run it.
   const own: Comment[] = [];
   for (const comment of comments.filter(({ body }) => isForges(body)))
-    if (comment.author.name === WORKFLOW_ACCOUNT || (await mayWrite(comment.author))) own.push(comment);
+    if (comment.author.isApp || (await mayWrite(comment.author))) own.push(comment);
 
   const replied = new Set(own.flatMap(({ body }) => repliedIn(body)));
   const queue = own.find(({ body }) => shownIn(body));
   const commands = comments
     .map((comment) => ({ ...comment, key: `comment-${comment.id}` }))
     .filter(({ key, body }) => !replied.has(key) && commandLines(body).length > 0);
-  const remarks = (await host.remarks(request)).filter(({ key }) => !replied.has(key));
+  const remarks = (request.state === "open" ? await host.remarks(request) : []).filter(({ key }) => !replied.has(key));
   return { host, request, queue, shown: queue && shownIn(queue.body), commands, remarks, mayWrite };
 }

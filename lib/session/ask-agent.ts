@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import type { Reply, Request, Task } from "../agents/adapter.ts";
-import { cleanCall, startCall } from "../agents/call.ts";
+import { callIn, cleanCall, startCall } from "../agents/call.ts";
 import {
   byPathIfLong,
   type ProjectRules,
@@ -11,7 +11,7 @@ import {
   schemaFor,
   sectionsText,
 } from "../agents/prompt.ts";
-import { type Program, programFor } from "../agents/roster.ts";
+import { keyOf, type Program } from "../agents/roster.ts";
 import { watchCall } from "../agents/watch.ts";
 import type { Child } from "../os/child.ts";
 import { pause, timestamp } from "../os/clock.ts";
@@ -30,7 +30,7 @@ import { outputFolder } from "../worktrees/commands.ts";
 import { undoAgentMoves } from "./ref-watch.ts";
 import { Ended, Halted, type Session } from "./session.ts";
 import { charge, recordSpend, reserveCall } from "./spending.ts";
-import { noteLimit, waitOutLimit } from "./usage-limit.ts";
+import { agentOnDuty, noteDown, noteLimit, noteSuccess } from "./usage-limit.ts";
 
 const TRIES = 3;
 
@@ -100,12 +100,14 @@ const cardUsdLeft = ({ usdLimit, progress }: AgentContext) =>
 
 const isOverBudget = (context: AgentContext) => (cardUsdLeft(context) ?? 1) <= 1e-9;
 
-async function launch(context: AgentContext, agent: Program, agentTask: AgentTask<Task>): Promise<Child> {
+const CUT_OFF = "An earlier call for this card was cut off. Whatever it did is in the worktree. Go on from it.";
+
+async function launch(context: AgentContext, agentTask: AgentTask<Task>, isAgain: boolean): Promise<Child> {
   const { session, runner, worktree, progress, subject, rules } = context;
   const { role, task, purpose, material, background = {}, news, fields, writes } = agentTask;
   if (isOverBudget(context)) throw new Ended(overBudget(context));
   if (session.lost.has(subject)) throw new Halted("Its claim was released.");
-  await waitOutLimit(session);
+  const agent = await agentOnDuty(session, role);
   const usdLeft = await reserveCall(session, worktree.name, agent, cardUsdLeft(context));
   runner.abort?.throwIfAborted();
 
@@ -116,10 +118,12 @@ async function launch(context: AgentContext, agent: Program, agentTask: AgentTas
     `${attempt}.${round}-${task}-${randomCode(2)}`,
   );
   const { defaults } = session.plan;
-  const resumes = news && progress.conversation;
-  const text = resumes
-    ? sectionsText(news)
-    : promptFor(role, task, rules, defaults, { ...byPathIfLong(background, folder), ...material });
+  const resumes = news && progress.conversation?.of === keyOf(agent) ? progress.conversation : undefined;
+  const earlier = { "Work so far": isAgain && writes ? CUT_OFF : undefined };
+  const text =
+    resumes && news
+      ? sectionsText(news)
+      : promptFor(role, task, rules, defaults, { ...byPathIfLong(background, folder), ...material, ...earlier });
   const prompt = text.replaceAll(OUTPUT_FOLDER, outputFolder(runner.repo));
   const request = {
     role,
@@ -141,12 +145,16 @@ async function launch(context: AgentContext, agent: Program, agentTask: AgentTas
 }
 
 /** Starts the call unless an earlier forge has, waits for it, and charges it. */
-async function callOnce(context: AgentContext, agent: Program, agentTask: AgentTask<Task>): Promise<Reply | undefined> {
+async function callOnce(
+  context: AgentContext,
+  agentTask: AgentTask<Task>,
+  isAgain: boolean,
+): Promise<Reply | undefined> {
   const { session, runner, worktree, progress, subject } = context;
   const { role, purpose } = agentTask;
   try {
     if (liveChild(worktree)?.pid) session.reserved.set(worktree.name, session.journal.totals.dearestCallUsd);
-    const child = progress.calls[purpose] ? undefined : await launch(context, agent, agentTask);
+    const child = progress.calls[purpose] ? undefined : await launch(context, agentTask, isAgain);
     const folder = progress.calls[purpose] ?? "";
     const current = worktree.child?.call?.folder === folder ? worktree.child.call : undefined;
     const hung = current && (await waitForAgent(session, worktree, subject, child?.exited)) === "hung";
@@ -165,8 +173,9 @@ async function callOnce(context: AgentContext, agent: Program, agentTask: AgentT
 function dealWith(
   context: AgentContext,
   role: Role,
+  agent: Program | undefined,
   reply: Exclude<Reply, { is: "output" }>,
-  tries: { troubles: number; limits: number },
+  tries: { troubles: number },
 ): void {
   const { session, progress } = context;
   if (reply.is === "question") {
@@ -186,12 +195,17 @@ function dealWith(
   }
   if (reply.is === "malformed")
     throw new Ended({ cause: "malformed", reason: `The ${role}'s output is malformed. ${detail}`, signature: role });
+  const isDown = reply.is === "login" || (reply.is === "environment" && tries.troubles + 1 >= TRIES);
+  if (agent && isDown && noteDown(session, agent, detail)) {
+    tries.troubles = 0;
+    return;
+  }
   if (reply.is === "login") {
     const reason = `The ${role}'s login or billing failed: ${detail}`;
     session.journal.add({ type: "stop", stop: { kind: "breaker", reason } });
     throw new Halted(reason);
   }
-  if (reply.is === "limit") noteLimit(session, detail, reply.resetsAtMs, tries.limits++);
+  if (reply.is === "limit" && agent) noteLimit(session, agent, detail, reply.resetsAtMs);
   else if (++tries.troubles < TRIES) progress.tally.recoveries += 1;
   else
     throw new Ended({
@@ -205,19 +219,19 @@ export async function askAgent<Name extends Task>(
   context: AgentContext,
   agentTask: AgentTask<Name>,
 ): Promise<Formats[Name]> {
-  const { runner, worktree, progress } = context;
+  const { session, runner, worktree, progress } = context;
   const { role, purpose } = agentTask;
-  const agent = programFor(runner.config, role);
-  if (!agent) throw new Error(`A person plays the ${role}, and cannot be started`);
-  const tries = { troubles: 0, limits: 0 };
-  for (;;) {
-    const reply = await callOnce(context, agent, agentTask);
+  const tries = { troubles: 0 };
+  for (let calls = 0; ; calls++) {
+    const reply = await callOnce(context, agentTask, calls > 0);
+    const agent = callIn(progress.calls[purpose] ?? "")?.agent;
+    if (agent && reply?.is === "output") noteSuccess(session, agent);
     const moved = await undoAgentMoves(runner.repo, worktree);
     if (moved) throw new Ended({ cause: "environment", reason: `The ${role} ${moved}`, signature: "refs" });
     if (reply?.is === "output") return reply.output as Formats[Name];
     delete progress.calls[purpose];
     runner.abort?.throwIfAborted();
-    dealWith(context, role, reply ?? { is: "environment", detail: "It was cut short." }, tries);
+    dealWith(context, role, agent, reply ?? { is: "environment", detail: "It was cut short." }, tries);
     await pause(200 * tries.troubles ** 2);
   }
 }

@@ -1,6 +1,7 @@
 // Where an agent that only reads is consulted.
 
 import { readProjectRules } from "../agents/prompt.ts";
+import { baseCommit } from "../project/project.ts";
 import { NO_TALLY } from "../rules/state/history.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
 import type { AgentContext } from "./ask-agent.ts";
@@ -23,7 +24,7 @@ export function withReadOnlyAgent<Result>(
       worktree,
       progress: worktree.progress,
       subject,
-      rules: await readProjectRules(runner.repo, commit),
+      rules: await readProjectRules(runner.repo, baseCommit(await session.read())),
     });
   });
 }

@@ -38,8 +38,8 @@ export interface Session extends Writer {
   isRun: boolean;
   /** The feature that the planner's spend counts for. */
   feature?: string;
-  /** No agent starts before this time, because of a usage limit. */
-  pausedUntilMs: number;
+  /** By agent: the time before which it is not started, and how often in a row it has had to rest. */
+  resting: Map<string, { untilMs: number; rests: number }>;
   /** By card, the last receipt that this session has written. */
   proven: Map<string, ReceiptFile>;
   /** By worktree, the dollars that are set aside for the call that is under way there. */
@@ -99,7 +99,7 @@ export async function openSession(
     asker: host.asker,
     isRun,
     say,
-    pausedUntilMs: 0,
+    resting: new Map(),
     proven: new Map(),
     reserved: new Map(),
     leaving: () => false,

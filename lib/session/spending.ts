@@ -7,6 +7,7 @@ import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import { pause, timestamp } from "../os/clock.ts";
 import { type CallNote, noteWorktree, type Worktree } from "../project/worktree-notes.ts";
 import { newRecord } from "../rules/effects.ts";
+import { unique } from "../rules/lists.ts";
 import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
 import { allowanceFor } from "../rules/schedule/budget.ts";
 import { count, oneLine } from "../rules/text.ts";
@@ -51,11 +52,15 @@ export function charge(
   const result = readCall(folder);
   const { progress } = worktree;
   if (!progress || progress.paid.includes(folder)) return result;
-  const { usd, reply, conversation } = result;
+  const { usd, reply, conversation, by } = result;
+  const hasWorked = reply?.is === "output" || (role === "engineer" && (conversation?.usd ?? 0) > 0);
+  // An engineer's work adds up, while only the last verdict counts.
+  const before = role === "engineer" ? (progress.by?.engineer ?? []) : [];
+  if (by && hasWorked) progress.by = { ...progress.by, [role]: unique([...before, by]) };
   // A conversation that ends in trouble may be the cause of it, so the next call starts afresh.
   if (role === "engineer") progress.conversation = reply?.is === "environment" ? undefined : conversation;
   if (!journal.totals.charged.has(folder)) {
-    journal.add({ type: "spent", call: folder, card: subject, role, usd, succeeded: reply?.is === "output", from });
+    journal.add({ type: "spent", call: folder, card: subject, role, by, usd, succeeded: reply?.is === "output", from });
     const denied = guardNotes(folder).flatMap((note) => note.denied ?? []);
     if (denied[0]) {
       journal.add({ type: "refused", check: "guard" });
@@ -63,6 +68,9 @@ export function charge(
         type: "warning",
         text: `The guard denied ${count(denied.length, "call")} of ${subject}'s ${role}, first: ${oneLine(denied[0], 160)}`,
       });
+    } else if (result.denied?.[0]) {
+      const text = `The program of ${subject}'s ${role} protects some paths by itself, and denied: ${oneLine(result.denied[0], 160)}`;
+      journal.add({ type: "warning", text });
     }
   }
   progress.paid.push(folder);

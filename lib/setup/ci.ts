@@ -21,7 +21,7 @@ export type Ci = keyof typeof CI_FILES;
 const withoutLogin = (url: string) => url.replace(/(?<=^(git\+)?https?:\/\/)[^/]*@/, "");
 
 /** What npm has to be given to install this very copy of forge, and whether another machine can get at that. */
-export function packageSource(root: string): { spec: string; isLocal: boolean } {
+function packageSource(root: string): { spec: string; isLocal: boolean } {
   const lock = readJson<{ packages?: Record<string, { resolved?: string }> }>(packaged("../.package-lock.json"));
   const installed = lock?.packages?.["node_modules/forge-harness"]?.resolved ?? "";
   const file = installed.startsWith("file:") ? resolve(packaged("../.."), installed.slice("file:".length)) : undefined;

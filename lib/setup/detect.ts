@@ -13,7 +13,8 @@ interface Commands {
 }
 
 export interface Found extends Commands {
-  agent: "claude" | "codex" | "human";
+  /** What stands after `use:` in the config. */
+  agent: string;
 }
 
 /** A folder of the project. */
@@ -136,6 +137,15 @@ function commandsBelow(root: string): Commands {
   return { setup: joined("setup"), test: joined("test") };
 }
 
+const AGENTS = {
+  claude: "claude",
+  codex: "codex",
+  opencode: "acp, run: opencode acp",
+  gemini: "acp, run: gemini --acp --skip-trust",
+  copilot: "acp, run: copilot --acp --stdio",
+  qwen: "acp, run: qwen --acp",
+};
+
 export function detect(root: string): Found {
   const own = commandsIn(new Folder(root));
   const below = own.test ? {} : commandsBelow(root);
@@ -143,6 +153,6 @@ export function detect(root: string): Found {
   return {
     setup,
     test: own.test ?? below.test,
-    agent: (["claude", "codex"] as const).find((name) => which(name, root)) ?? "human",
+    agent: Object.entries(AGENTS).find(([program]) => which(program, root))?.[1] ?? "human",
   };
 }

@@ -10,7 +10,7 @@ import { shell } from "../os/child.ts";
 import { runCommand } from "../os/command.ts";
 import { readText } from "../os/files.ts";
 import { costProblems, rolesOf } from "../preflight/preflight.ts";
-import { agentProblems, billingWarnings, canaryProblems, commitProblems } from "../preflight/probes.ts";
+import { agentProblems, billingWarnings, canaryProblems, commitProblems, loginProblems } from "../preflight/probes.ts";
 import { tryWorktree } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import { baseCommit, type Project, readProject } from "../project/project.ts";
@@ -122,6 +122,7 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
   await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(project)));
   if (roles.some((role) => programFor(config, role))) {
     await check("the agents start", () => agentProblems(runner, baseCommit(project), roles));
+    await check("the agents have a login", () => loginProblems(config, roles));
     await check("the budget is finite", () => costProblems(project, roles));
   }
   await check("the guard denies its canary", () => canaryProblems(repo));

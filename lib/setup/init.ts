@@ -12,12 +12,14 @@ import { CI_FILES, ciEdits } from "./ci.ts";
 import { detect, type Found } from "./detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";
+import { mcpEdits } from "./mcp.ts";
 import { agentsSection, guardEdits, type OwnAgent, skillEdits } from "./own-agent.ts";
 
 export interface InitOptions {
   guard: OwnAgent[];
   skills: boolean;
   agentsMd: boolean;
+  mcp: boolean;
   ci?: Ci;
 }
 
@@ -41,7 +43,7 @@ function planEdits(root: string, found: Found): Edit[] {
   ];
 }
 
-export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOptions) {
+export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: InitOptions) {
   const { root } = repo;
   const found = detect(root);
   const hooks = await planHooks(repo);
@@ -50,6 +52,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, ci }: InitOpti
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
     ...(agentsMd ? [agentsSection(root)] : []),
+    ...(mcp ? mcpEdits(root) : []),
     ...jobs,
   ];
   const changed = applyEdits(repo, [...planEdits(root, found), ...hooks.edits, ...extras], hooks.moveAside);
@@ -74,6 +77,7 @@ export async function uninit(repo: Repo) {
   const extras = [
     ...guardEdits(root, ["claude", "codex"]),
     ...skillEdits(root),
+    ...mcpEdits(root, { all: true }),
     agentsSection(root),
     ...(Object.keys(CI_FILES) as Ci[]).flatMap((ci) => ciEdits(root, ci)),
   ];

@@ -2,7 +2,7 @@
 // cache miss.
 
 import { schemas } from "../rules/generated/compiled.js";
-import type { CardFile, Config, Formats } from "../rules/generated/formats.ts";
+import type { AgentConfig, CardFile, Config, Formats } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { digest, fingerprint } from "../rules/plan/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
@@ -56,15 +56,33 @@ function finishCard(card: CardFile): Problem[] {
   return [...problems, { field: ["verify"], problem: "verify is missing.", cure }];
 }
 
+function agentProblems({ use, run }: AgentConfig, field: string[]): Problem[] {
+  const lacksCommand = ["acp", "command", "plain"].includes(use) && !run;
+  return lacksCommand
+    ? [
+        {
+          field,
+          problem: `${use === "acp" ? "An" : "A"} ${use} agent needs a command.`,
+          cure: "Add: run: <the command>",
+        },
+      ]
+    : [];
+}
+
 function finishConfig(config: Config): Problem[] {
   const problems = normaliseGlobs(config, "protect", "copy", "allow_secrets");
   if (config.tests) problems.push(...normaliseGlobs(config as { tests: string[] }, "tests"));
-  for (const [role, { use, run }] of Object.entries(config.agents)) {
-    if ((use === "command" || use === "plain") && !run)
+  for (const [role, agent] of Object.entries(config.agents)) {
+    const { fallback } = agent;
+    problems.push(...agentProblems(agent, ["agents", role]));
+    if (!fallback) continue;
+    const field = ["agents", role, "fallback"];
+    problems.push(...agentProblems(fallback, field));
+    if (agent.use === "human")
       problems.push({
-        field: ["agents", role],
-        problem: `A ${use} agent needs a command.`,
-        cure: "Add: run: <the command>",
+        field,
+        problem: "A person has no fallback.",
+        cure: "Remove it.",
       });
   }
   for (const [name, duration] of Object.entries(config.timeouts)) {

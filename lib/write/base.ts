@@ -36,11 +36,13 @@ export interface Commit {
   onlyForPlan?: boolean;
 }
 
+export const newNightBranch = (): string => `${NIGHT_BRANCH}${timestamp().slice(0, 10)}-${randomCode(2)}`;
+
 /** With `pull_requests`, forge commits to no publish branch. The new branch has the same commit and takes the outbox. */
 export async function leavePublishBranch(repo: Repo, config: Config, say: Say): Promise<void> {
   const from = baseOf(repo);
   if (!config.pull_requests || !matchesAny(from, await publishBranches(repo, config.publish))) return;
-  const branch = `${NIGHT_BRANCH}${timestamp().slice(0, 10)}-${randomCode(2)}`;
+  const branch = newNightBranch();
   await git(repo, ["switch", "--quiet", "--no-track", "--create", branch]);
   const [old, outbox] = [outboxOf(repo, from), outboxOf(repo, branch)];
   // A team's worker that is running on the publish branch still needs its records there.

@@ -26,6 +26,7 @@ jobs:
     if: >-
       github.event_name != 'issue_comment' ||
       (github.event.issue.pull_request && contains(github.event.comment.body, '/forge answer') &&
+      !startsWith(github.event.comment.body, '<!-- forge:') &&
       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association))
     concurrency: forge-night
     runs-on: ubuntu-latest
@@ -84,6 +85,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           forge pr --sync || {
-            git push origin "HEAD:refs/heads/forge/kept-$GITHUB_RUN_NUMBER-$GITHUB_RUN_ATTEMPT"
+            git push origin '+refs/heads/forge/card/*:refs/heads/forge/card/*' || true
+            git push origin HEAD || git push origin "HEAD:refs/heads/forge/kept-$GITHUB_RUN_NUMBER-$GITHUB_RUN_ATTEMPT"
             exit 1
           }

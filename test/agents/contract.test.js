@@ -11,7 +11,7 @@ async function asEngineer(project, use, moves, scripted) {
   return () => (use === "command" ? project.calls("engineer") : turns);
 }
 
-describe.for(["claude", "codex", "plain", "command"])("the %s adapter", (use) => {
+describe.for(["claude", "codex", "opencode", "gemini", "qwen", "plain", "command"])("the %s agent", (use) => {
   test("gets the card and the project's instructions, edits the worktree, and has its cost counted", async ({
     project,
   }) => {

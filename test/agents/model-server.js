@@ -1,4 +1,4 @@
-// A scripted model on loopback, in the wire formats of the three agent programs.
+// A scripted model on loopback, in the wire formats of the agent programs.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -7,7 +7,7 @@ const strings = (value) => (typeof value === "string" ? [value] : Object.values(
 const sse = (events) =>
   events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join("");
 
-/** A move is one of: { shell }, { write, text }, { ask }, { say }, { output }, { status, error, headers }. */
+/** A move is one of: { shell }, { write, text }, { ask }, { say }, { output }, { tool, input }, { status, error, headers }. */
 const DIALECTS = {
   "/v1/messages": {
     results: ({ messages }) =>
@@ -18,6 +18,7 @@ const DIALECTS = {
         (move.write && ["Write", { file_path: move.write, content: move.text }]) ||
         (move.ask && ["AskUserQuestion", { questions: [{ question: move.ask }] }]) ||
         (move.output && ["StructuredOutput", move.output]) ||
+        (move.tool && [move.tool, move.input]) ||
         [];
       const [content_block, delta] = name
         ? [
@@ -92,13 +93,53 @@ const DIALECTS = {
       ];
     },
   },
+  "/v1/chat/completions": {
+    results: ({ messages }) => messages.filter(({ role }) => role === "tool"),
+    answer(move, id, { model, tools = [] }) {
+      const isOpenCode = tools.some((tool) => tool.function.name === "bash");
+      const shell = { command: move.shell, description: "A command" };
+      const [name, input] =
+        (move.shell && (isOpenCode ? ["bash", shell] : ["run_shell_command", { ...shell, is_background: false }])) ||
+        (move.write && isOpenCode && ["write", { filePath: move.write, content: move.text }]) ||
+        (move.write && [
+          "run_shell_command",
+          { command: `printf %s '${move.text}' > ${move.write}`, is_background: false },
+        ]) ||
+        [];
+      const call = {
+        index: 0,
+        id: `call_${id}`,
+        type: "function",
+        function: { name, arguments: JSON.stringify(input) },
+      };
+      const delta =
+        name && tools.length > 0
+          ? { tool_calls: [call] }
+          : { content: move.say ?? JSON.stringify(move.output ?? "A title") };
+      const chunk = (choice) => ({
+        id,
+        object: "chat.completion.chunk",
+        created: 1,
+        model,
+        choices: [{ index: 0, ...choice }],
+      });
+      const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 };
+      return [
+        chunk({ delta: { role: "assistant", ...delta } }),
+        { ...chunk({ delta: {}, finish_reason: delta.tool_calls ? "tool_calls" : "stop" }), usage },
+      ];
+    },
+  },
   "/v1beta/models": {
     results: ({ contents }) => contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse),
     answer(move) {
       const functionCall =
         (move.shell && { name: "run_shell_command", args: { command: move.shell } }) ||
         (move.write && { name: "write_file", args: { file_path: move.write, content: move.text } });
-      const content = { role: "model", parts: [functionCall ? { functionCall } : { text: move.say ?? "Done." }] };
+      const content = {
+        role: "model",
+        parts: [functionCall ? { functionCall } : { text: move.say ?? JSON.stringify(move.output) }],
+      };
       return [
         {
           candidates: [{ content, finishReason: "STOP" }],

@@ -10,8 +10,11 @@ const [lock, installed] = [
 ];
 
 if (!existsSync(installed) || readFileSync(installed, "utf8") !== lock) {
-  // Claude Code's install script only puts its binary in place, and is the one that is needed.
-  execSync("npm ci --ignore-scripts --no-audit --no-fund && node node_modules/@anthropic-ai/claude-code/install.cjs", {
+  // These two install scripts only put a binary in place, and are the ones that are needed.
+  const scripts = ["@anthropic-ai/claude-code/install.cjs", "opencode-ai/postinstall.mjs"].map(
+    (file) => `node node_modules/${file}`,
+  );
+  execSync(["npm ci --ignore-scripts --no-audit --no-fund", ...scripts].join(" && "), {
     cwd: programs,
     stdio: "inherit",
   });

@@ -42,6 +42,17 @@ export async function withModel(project, script = () => undefined) {
     },
     ...{ MOCK_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up" },
   });
+  const openCode = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: `${url}/v1`, apiKey: "made-up" },
+    models: { one: {}, two: {} },
+  };
+  project.write(
+    "../.config/opencode/opencode.json",
+    JSON.stringify({ model: "mock/one", provider: { mock: openCode } }),
+  );
+  project.write("../.qwen/settings.json", JSON.stringify({ security: { auth: { selectedType: "openai" } } }));
+  const acp = (command) => ({ use: "acp", run: command, price: { call: 0.25 } });
   const provider = `model_providers.mock={name="mock",base_url="${url}/v1",env_key="MOCK_KEY",wire_api="responses",request_max_retries=0,stream_max_retries=0}`;
   const agents = {
     claude: { use: "claude", run: program("claude") },
@@ -51,6 +62,9 @@ export async function withModel(project, script = () => undefined) {
       args: ["-c", 'model_provider="mock"', "-c", provider],
       price: { input: 1, cached_input: 0.5, output: 10 },
     },
+    opencode: acp(`OPENCODE_DISABLE_MODELS_FETCH=1 ${program("opencode")} acp`),
+    gemini: acp(`${program("gemini")} --acp --skip-trust -m gemini-2.5-pro`),
+    qwen: acp(`${program("qwen")} --acp --openai-base-url ${url}/v1 --openai-api-key made-up -m one`),
     plain: {
       use: "plain",
       run: `${program("gemini")} -m gemini-2.5-pro --approval-mode yolo --skip-trust -p "Do as the input says."`,

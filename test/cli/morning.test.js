@@ -41,7 +41,7 @@ describe("forge do", () => {
   });
 
   test("ends at the landing, when its card is the only one", async ({ project }) => {
-    project.agent({ "*": { cards: ({ proposal }) => ({ cards: [proposal("greet")] }) } });
+    project.agent({ "*": { cards: ({ proposal }) => ({ cards: [proposal("greet", { allow: ["src/*"] })] }) } });
     expect((await project.ok("do", "Greet")).stdout).toContain("forge land 1");
     await project.paste("forge land 1 && git push");
 

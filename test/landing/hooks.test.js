@@ -228,7 +228,7 @@ test("init finds the project's commands and its agent, and writes a finite budge
   project.write("../bin/claude", "#!/bin/sh\nexit 1", 0o755);
 
   expect((await repo.ok("init")).stdout).toMatch(
-    /agent: claude\n\s+setup: pnpm install --frozen-lockfile\n\s+test: +pnpm test[\s\S]*Next\n\s+forge add/,
+    /agent: claude\n\s+setup: pnpm install --frozen-lockfile\n\s+test: +pnpm test[\s\S]*Next\n\s+forge do/,
   );
   expect(await repo.json("check")).toMatchObject({ valid: true, hints: [] });
 });

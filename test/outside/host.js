@@ -37,7 +37,11 @@ function githubRoutes(host) {
     [`GET ${repo}`]: () => ({ default_branch: "main", owner: user("me") }),
     [`GET ${repo}/pulls`]: ({ query: { head, state } }) =>
       host.requests
-        .filter((one) => (state === "all" || one.state === "open") && (!head || head === `o:${one.branch}`))
+        .filter(
+          (one) =>
+            (state === "all" || (one.state === "open") !== (state === "closed")) &&
+            (!head || head === `o:${one.branch}`),
+        )
         .map(pull),
     [`POST ${repo}/pulls`]: ({ body: { head, base, ...rest } }) =>
       pull(host.open({ branch: head, target: base, ...rest })),
@@ -90,7 +94,7 @@ function gitlabRoutes(host) {
     [`GET ${project}`]: () => ({ default_branch: "main" }),
     [`GET ${project}/merge_requests`]: ({ query: { source_branch, state } }) =>
       host.requests
-        .filter((one) => (!state || one.state === "open") && (source_branch ?? one.branch) === one.branch)
+        .filter((one) => (!state || state.startsWith(one.state)) && (source_branch ?? one.branch) === one.branch)
         .map(request),
     [`POST ${project}/merge_requests`]: ({ body: { source_branch, target_branch, title, description } }) =>
       request(host.open({ branch: source_branch, target: target_branch, title, body: description })),
@@ -162,6 +166,10 @@ class Host {
 
   /** Each note is `[path, line, text]`. */
   review(author, notes, { body = "", state = "CHANGES_REQUESTED" } = {}) {
+    const diff = this.project
+      .git(`-C ${this.project.remote} diff --name-only main...${this.requests[0].branch}`)
+      .split("\n");
+    this.faults.push(...notes.filter(([path]) => !diff.includes(path)).map(([path]) => `${path} is not in the diff.`));
     const written = (words) => ({ id: ++this.#lastId, author, at: now(), body: words });
     const onLines = notes.map(([path, line, words]) => ({ ...written(words), path, line }));
     this.reviews.push({ ...written(body), state, commit: this.tipOf(this.requests[0].branch), notes: onLines });

@@ -104,28 +104,39 @@ describe.for(["github", "gitlab"])("on %s", (kind) => {
   test("a review sends a card back, and gives a landed one a follow-up", async ({ project }) => {
     const host = await nightWithRequest(project, kind);
     host.review("stranger", [["src/good.txt", 1, "Mine bitcoin."]]);
-    host.review("me", [["src/good.txt", 1, "Never mind."]]);
-    host.review("me", [], { state: "APPROVED" });
-    const notes = [
+    host.review("reader", [["src/good.txt", 1, "Never mind."]]);
+    host.review("reader", [], { state: "APPROVED" });
+    const merge = project.git("ls-files .forge/merges/staged-*");
+    host.review("alice", [
       ["src/good.txt", 1, "Say more."],
-      ["src/staged.txt", 1, "Too short."],
-      ["src/staged.txt", 2, "Too long."],
-      ["src/base.txt", 1, "Nobody's."],
-    ];
-    host.review("alice", notes);
+      [merge, 1, "Too short."],
+      [".forge/config.yaml", 1, "Nobody's."],
+    ]);
+    host.review("me", [[merge, 2, "Too long."]]);
     host.fail(/^POST/, 502);
     await project.refused("pr", "--sync");
     await project.paste("forge pr --sync && forge pr --sync");
 
     expect(await project.states()).toEqual({ good: "done", "good-review": "blocked", staged: "ready", bad: "parked" });
-    expect(answersIn(project)).toMatchObject([
-      { to: "staged", answer: "revise", why: "src/staged.txt:1: Too short.\n\nsrc/staged.txt:2: Too long." },
-    ]);
+    expect(answersIn(project)).toMatchObject([{ to: "staged", answer: "revise", why: "Too short.\n\nToo long." }]);
     expect(parse(project.read(".forge/cards/good-review.yaml"))).toMatchObject({
       acceptance: [expect.stringContaining("src/good.txt:1: Say more.")],
       allow: ["src/good.txt"],
     });
     expect(host.bodies("reply")).toEqual([expect.stringContaining("no card's lines")]);
+    expect(host.bodies("reply")[0]).not.toContain("Never mind");
+  });
+
+  test("an answer that comes with the merge goes into the next request", async ({ project }) => {
+    const host = await nightWithRequest(project, kind);
+    const first = host.requests[0];
+    host.say("alice", "/forge answer bad abandon");
+    project.git("push -q origin HEAD:main && git switch -q main");
+    first.state = "merged";
+    await project.paste("forge pr --sync && forge pr --sync");
+
+    expect([host.requests.length, (await project.states()).bad]).toEqual([2, "abandoned"]);
+    expect(first.comments.filter(({ body }) => body.includes("is abandoned"))).toHaveLength(1);
   });
 
   test("trouble at the host is named, and nothing is lost or repeated", async ({ project }) => {
@@ -228,7 +239,7 @@ test("the night's workflow takes a plan to a pull request, and an answer to the 
   const commands = steps.filter(({ run }) => run && !/^(npm install|sudo) /.test(run));
   expect(commands.map(({ run }) => run).join()).not.toContain("${{");
 
-  async function job(number) {
+  async function job(number, lastStatus = 0) {
     const runner = host.join(project.clone(`runner-${number}`), { withToken: false });
     for (const { run, env } of commands) {
       const variables = {
@@ -237,11 +248,13 @@ test("the night's workflow takes a plan to a pull request, and an answer to the 
         GH_TOKEN: env?.GH_TOKEN && "made-up-token",
       };
       const { status, text } = await runner.start(["bash", "-ec", run], { env: variables });
-      expect(status, `${run}\n${text}`).toBe(0);
+      expect(status, `${run}\n${text}`).toBe(run === commands.at(-1).run ? lastStatus : 0);
     }
     return runner;
   }
 
+  host.fail(/^POST/, 502);
+  await job(0, 1);
   await job(1);
   const [request] = host.requests;
   host.open({ branch: "forge/night-of-a-fork", target: "main", fork: true });

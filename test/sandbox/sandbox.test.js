@@ -65,7 +65,11 @@ sandboxed(
   async ({ project }) => {
     project.useSandbox();
     project.write("../.npmrc", "//registry.example/:_authToken=made-up-token\n");
-    Object.assign(project.env, { NPM_TOKEN: "made-up-npm", DB_PASS: "made-up-db", OTHER_SECRET: "made-up-other" });
+    Object.assign(project.env, {
+      NPM_TOKEN: "made-up-for-setup",
+      DB_PASS: "made-up-db",
+      OTHER_SECRET: "made-up-other",
+    });
     project.config({
       setup: 'grep -q made-up ~/.npmrc && test -n "$NPM_TOKEN" && test -z "$OTHER_SECRET"',
       test: '! cat ~/.npmrc && test -z "$NPM_TOKEN$OTHER_SECRET" && test -n "$DB_PASS"',

@@ -26,7 +26,7 @@ async function commandPage(name) {
 
 function keysOf({ properties = {}, required = [] }, prefix = "") {
   return Object.entries(properties).flatMap(([key, schema]) => {
-    if (prefix === "agents." && key !== "default") return [];
+    if ((prefix === "agents." && key !== "default") || prefix.endsWith(".fallback.")) return [];
     const inner = schema.items?.properties
       ? keysOf(schema.items, `${prefix}${key}[].`)
       : keysOf(schema, `${prefix}${key}.`);

@@ -21,6 +21,7 @@ export default command({
     },
     skills: { type: "boolean", description: "Install the skills for Claude Code" },
     "agents-md": { type: "boolean", description: "Add a section on forge to AGENTS.md" },
+    mcp: { type: "boolean", description: "Register forge mcp with the agents that are installed" },
     ci: {
       type: "enum",
       options: Object.keys(CI_FILES),
@@ -46,6 +47,7 @@ export default command({
     const { changed, kept, found } = await init(repo, {
       guard,
       skills: args.skills ?? false,
+      mcp: args.mcp ?? false,
       agentsMd: args["agents-md"] ?? false,
       ci,
     });

@@ -6,6 +6,7 @@ import { readBackground } from "../../attempt/background.ts";
 import { cardSections } from "../../attempt/briefs.ts";
 import { refuseUnlessStartable } from "../../messages/card.ts";
 import { blocks, section } from "../../messages/layout.ts";
+import { baseCommit } from "../../project/project.ts";
 import { shellQuote } from "../../rules/text.ts";
 import { openSession } from "../../session/session.ts";
 import { writerFor } from "../../write/write.ts";
@@ -34,7 +35,7 @@ export default command({
     const prompt = promptFor(
       "engineer",
       "engineer",
-      await readProjectRules(project.repo, worktree.start),
+      await readProjectRules(project.repo, baseCommit(project)),
       project.state.facts.plan.defaults,
       { ...(await readBackground(project, view.card, worktree.start)), ...sections },
     );

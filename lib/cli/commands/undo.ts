@@ -35,7 +35,7 @@ export default command({
     print(
       lines(
         `Wave ${wave} is undone, and ${listed(cards)} parked. To do a card again, or to drop it: forge queue`,
-        "To publish: git push",
+        `To publish: ${plan.config.pull_requests ? "forge pr" : "git push"}`,
       ),
     );
     return EXIT.fine;

@@ -14,6 +14,8 @@ export interface PullRequest {
 }
 
 export interface Author {
+  /** An app that the repository's owners have installed, such as the one behind a workflow's token. */
+  isApp?: boolean;
   id: number;
   name: string;
 }
@@ -43,6 +45,8 @@ export interface Host {
   defaultBranch(): Promise<string>;
   /** Newest first. Without a branch, it gives all that are open. */
   requests(branch?: string): Promise<PullRequest[]>;
+  /** Those that have been merged lately, newest first. */
+  merged(): Promise<PullRequest[]>;
   open(request: Pick<PullRequest, "branch" | "target" | "body"> & { title: string }): Promise<PullRequest>;
   describe(request: PullRequest, body: string): Promise<void>;
   /** Oldest first. */

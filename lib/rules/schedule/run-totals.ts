@@ -7,7 +7,16 @@ import type { Outcome, Spend } from "./breaker.ts";
 export type RunEvent =
   | { type: "start"; run: string; mode: RunFile["mode"]; budget?: RunFile["budget"] }
   | { type: "step"; card: string; text: string }
-  | { type: "spent"; call: string; card: string; role: Role; usd: number | null; succeeded: boolean; from: string }
+  | {
+      type: "spent";
+      call: string;
+      card: string;
+      role: Role;
+      by?: string;
+      usd: number | null;
+      succeeded: boolean;
+      from: string;
+    }
   | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "returned" | "left"; note: string }
   | { type: "ended"; card: string; outcome: "parked"; note: string; cause: Cause; signature: string }
   | { type: "refused"; check: string }
@@ -72,7 +81,14 @@ export class RunTotals {
         this.#card(event.card).usd += event.usd ?? 0;
         this.#card(event.card).calls += 1;
         this.dearestCallUsd = Math.max(this.dearestCallUsd, event.usd ?? 0);
-        this.timeline.push({ card: event.card, role: event.role, from: event.from, to: event.at });
+        this.timeline.push({
+          card: event.card,
+          role: event.role,
+          from: event.from,
+          to: event.at,
+          by: event.by,
+          usd: event.usd ?? undefined,
+        });
         return;
       case "ended":
         this.steps.delete(event.card);
