@@ -1,7 +1,8 @@
 // The git commands that the gate prints, and never runs.
-import { messageFor } from "../attempt/receipt.ts";
+
 import type { FileChange } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
+import { messageFor } from "../messages/commit.ts";
 import type { Project } from "../project/project.ts";
 import type { GateReport } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";

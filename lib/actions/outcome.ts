@@ -3,12 +3,13 @@
 
 import type { Attempt } from "../attempt/attempt.ts";
 import { unfitContents } from "../attempt/contents.ts";
-import { commitWithReceipt, messageFor, receiptFor, trailOf } from "../attempt/receipt.ts";
+import { commitWithReceipt, receiptFor, trailOf } from "../attempt/receipt.ts";
 import type { Pass } from "../attempt/rounds.ts";
 import { makeCommit } from "../git/commits.ts";
 import { isGitTrouble } from "../git/git.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import { asEdit, editTree } from "../git/trees.ts";
+import { messageFor } from "../messages/commit.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import type { Effect } from "../rules/effects.ts";

@@ -44,7 +44,13 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
   let tree = attempt.staged ?? (await stageWork(repo, worktree, scope.allow));
   // The hook needs what `setup` installs. If that fails, the checks will say so.
   if (attempt.staged && preCommitHook(runner)) await setUp(runner, worktree, tree);
-  const hook = await runPreCommit(runner, worktree);
+  let hook = await runPreCommit(runner, worktree);
+  if (hook && !hook.check.ok) {
+    // Many hooks mend a file and then fail. A person would stage that, and commit again.
+    const mended = await stagePaths(repo, worktree, hook.staged);
+    if (mended !== tree) hook = await runPreCommit(runner, worktree);
+    tree = mended;
+  }
   if (hook && !hook.check.ok) return { tree, failed: hook.check };
   if (hook) {
     tree = await stagePaths(repo, worktree, hook.staged);

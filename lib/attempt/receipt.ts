@@ -5,6 +5,7 @@ import { makeCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { editTree } from "../git/trees.ts";
+import { messageFor } from "../messages/commit.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Config, ReceiptFile } from "../rules/generated/formats.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
@@ -12,7 +13,7 @@ import type { Trail } from "../rules/review/failure.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
-import { oneLine, plain, tail } from "../rules/text.ts";
+import { plain, tail } from "../rules/text.ts";
 import { receiptPath } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
 import type { Attempt } from "./attempt.ts";
@@ -77,19 +78,6 @@ export function receiptFor(
     isolation: runner.isolation.is === "sandbox" ? "sandbox" : "none",
     proof,
   });
-}
-
-/** The subject and the trailer. No text of a card can pass for a second trailer. */
-export function messageFor(
-  { commit_message }: Config,
-  { id, title, goal = title, wave }: Card,
-  prefix = "",
-): [string, string] {
-  const values: Record<string, string> = { id, title, goal: oneLine(goal, 1000), wave: String(wave ?? "") };
-  const text = commit_message.replace(/\{(\w+)\}/g, (typed, name) =>
-    Object.hasOwn(values, name) ? (values[name] ?? "") : typed,
-  );
-  return [`${prefix}${text.replaceAll("Forge-Card:", "Forge-Card")}`, `Forge-Card: ${id}`];
 }
 
 export async function commitWithReceipt(

@@ -1,6 +1,6 @@
 // Draft cards from another tool's tasks. A card that was imported once is never written again.
 
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { openHost } from "../hosts/open-host.ts";
 import { readText } from "../os/files.ts";
@@ -60,6 +60,12 @@ export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
   const path = given ?? findSource(root, tool);
   if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
+  const wantsFile = /\.jsonl?$/.test(places[0] ?? "");
+  if (statSync(path).isDirectory() ? wantsFile : !wantsFile && !(tool === "speckit" && path.endsWith(".md")))
+    refuse(
+      `${path} is a ${wantsFile ? "folder" : "file"}.`,
+      `Give a ${wantsFile ? "file" : "folder"} such as ${places[0]}.`,
+    );
   return withSources(root, tool, read(path));
 }
 

@@ -10,6 +10,7 @@ import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import { worktreeHome } from "../worktrees/pool.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
+import { branchProblems, commitMessageProblems, filterProblems } from "./repository.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
 export const CARD_ROLES: readonly Role[] = ["engineer", "reviewer", "manager"];
@@ -71,9 +72,11 @@ export async function preflight(
   const runner = await openCommandRunner(repo, config, (text) => warnings.push(text), abort);
   const { isolation } = runner;
   const unsafe = isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [];
+  refuseAny(await filterProblems(runner, base));
   const found = await Promise.all([
     attended || unsafe.length === 0 ? agentProblems(runner, base, roles) : [],
     commitProblems(repo, base),
+    branchProblems(repo),
     usesGuard(config, roles) ? canaryProblems(repo) : [],
   ]);
   refuseAny([...(attended ? [] : [...unsafe, ...cost]), ...found.flat()]);
@@ -81,6 +84,10 @@ export async function preflight(
   const hasWork = (expectsWork || [...state.cards.values()].some(({ live }) => live)) && roles.includes("engineer");
   const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
+  const toCommit = roles.includes("engineer")
+    ? [...state.cards.values()].flatMap(({ live, card }) => (live ? card : []))
+    : [];
+  refuseAny(await commitMessageProblems(runner, base, toCommit));
   const paid = roles.some((role) => programFor(config, role));
   const tolerated = [...unsafe, ...(paid ? cost : [])].map(({ problem }) => problem);
   return [...tolerated, ...billingWarnings(config, roles), ...trial.warnings, ...warnings];

@@ -1,4 +1,6 @@
 // From bytes to a YAML document, or to problems that a person can act on.
+
+import { isUtf8 } from "node:buffer";
 import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
 import { LIMITS } from "../rules/limits.ts";
 import { type Problem, Refusal } from "../rules/refusal.ts";
@@ -7,7 +9,7 @@ export const lineAt = (text: string, offset: number): number => text.slice(0, of
 
 export function decode(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
-  const bad = text.search(/[\0\ufffd]/);
+  const bad = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
   if (bad >= 0)
     throw new Refusal({ line: lineAt(text, bad), problem: "This is not UTF-8 text.", cure: "Save the file as UTF-8." });
   return text;

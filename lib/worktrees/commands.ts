@@ -135,14 +135,19 @@ export async function* runChecks(runner: CommandRunner, worktree: Worktree, comm
 export const preCommitHook = ({ hooks }: CommandRunner): string | undefined =>
   [join(hooks, "pre-commit")].find(isExecutable);
 
+/** husky's hook calls the file of the same name one folder up. */
+export const hookGrant = ({ hooks }: CommandRunner, name: string): Grant => ({
+  name: `The ${name} hook`,
+  as: "check",
+  read: [hooks.replace(/(?<=\/\.husky)\/_$/, ""), join(hooks, name)],
+});
+
 /** Runs the project's pre-commit hook, if it has one. Returns its result, and the paths that it has left staged. */
 export async function runPreCommit(runner: CommandRunner, worktree: Worktree) {
-  const { repo, hooks, isolation } = runner;
+  const { repo, isolation } = runner;
   const hook = preCommitHook(runner);
   if (!hook) return undefined;
-  // husky's hook calls the file of the same name one folder up.
-  const read = [hooks.replace(/(?<=\/\.husky)\/_$/, ""), hook];
-  const result = await runIn(runner, worktree, [hook], { name: "The pre-commit hook", as: "check", read });
+  const result = await runIn(runner, worktree, [hook], hookGrant(runner, "pre-commit"));
   const env = isolation.is === "sandbox" ? { GIT_INDEX_FILE: join(privateGitOf(worktree), "index") } : {};
   const staged = await gitList(
     placeOf(repo, worktree),

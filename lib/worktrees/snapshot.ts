@@ -96,6 +96,8 @@ async function treeWith(place: Place, paths: readonly string[]): Promise<string>
 /** Stages all that differs from the worktree's start, whatever the agent itself staged or committed. Returns the tree. */
 export async function stageWork(repo: Repo, worktree: Worktree, allow: readonly string[]): Promise<string> {
   const place = placeOf(repo, worktree);
+  // The agent and its children have ended, so a lock here is that of a git which died.
+  rmSync(join(place.pinned, "index.lock"), { force: true });
   if (readText(join(place.pinned, "HEAD"))?.trim() !== worktree.start)
     await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
   await git(place, ["read-tree", "--reset", worktree.start]);

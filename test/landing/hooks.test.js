@@ -243,6 +243,7 @@ test("doctor proves the set-up, and notices hooks that do not fire", async ({ pr
     ✓ pre-push fires
     ✓ post-merge fires
     ✓ the agents start
+    ✓ the agents have a login
     ✓ the budget is finite
     ✓ the guard denies its canary
     ✓ a worktree can be set up, and base is green there

@@ -192,3 +192,30 @@ test.for([
   expect((await project.json("import")).cards).toMatchObject([{ title: expect.stringContaining("Audit") }]);
   expect((await project.json("import")).cards).toEqual([]);
 });
+
+test("nothing is dropped in silence, and no path is widened", async ({ project }) => {
+  const task = (id, title, body = "") => `---\nid: ${id}\ntitle: ${title}\n---\n## Description\n${body}`;
+  const marked =
+    "<!-- SECTION:DESCRIPTION:BEGIN -->\nWhy.\n## Background\nHistory.\n<!-- SECTION:DESCRIPTION:END -->\n";
+  const subtasks = [{ id: 1, title: "Step", details: "In detail." }];
+  project.write(".beads/issues.jsonl", jsonLines([{ id: "bd-1", title: "Odd", description: "Shows \ufffd." }]));
+  project.write("backlog/tasks/task-1.md", task("task-1", "Marked", marked));
+  project.write("backlog/drafts/draft-1.md", task("draft-1", "Drafted"));
+  project.write(".taskmaster/tasks/tasks.json", JSON.stringify({ tasks: [{ id: 1, title: "Stepped", subtasks }] }));
+  project.write(
+    "specs/x/tasks.md",
+    "## Phase 1: One\n- [ ] T1 Run go test ./... and ./\n##\u00a0Phase\u00a02: Two\n- [ ] T2 Edit src/b.go\n",
+  );
+  await project.ok("import");
+
+  expect(await cardsOf(project)).toMatchObject({
+    odd: { goal: expect.stringContaining("Shows") },
+    marked: { goal: "Why.\n## Background\nHistory." },
+    drafted: { draft: true },
+    stepped: { notes: "- Step\n  In detail." },
+    one: { allow: [] },
+    two: { allow: ["src/b.go"] },
+  });
+  expect(await project.refused("import", "beads", ".beads")).toContain("is a folder");
+  expect(await project.refused("import", "backlog", "backlog/tasks/task-1.md")).toContain("is a file");
+});

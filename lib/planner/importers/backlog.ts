@@ -30,7 +30,10 @@ function readYaml(file: string, text: string): Record<string, unknown> {
 const keyOf = (id: unknown) =>
   /\d+(\.\d+)*$/.exec(asText(id))?.[0].split(".").map(Number).join(".") ?? asText(id).toLowerCase();
 
-function sectionOf(body: string, heading: string): string {
+/** A section stands between its markers, where it can have headings of its own. Older tasks have only the heading. */
+function sectionOf(body: string, marker: string, heading: string): string {
+  const marked = new RegExp(`<!-- *${marker}:BEGIN *-->(.*?)<!-- *${marker}:END *-->`, "s").exec(body)?.[1];
+  if (marked !== undefined) return marked.trim();
   const sections = body.replace(/<!--[\s\S]*?-->/g, "").split(/^## +/m);
   return (
     sections
@@ -49,9 +52,12 @@ function readTask(file: string, isFinished: (status: string) => boolean): Task {
   return {
     key,
     title,
-    goal: sectionOf(body, "description"),
-    notes: paragraphs(sectionOf(body, "implementation plan"), sectionOf(body, "implementation notes")),
-    acceptance: itemsIn(sectionOf(body, "acceptance criteria")),
+    goal: sectionOf(body, "SECTION:DESCRIPTION", "description"),
+    notes: paragraphs(
+      sectionOf(body, "SECTION:PLAN", "implementation plan"),
+      sectionOf(body, "SECTION:NOTES", "implementation notes"),
+    ),
+    acceptance: itemsIn(sectionOf(body, "AC", "acceptance criteria")),
     allow: asList(fields.modified_files).map(asText),
     priority: asText(fields.priority),
     needs: asList(fields.dependencies).map(keyOf).filter(Boolean),
@@ -74,6 +80,13 @@ export const backlog: Importer = {
     return [
       ...tasksIn("tasks", (status) => status === "done" || (last !== "" && status === last)),
       ...tasksIn("completed", () => true),
+      // These are numbered apart from the tasks.
+      ...tasksIn("drafts", () => false).map((task) => ({ ...task, key: `draft-${task.key}` })),
+      ...tasksIn("archive/tasks", () => false).map((task) => ({
+        ...task,
+        key: `archived-${task.key}`,
+        leftOut: "archived",
+      })),
     ];
   },
 };

@@ -15,6 +15,7 @@ const labelled = (phase: string, label: string) =>
 function phasesIn(file: string): Task[] {
   const tasks: Task[] = [];
   for (const phase of readSource(file)
+    .replace(/\p{Zs}/gu, " ")
     .replace(/^ *```[\s\S]*?^ *```|<!--[\s\S]*?-->/gm, "")
     .split(/^## +/m)) {
     const [, number, title = ""] = /^Phase +([\w.]+)\s*[:–-]?\s*(.*)/i.exec(phase) ?? [];
@@ -23,8 +24,10 @@ function phasesIn(file: string): Task[] {
     const open = lines.filter(([, box]) => box === " ").map(([, , text = ""]) => text.trim());
     const paths = open
       .flatMap((text) => text.match(PATH) ?? [])
+      .filter((path) => !path.endsWith("/..."))
       .map((path) => path.replace(/\.+$/, ""))
-      .filter((path) => /\.\w+$|\/$/.test(path));
+      // The whole repository, as in `go test ./...`, is no path of a card's.
+      .filter((path) => /\.\w+$|\/$/.test(path) && /\w/.test(path));
     const checkpoint = labelled(phase, "Checkpoint");
     const before = tasks.findLast(({ leftOut }) => !leftOut);
     const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || `Phase ${number}`;

@@ -26,7 +26,10 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
     notes: paragraphs(
       task.details,
       steps
-        .map(({ title, description }) => `- ${[title, description].map(asText).filter(Boolean).join(": ")}`)
+        .map(({ title, description, details, testStrategy }) => {
+          const head = [title, description].map(asText).filter(Boolean).join(": ");
+          return `- ${[head, details, testStrategy].map(asText).filter(Boolean).join("\n").replaceAll("\n", "\n  ")}`;
+        })
         .join("\n"),
     ),
     acceptance: [asText(task.testStrategy)].filter(Boolean),

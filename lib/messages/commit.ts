@@ -1,0 +1,16 @@
+import type { Config } from "../rules/generated/formats.ts";
+import type { Card } from "../rules/state/facts.ts";
+import { oneLine } from "../rules/text.ts";
+
+/** The subject and the trailer. No text of a card can pass for a second trailer. */
+export function messageFor(
+  { commit_message }: Config,
+  { id, title, goal = title, wave }: Card,
+  prefix = "",
+): [string, string] {
+  const values: Record<string, string> = { id, title, goal: oneLine(goal, 1000), wave: String(wave ?? "") };
+  const text = commit_message.replace(/\{(\w+)\}/g, (typed, name) =>
+    Object.hasOwn(values, name) ? (values[name] ?? "") : typed,
+  );
+  return [`${prefix}${text.replaceAll("Forge-Card:", "Forge-Card")}`, `Forge-Card: ${id}`];
+}

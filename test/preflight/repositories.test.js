@@ -1,0 +1,62 @@
+// Repositories as they really are. Each works, or is refused before anyone is paid.
+import { expect } from "vitest";
+import { test } from "../support/project.js";
+
+const hook = (project, name, script) => project.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
+
+async function refusal(project) {
+  project.cards({ a: {} });
+  const text = await project.refused("run", "autonomy");
+  expect(project.calls()).toEqual([]);
+  return text;
+}
+
+test("a file that was committed with CRLF before .gitattributes came is not the card's change", async ({ project }) => {
+  project.commit({ "old.txt": "one\r\ntwo\r\n" });
+  project.write(".gitattributes", "*.txt text eol=lf\n");
+  project.git("add .gitattributes && git commit -qm Normalise");
+  await project.night({ a: {} });
+
+  expect((await project.json("show", "a")).receipt.files).toEqual(["src/a.txt"]);
+});
+
+test("a branch called forge is refused, with a cure that works", async ({ project }) => {
+  project.git("branch forge");
+  await project.paste(/git branch.*/.exec(await refusal(project))[0]);
+  await project.night({});
+});
+
+test("a filter whose key is in the git folder is refused", async ({ project }) => {
+  const filter = `'test -f "$(git rev-parse --git-dir)/key" && cat'`;
+  project.write(".git/key", "");
+  project.git(
+    `config filter.crypt.smudge ${filter} && git config filter.crypt.clean ${filter} && git config filter.crypt.required true`,
+  );
+  project.commit({ ".gitattributes": "secret.txt filter=crypt\n", "secret.txt": "Hidden.\n" });
+
+  expect(await refusal(project)).toMatch(/No worktree can be made[\s\S]*crypt/);
+});
+
+test("a commit-msg hook is obeyed", async ({ project }) => {
+  hook(project, "commit-msg", 'grep -q "^feat: " "$1"');
+  expect(await refusal(project)).toMatch(/The message: Do a[\s\S]*commit_message/);
+
+  project.config({ commit_message: "feat: {title}" });
+  await project.night({});
+});
+
+test("a pre-commit hook that reformats a file and fails costs no round", async ({ project }) => {
+  hook(project, "pre-commit", "grep -q tidy src/a.txt || { echo tidy > src/a.txt; exit 1; }");
+  await project.night({ a: {} });
+
+  expect([project.calls("engineer").length, project.git("show forge/wave-1:src/a.txt")]).toEqual([1, "tidy"]);
+});
+
+test("the lock of a git that died in the worktree is cleared", async ({ project }) => {
+  project.agent({
+    a: { engineer: ({ sh, work }) => work() ?? void sh('touch "$(git rev-parse --git-dir)/index.lock"') },
+  });
+  await project.night({ a: {} });
+
+  expect(project.calls("engineer").length).toBe(1);
+});
