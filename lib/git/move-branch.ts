@@ -6,6 +6,7 @@ import { namesIn, readJson, readText, unlessMissing, writeWhole } from "../os/fi
 import { listed } from "../rules/text.ts";
 import { git, gitList, nulJoined, type Place, tryGit } from "./git.ts";
 import { changesBetween, type FileChange, GITLINK } from "./objects.ts";
+import { headRefIn } from "./ref-storage.ts";
 import { branchRef, commitOf } from "./refs.ts";
 import { localPath, type Repo } from "./repo.ts";
 import { asEdit, editTree } from "./trees.ts";
@@ -26,7 +27,7 @@ const gitDirsOf = ({ common }: Repo) => [
 ];
 
 export const isCheckedOut = (repo: Repo, branch: string): boolean =>
-  gitDirsOf(repo).some((gitDir) => readText(join(gitDir, "HEAD"))?.trim() === `ref: ${branchRef(branch)}`);
+  gitDirsOf(repo).some((gitDir) => headRefIn(repo, gitDir) === branchRef(branch));
 
 function operationOn(repo: Repo, branch: string): string | undefined {
   for (const gitDir of gitDirsOf(repo)) {
@@ -34,7 +35,7 @@ function operationOn(repo: Repo, branch: string): string | undefined {
     if (holds("rebase-merge/head-name", branchRef(branch)) || holds("rebase-apply/head-name", branchRef(branch)))
       return "rebase";
     if (holds("BISECT_START", branch)) return "bisect";
-    if (!holds("HEAD", `ref: ${branchRef(branch)}`)) continue;
+    if (headRefIn(repo, gitDir) !== branchRef(branch)) continue;
     const open = Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)));
     if (open) return open[1];
   }

@@ -221,11 +221,28 @@ class Walk {
   }
 }
 
+/** The parser would take seconds to give up on such a line. */
+function isTooDeep(line: string): boolean {
+  let depth = 0;
+  for (const [bracket] of line.matchAll(/[(){}]/g)) {
+    depth = "({".includes(bracket) ? depth + 1 : Math.max(depth - 1, 0);
+    if (depth > LIMITS.commandDepth) return true;
+  }
+  return false;
+}
+
 export function shellActions(line: string, around: Surroundings): Action[] {
   if (line.length > LIMITS.commandLength)
     return [
       forbidden(
         `The command is longer than ${LIMITS.commandLength} characters`,
+        "Write long text to a file with the file tools.",
+      ),
+    ];
+  if (isTooDeep(line))
+    return [
+      forbidden(
+        `The command nests more than ${LIMITS.commandDepth} brackets`,
         "Write long text to a file with the file tools.",
       ),
     ];

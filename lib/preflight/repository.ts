@@ -1,12 +1,10 @@
 // What it is about a repository that would park every card.
 
-import { join } from "node:path";
 import { gitConfig, isGitTrouble } from "../git/git.ts";
 import { branchRef, readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { messageFor } from "../messages/commit.ts";
 import { indent } from "../messages/layout.ts";
-import { isExecutable } from "../os/which.ts";
 import type { Problem } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { oneLine, tail } from "../rules/text.ts";
@@ -14,6 +12,7 @@ import { CONFIG } from "../store/layout.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { hookGrant, runIn } from "../worktrees/commands.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
+import { hooksScript } from "../worktrees/project-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
 
 /** git cannot have a branch, and others whose names go on from its name. */
@@ -42,7 +41,7 @@ export async function filterProblems(runner: CommandRunner, base: string): Promi
 
 const MOST_MESSAGES = 20;
 const TRY_EACH =
-  'file=$(mktemp); for message; do printf "%s\\n" "$message" > "$file"; "$0" "$file" || { echo "The message: $message"; exit 1; }; done';
+  'file=$(mktemp); for message; do printf "%s\\n" "$message" > "$file"; sh -c "$0" commit-msg "$file" || { echo "The message: $message"; exit 1; }; done';
 
 /** forge makes its commits without hooks, so the project's commit-msg hook is shown the cards' messages beforehand. */
 export async function commitMessageProblems(
@@ -50,8 +49,8 @@ export async function commitMessageProblems(
   base: string,
   cards: readonly Card[],
 ): Promise<Problem[]> {
-  const hook = join(runner.hooks, "commit-msg");
-  if (cards.length === 0 || !isExecutable(hook)) return [];
+  const hook = hooksScript(runner, "commit-msg");
+  if (cards.length === 0 || !hook) return [];
   const messages = cards.slice(0, MOST_MESSAGES).map((card) => messageFor(runner.config, card).join("\n\n"));
   const { ok, output } = await withWorktree(runner, { start: base }, async (worktree) => {
     await setUp(runner, worktree, base);

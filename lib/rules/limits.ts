@@ -8,6 +8,7 @@ export const LIMITS = {
   globLength: 500,
   globStars: 10,
   globAlternatives: 256,
+  commandDepth: 500,
   commandLength: 256 * 1024,
   guardEventBytes: 16 * 1024 * 1024,
   agentOutputBytes: 64 * 1024 * 1024,

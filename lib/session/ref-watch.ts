@@ -4,15 +4,15 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { committerAt } from "../agents/call.ts";
 import { tryGit } from "../git/git.ts";
+import { movesOf, usesReftable } from "../git/ref-storage.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
-import { readText, unlessMissing } from "../os/files.ts";
+import { unlessMissing } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
+import { unique } from "../rules/lists.ts";
 import { listed } from "../rules/text.ts";
 import { cardBranch, savedRef } from "../store/layout.ts";
-
-const reflogOf = (repo: Repo, ref: string) => (readText(join(repo.common, "logs", ref)) ?? "").trimEnd().split("\n");
 
 const NO_COMMIT = "0".repeat(40);
 
@@ -21,8 +21,22 @@ async function putBack(repo: Repo, ref: string, was: string, is: string | undefi
   await tryGit(repo, ["update-ref", "-m", "forge", ref, was, is ?? NO_COMMIT]);
 }
 
-/** Puts back the person's branches that this worktree's agent moved last. Returns what it did, if anything. */
-export async function undoAgentMoves(repo: Repo, worktree: Worktree): Promise<string | undefined> {
+/** The branches that the worktree's agent may have moved. */
+async function suspectBranches(repo: Repo, worktree: Worktree): Promise<string[]> {
+  if (usesReftable(repo)) {
+    const args = [
+      "log",
+      "--walk-reflogs",
+      "--no-show-signature",
+      "--format=%gn%x09%gd",
+      "--exclude=forge/card/*",
+      "--branches",
+    ];
+    const own = (await tryGit(repo, args)).text
+      .split("\n")
+      .filter((row) => row.startsWith(`${committerAt(worktree)}\t`));
+    return unique(own.map((row) => row.replace(/^.*\t|@\{.*/g, "")));
+  }
   const heads = join(repo.common, "logs/refs/heads");
   const since = Date.parse(worktree.child?.call?.from ?? "") - 2000;
   // forge's own card branches can be many, and the run itself watches those.
@@ -31,15 +45,19 @@ export async function undoAgentMoves(repo: Repo, worktree: Worktree): Promise<st
       const name = join(folder, entry.name);
       return name === "forge/card" ? [] : entry.isDirectory() ? names(name) : [name];
     });
+  return names("").filter((name) => (statSync(join(heads, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > since);
+}
+
+/** Puts back the person's branches that this worktree's agent moved last. Returns what it did, if anything. */
+export async function undoAgentMoves(repo: Repo, worktree: Worktree): Promise<string | undefined> {
   const moved: string[] = [];
-  for (const name of names("")) {
-    if (!((statSync(join(heads, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > since)) continue;
-    const entries = reflogOf(repo, `refs/heads/${name}`);
-    const own = entries.slice(entries.findLastIndex((entry) => !entry.includes(` ${committerAt(worktree)} <`)) + 1);
-    const [was, is] = [own[0]?.slice(0, 40), own.at(-1)?.slice(41, 81)];
+  for (const name of await suspectBranches(repo, worktree)) {
+    const moves = await movesOf(repo, branchRef(name));
+    const own = moves.slice(moves.findLastIndex(({ by }) => by !== committerAt(worktree)) + 1);
+    const [was, is] = [own[0]?.from, own.at(-1)?.to];
     // A branch of its own making harms nobody.
-    if (!was || was === NO_COMMIT || was === is) continue;
-    await putBack(repo, `refs/heads/${name}`, was, is);
+    if (!was || was === is) continue;
+    await putBack(repo, branchRef(name), was, is);
     moved.push(name);
   }
   return moved.length > 0
@@ -52,7 +70,7 @@ export async function undoForeignMoves(before: Project, now: Project): Promise<s
   const { repo, refs, state } = now;
   const prefix = branchRef(cardBranch(""));
   async function isForgesMove(ref: string, card: string, was: string): Promise<boolean> {
-    if (refs.has(ref)) return reflogOf(repo, ref).at(-1)?.endsWith("\tforge") ?? false;
+    if (refs.has(ref)) return (await movesOf(repo, ref)).at(-1)?.message === "forge";
     if (state.facts.records.landed.has(card) || state.facts.passed.some(({ commit }) => commit === was)) return true;
     return (await tryGit(repo, ["show-ref", "--verify", savedRef(card, was)])).ok;
   }

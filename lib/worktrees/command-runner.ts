@@ -21,6 +21,7 @@ import { readNoPushing } from "./no-pushing.ts";
 import { worktreeHome } from "./pool.ts";
 import type { GitTemplate } from "./private-git.ts";
 import { readGitTemplate } from "./private-git.ts";
+import { readConfiguredHooks } from "./project-hooks.ts";
 
 // What all the children of one forge command have in common. It is found out once, when the first of them is due.
 
@@ -37,6 +38,7 @@ export interface CommandRunner {
   variables: Record<string, string>;
   /** The checkout's hooks. husky's folder is absent from a worktree, and there an agent could edit a hook. */
   hooks: string;
+  configuredHooks: Map<string, string[]>;
   /** Says in the card's log why its commands run, if that is not to judge its snapshot. */
   occasion?: string;
   abort?: AbortSignal;
@@ -90,10 +92,11 @@ export async function openCommandRunner(
   abort?: AbortSignal,
 ): Promise<CommandRunner> {
   await settleAbandonedWatches(repo, warn);
-  const [isolation, noPushing, hooks, secrets] = await Promise.all([
+  const [isolation, noPushing, hooks, configuredHooks, secrets] = await Promise.all([
     isolationOf(repo),
     readNoPushing(repo),
     hooksFolder(repo),
+    readConfiguredHooks(repo),
     readSecrets(repo, config),
   ]);
   const surroundings = readSurroundings(repo, secrets);
@@ -112,6 +115,7 @@ export async function openCommandRunner(
     machine,
     variables: { FORGE_SLOT: "0" },
     hooks,
+    configuredHooks,
     abort,
     warn,
   };

@@ -4,13 +4,13 @@ import { gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
+import { shell } from "../os/child.ts";
 import { timestamp } from "../os/clock.ts";
 import type { CommandResult } from "../os/command.ts";
 import { resultOf } from "../os/command.ts";
 import { writeWhole } from "../os/files.ts";
 import { openPipe } from "../os/pipe.ts";
 import { removeFolders } from "../os/remove.ts";
-import { isExecutable } from "../os/which.ts";
 import { logFolder } from "../project/journal.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf, noteWorktree } from "../project/worktree-notes.ts";
@@ -26,6 +26,7 @@ import type { CommandRunner } from "./command-runner.ts";
 import type { Grant } from "./exec.ts";
 import { exec, quartersOf } from "./exec.ts";
 import { privateGitOf } from "./private-git.ts";
+import { hooksScript } from "./project-hooks.ts";
 import { placeOf, restoreTracked } from "./snapshot.ts";
 
 // Running the project's own commands in a worktree.
@@ -132,8 +133,7 @@ export async function* runChecks(runner: CommandRunner, worktree: Worktree, comm
   }
 }
 
-export const preCommitHook = ({ hooks }: CommandRunner): string | undefined =>
-  [join(hooks, "pre-commit")].find(isExecutable);
+export const preCommitHook = (runner: CommandRunner): string | undefined => hooksScript(runner, "pre-commit");
 
 /** husky's hook calls the file of the same name one folder up. */
 export const hookGrant = ({ hooks }: CommandRunner, name: string): Grant => ({
@@ -147,7 +147,7 @@ export async function runPreCommit(runner: CommandRunner, worktree: Worktree) {
   const { repo, isolation } = runner;
   const hook = preCommitHook(runner);
   if (!hook) return undefined;
-  const result = await runIn(runner, worktree, [hook], hookGrant(runner, "pre-commit"));
+  const result = await runIn(runner, worktree, shell(hook), hookGrant(runner, "pre-commit"));
   const env = isolation.is === "sandbox" ? { GIT_INDEX_FILE: join(privateGitOf(worktree), "index") } : {};
   const staged = await gitList(
     placeOf(repo, worktree),

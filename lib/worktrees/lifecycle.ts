@@ -4,6 +4,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { readCommits, scratchCommit } from "../git/commits.ts";
 import { git, isGitTrouble, tryGit } from "../git/git.ts";
+import { usesReftable } from "../git/ref-storage.ts";
 import { commitOf, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { endProcess } from "../os/child.ts";
@@ -62,7 +63,8 @@ async function create(repo: Repo, worktree: Worktree, tree: string): Promise<voi
 async function reuse(repo: Repo, worktree: Worktree, tree: string): Promise<boolean> {
   const place = placeOf(repo, worktree);
   if (!existsSync(join(worktree.root, ".git")) || !existsSync(place.pinned)) return false;
-  writeWhole(join(place.pinned, "HEAD"), `${worktree.start}\n`);
+  if (usesReftable(repo)) await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
+  else writeWhole(join(place.pinned, "HEAD"), `${worktree.start}\n`);
   const { ok } = await tryGit(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
   return ok && !existsSync(join(worktree.root, ".gitmodules"));
 }

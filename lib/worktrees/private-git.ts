@@ -1,5 +1,6 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { usesReftable } from "../git/ref-storage.ts";
 import { readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
@@ -66,6 +67,7 @@ export function enterPrivateGit(repo: Repo, worktree: Worktree, { files }: GitTe
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   for (const name of ["HEAD", "index"])
     cpSync(join(placeOf(repo, worktree).pinned, name), join(folder, name), { preserveTimestamps: true });
+  if (usesReftable(repo)) writeFileSync(join(folder, "HEAD"), `${worktree.start}\n`);
   pointAt(worktree, folder);
 }
 

@@ -9,7 +9,7 @@ import { localPath, type Repo } from "../git/repo.ts";
 import { type Dirty, dirtyFiles } from "../git/status.ts";
 import type { Edit } from "../git/trees.ts";
 import { editTree } from "../git/trees.ts";
-import { readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
+import { peek, readJson, readText, unlessMissing, writeWhole } from "../os/files.ts";
 import { removeFolders } from "../os/remove.ts";
 import { noteFile, type Worktree } from "../project/worktree-notes.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
@@ -97,7 +97,7 @@ async function treeWith(place: Place, paths: readonly string[]): Promise<string>
 export async function stageWork(repo: Repo, worktree: Worktree, allow: readonly string[]): Promise<string> {
   const place = placeOf(repo, worktree);
   // The agent and its children have ended, so a lock here is that of a git which died.
-  rmSync(join(place.pinned, "index.lock"), { force: true });
+  peek(() => rmSync(join(place.pinned, "index.lock")));
   if (readText(join(place.pinned, "HEAD"))?.trim() !== worktree.start)
     await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
   await git(place, ["read-tree", "--reset", worktree.start]);

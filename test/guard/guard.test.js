@@ -214,3 +214,9 @@ test("a command agent that calls the guard gets its card's policy", async ({ pro
   expect((await project.night({ a: {} })).refusals).toEqual(["guard"]);
   expect(project.git("show forge/card/a:src/a.txt")).toBe("0\n2");
 });
+
+test("a command of absurd depth is refused by its limit, and not by a failure of the parser", async ({ project }) => {
+  const event = { tool_name: "Bash", tool_input: { command: "$(".repeat(50_000) }, cwd: project.root };
+
+  expect((await project.sh("forge guard", { input: JSON.stringify(event) })).stderr).toContain("nests more than 500");
+});

@@ -150,6 +150,10 @@ describe.for(Object.keys(BROWSERS))("in %s", (name) => {
     await go("#card-long");
     await shows(".diff", "wide");
     await page.type("textarea", "Half a no");
+    // Firefox scrolls to the caret a few frames after a key.
+    await page.evaluate(async () => {
+      for (let frame = 0; frame < 20; frame++) await new Promise(requestAnimationFrame);
+    });
     await page.evaluate(() => {
       scrollTo(0, 900);
       document.querySelector(".diff").scrollLeft = 300;

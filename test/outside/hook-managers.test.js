@@ -39,7 +39,7 @@ test.for(
   );
   repo.env.PATH += `:${TOOLS}`;
   for (const [path, text] of Object.entries(files)) repo.write(path, text, 0o755);
-  repo.config();
+  repo.config({ test: "true" });
   repo.commit();
   if (order === "before") await repo.paste(install);
   await repo.ok("init");

@@ -5,6 +5,7 @@ import { schemas } from "../../lib/rules/generated/compiled.js";
 import { fingerprint } from "../../lib/rules/plan/fingerprint.ts";
 import { canOverlap, matchesAny } from "../../lib/rules/plan/scope.ts";
 import { judgeReview } from "../../lib/rules/review/citations.ts";
+import { filesExecutedBy } from "../../lib/rules/review/test-files.ts";
 import { readinessOf } from "../../lib/rules/services/readiness.ts";
 import { CARD_STATES, CAUSES, MODES, STATIONS, WAITS } from "../../lib/rules/sets.ts";
 import { readyCards } from "../../lib/rules/state/startable.ts";
@@ -176,4 +177,12 @@ test.for([
   const readiness = history(cards, change);
 
   expect([readiness.level, readiness.lacks.join()]).toEqual([level, expect.stringContaining(lack)]);
+});
+
+test.for([
+  ["grep '2;' thing/lib.rs && grep -E \"a|f(\" other/a.js", []],
+  ["sh -c 'cd . && ./check.sh' && grep 'a|b' notes/a.md", ["check.sh"]],
+  ['test "$(./count.sh)" = 2', ["count.sh"]],
+])("a file that a check only reads is not taken for its script: %s", ([command, files]) => {
+  expect(filesExecutedBy(command).filter((file) => /\.\w+$/.test(file))).toEqual(files);
 });

@@ -48,21 +48,31 @@ const INTERPRETER = /^(source|(ba|da|z)?sh|node|tsx|ts-node|deno|bun|python[\d.]
 /** A program in one of these is what is being tested, unless its name says otherwise. */
 const isProduct = (path: string) => /^(src|lib|bin|app|cmd)\//.test(path) && !/test|check|verify|lint/i.test(path);
 
+const SEPARATORS = /[\n;&|()`]+/g;
+
+/** In quotes a separator is text, unless that text is itself a command. */
+const withPlainQuotes = (text: string) =>
+  text.replace(/(?<!-c )('[^'\n]*'|"(?![^"]*\$\()[^"\n]*")|'[^'\n]*'|"[^"\n]*"/g, (quoted, isText) =>
+    isText ? quoted.replace(SEPARATORS, "_") : quoted,
+  );
+
 /** The files that a shell text executes, as opposed to those that it only reads. */
 export function filesExecutedBy(text: string): string[] {
-  const files = text.split(/[\n;&|()`]+/).flatMap((simple) => {
-    const all = simple.replace(/["']/g, "").trim().replace(/^[@-]/, "").split(/\s+/);
-    const words = all.filter(
-      (word) => !/^(\w+=.*|!|exec|env|if|then|do|time|timeout|nice|xvfb-run|\d+[sm]?)$/.test(word),
-    );
-    if (words[0] === "make") return ["Makefile"];
-    const at = words.findIndex((word) => word !== "." && INTERPRETER.test(word.replace(/.*\//, "")));
-    if (at < 0) return words[0] === "." ? words.slice(1, 2) : words.slice(0, 1);
-    // With --test or -m, the files that follow are tests, which the globs find.
-    const args = words.slice(at + 1);
-    if (args.some((arg) => /^-(-test|m)$/.test(arg))) return [];
-    return args.filter((arg) => /^[^-].*(\/|\.\w+$)/.test(arg)).slice(0, 1);
-  });
+  const files = withPlainQuotes(text)
+    .split(SEPARATORS)
+    .flatMap((simple) => {
+      const all = simple.replace(/["']/g, "").trim().replace(/^[@-]/, "").split(/\s+/);
+      const words = all.filter(
+        (word) => !/^(\w+=.*|!|exec|env|if|then|do|time|timeout|nice|xvfb-run|\d+[sm]?)$/.test(word),
+      );
+      if (words[0] === "make") return ["Makefile"];
+      const at = words.findIndex((word) => word !== "." && INTERPRETER.test(word.replace(/.*\//, "")));
+      if (at < 0) return words[0] === "." ? words.slice(1, 2) : words.slice(0, 1);
+      // With --test or -m, the files that follow are tests, which the globs find.
+      const args = words.slice(at + 1);
+      if (args.some((arg) => /^-(-test|m)$/.test(arg))) return [];
+      return args.filter((arg) => /^[^-].*(\/|\.\w+$)/.test(arg)).slice(0, 1);
+    });
   return unique(files.map((file) => file.replace(/^\.\//, ""))).filter((file) => file !== "" && !isProduct(file));
 }
 
