@@ -117,7 +117,7 @@ test("Claude Code pauses on a usage limit until it resets, and not on the same w
   project.config({ agents: { default: AGENT, engineer: agents.claude } });
   const run = await project.night({ a: {} });
 
-  expect(run.warnings.filter((warning) => warning.startsWith("Paused"))).toHaveLength(1);
+  expect(run.warnings.filter((warning) => warning.includes("is paused"))).toHaveLength(1);
   expect(turns[1].atMs).toBeGreaterThanOrEqual(resetsAt * 1000);
 });
 
