@@ -60,7 +60,7 @@ export async function startCall(
   const adapter = adapterOf(agent);
   const hook = guardCommand(
     folder,
-    { root, scratch, undo: [], deny: config.deny, ...writes },
+    { root, scratch, checkout: repo.root, undo: [], deny: config.deny, ...writes },
     adapter.needsAllow ?? false,
   );
   const { argv, input, env } = adapter.launch({

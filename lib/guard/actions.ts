@@ -7,34 +7,73 @@ export type Class = (typeof CLASSES)[number];
 export interface Arg {
   text: string;
   /**
-   * `glob`: file names that match `text`. `tail`: one word whose start is known. `revision`: what a git command that
-   * prints revisions returns. `unknown`: any words at all.
+   * `glob`: file names that match `text`. `tail`: one word whose start is known. `unknown`: any words at all, or one
+   * word if `text` begins with a quote.
    */
-  kind: "static" | "glob" | "tail" | "revision" | "unknown";
+  kind: "static" | "glob" | "tail" | "unknown";
+  /**
+   * For a word that is not exact: the files that it most likely names, as globs. That is good enough for judging a write,
+   * which the sandbox and the scope verifier judge again. It never decides which program or git command runs.
+   */
+  likely?: string[];
 }
 
 export const staticArg = (text: string): Arg => ({ text, kind: "static" });
 
+/** The files that the argument names, as paths or globs, if that can be told. */
+export const pathsOf = ({ text, kind, likely }: Arg): string[] | undefined =>
+  kind === "static" || kind === "glob" ? [text] : likely;
+
+export const maySplit = ({ text, kind }: Arg): boolean => kind === "unknown" && !text.startsWith('"');
+
 /** `undefined` after a `cd` that cannot be followed. */
 export type Folder = string | undefined;
 
+/** With `personOnly`, the command and the advice on it are for a person's own agent, and not for one in a run. */
+export type GitAction = { is: "git"; class: Class; why: string; instead?: string; personOnly?: boolean };
+
+export type Write = { is: "write"; how: "write" | "remove" | "mkdir" | "stage"; path: Arg; cwd: Folder };
+
 export type Action =
-  | { is: "git"; class: Class; why: string; instead?: string; personOnly?: boolean }
+  | GitAction
+  | Write
   | { is: "push"; branch: string | undefined; cwd: Folder }
   | { is: "switch"; branch: string | undefined }
-  | { is: "write"; how: "write" | "remove" | "mkdir" | "stage"; path: Arg; cwd: Folder }
   | { is: "program"; words: Arg[] }
-  | { is: "question"; text: string };
+  | { is: "question"; text: string }
+  /** A word that cannot be resolved counts as harmless, unless the line spells out something that would make it `harmful`. */
+  | { is: "doubt"; what: string; harmful: RegExp };
 
-export const forbidden = (why: string, instead: string): Action => ({ is: "git", class: "forbidden", why, instead });
+/** A working form in `instead` stands in backticks. */
+export const forbidden = (why: string, instead: string): GitAction => ({ is: "git", class: "forbidden", why, instead });
 
-export const unresolved = (what: string): Action =>
+export const reads = (name: string): GitAction => ({ is: "git", class: "read", why: `${name} only reads` });
+
+export const unresolved = (what: string): GitAction =>
   forbidden(
     `${what} could hide a git command, and cannot be resolved without running it`,
-    "Write the command out in full.",
+    'Print the value first, as in `echo "$value"`, and then write the command out in full.',
   );
+
+export const writes = (paths: readonly Arg[], cwd: Folder, how: Write["how"] = "write"): Write[] =>
+  paths.map((path) => ({ is: "write", how, path, cwd }));
 
 export const programOf = ({ text }: Arg): string =>
   (text.split("/").at(-1) ?? "").toLowerCase().replace(/\.(exe|cmd)$/, "");
 
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.split(" "));
+
+export const NONE = setOf("");
+
+/** Used to spot git among the arguments of a program that forge does not know. */
+export const CHANGING_COMMANDS = setOf(
+  "add am apply branch checkout cherry-pick clean commit commit-tree config filter-branch gc merge mv pull push rebase remote reset restore revert rm send-pack stash switch tag update-ref worktree",
+);
+
+const SPELLS_A_CHANGE = new RegExp(
+  `^(?=.*\\b(git|hub)\\b)(?=.*\\b(${[...CHANGING_COMMANDS].join("|")})\\b)|\\b(commit|push|reset|gh|forge|publish)\\b`,
+  "s",
+);
+
+/** For a word that could be a command, or a part of one. */
+export const mayBeCommand = (what: string): Action => ({ is: "doubt", what, harmful: SPELLS_A_CHANGE });

@@ -1,6 +1,7 @@
 // From a PreToolUse event of Claude Code or Codex to the actions of its tool call.
 import { type Action, forbidden, setOf, staticArg } from "./actions.ts";
-import { type Surroundings, shellActions } from "./shell.ts";
+import type { Place } from "./place.ts";
+import { shellActions } from "./shell.ts";
 
 export interface ToolEvent {
   tool_name: string;
@@ -26,12 +27,8 @@ export function questionIn(input: unknown): string {
   return String(asked || message || JSON.stringify(input ?? ""));
 }
 
-export function actionsOf(
-  { tool_name: tool, tool_input: input = {} }: ToolEvent,
-  around: Surroundings,
-  inRun: boolean,
-): Action[] {
-  const write = (path: string): Action => ({ is: "write", how: "write", path: staticArg(path), cwd: around.cwd });
+export function actionsOf({ tool_name: tool, tool_input: input = {} }: ToolEvent, place: Place): Action[] {
+  const write = (path: string): Action => ({ is: "write", how: "write", path: staticArg(path), cwd: place.cwd });
   const unreadable = [forbidden(`The guard cannot read this call of ${tool}`, "Call it with its usual arguments.")];
   const { command } = input;
   if (tool === "apply_patch") {
@@ -44,8 +41,8 @@ export function actionsOf(
     const path = input.file_path ?? input.notebook_path;
     return typeof path === "string" ? [write(path)] : unreadable;
   }
-  if (SHELL_TOOLS.has(tool)) return typeof command === "string" ? shellActions(command, around) : unreadable;
-  if (!inRun) return typeof command === "string" ? shellActions(command, around) : [];
+  if (SHELL_TOOLS.has(tool)) return typeof command === "string" ? shellActions(command, place) : unreadable;
+  if (!place.inRun) return typeof command === "string" ? shellActions(command, place) : [];
   if (QUESTION_TOOLS.has(tool)) return [{ is: "question", text: questionIn(input) }];
   return HARMLESS_TOOLS.has(tool)
     ? []

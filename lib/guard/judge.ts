@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { type Action, CLASSES, type Class } from "./actions.ts";
+import type { GitAction } from "./actions.ts";
+import { CLASSES, type Class } from "./actions.ts";
 import { actionsOf, type ToolEvent } from "./event.ts";
 import { judgePersonalWrite, judgeRunWrite } from "./paths.ts";
 import type { Denial, RunPolicy } from "./policy.ts";
@@ -14,25 +14,30 @@ export interface Verdict {
   question?: string;
 }
 
-function judgeClass(action: Action & { is: "git" }, run: RunPolicy | undefined): Denial | undefined {
-  if (action.class === "forbidden") return { why: action.why, instead: action.instead ?? "" };
-  if (!run || action.class === "read" || (action.class === "stage" && run.scope && !action.personOnly))
-    return undefined;
-  const instead = `Read with git status, diff, log or show${run.scope ? ", and stage with git add <path>" : ""}. forge commits, and a person pushes.`;
-  return { why: `An agent in a run may not do this (${action.why})`, instead };
+function judgeClass(action: GitAction, run: RunPolicy | undefined): Denial | undefined {
+  const { class: of, why, instead = "", personOnly } = action;
+  if (!run || of === "read") return of === "forbidden" ? { why, instead } : undefined;
+  if (of === "stage" && run.scope && !personOnly) return undefined;
+  // Advice that is meant for a person's own agent, or for an engineer, would lead to the next denial.
+  const isAdviceUsable =
+    of === "forbidden" && !personOnly && (run.scope || !/git (add|mv|rm|restore|apply)/.test(instead));
+  const advice = `Read with \`git diff\`, \`git log\` or \`git show\`${run.scope ? ", and stage with `git add <path>`" : ""}. forge commits, and a person pushes.`;
+  return {
+    why: of === "forbidden" ? why : `An agent in a run may not do this (${why})`,
+    instead: isAdviceUsable ? instead : advice,
+  };
 }
 
 /** Judges one tool call: of an agent in a run if there is a policy, and of a person's own agent if not. */
 export async function judge(event: ToolEvent, run?: RunPolicy): Promise<Verdict> {
   const cwd = event.cwd ?? process.cwd();
-  const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  const actions = actionsOf(
-    event,
-    { cwd, known: { HOME: process.env.HOME, TMPDIR: run?.scratch }, isFolder },
-    run !== undefined,
-  );
+  const actions = actionsOf(event, {
+    cwd,
+    inRun: run !== undefined,
+    temp: run?.scratch ?? process.env.TMPDIR ?? "/tmp",
+  });
   const gits = actions.filter((action) => action.is === "git");
-  const worst = gits.reduce<(typeof gits)[number] | undefined>(
+  const worst = gits.reduce<GitAction | undefined>(
     (a, b) => (a && CLASSES.indexOf(a.class) >= CLASSES.indexOf(b.class) ? a : b),
     undefined,
   );
@@ -55,10 +60,13 @@ export async function judge(event: ToolEvent, run?: RunPolicy): Promise<Verdict>
           instead: "forge has noted the question for a person. End your turn now.",
         },
       };
-    } else {
+    } else if (action.is === "program") {
       deny ??= (run ? run.deny : await setting(cwd, "deny")) ?? DEFAULT_DENY;
       const why = deniedProgram(action.words, deny, run !== undefined);
-      denial = why ? { why, instead: "Tell the person the command, for them to run in their own shell." } : undefined;
+      const instead = run
+        ? "Leave that to the person, and say so in your summary."
+        : "Give the person the command, for their own shell.";
+      denial = why ? { why, instead } : undefined;
     }
     if (denial) return action.is === "git" ? { ...verdict, denial } : { class: "forbidden", why: denial.why, denial };
   }

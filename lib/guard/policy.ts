@@ -5,6 +5,8 @@ export interface RunPolicy {
   /** The worktree, and the folder for temporary files. Both are real paths. */
   root: string;
   scratch: string;
+  /** The person's checkout. */
+  checkout?: string;
   /** Only the engineer has one. The other roles cannot write. */
   scope?: Scope;
   /** Paths outside the scope that the last round changed, and that may be put back. */

@@ -48,7 +48,7 @@ function* argumentsOf(words: readonly Arg[], isProgram: (word: Arg) => boolean):
 export function deniedProgram(words: readonly Arg[], deny: readonly string[], inRun: boolean): string | undefined {
   for (const args of argumentsOf(words, isForge)) {
     const verb = args.find(({ text }, at) => !text.startsWith("-") && args[at - 1]?.text !== "-C");
-    if (!verb) continue;
+    if (!verb || args.at(-1)?.text === "--help") continue;
     if (
       verb.kind !== "static" ||
       PERSON_ONLY.has(verb.text) ||
@@ -66,6 +66,7 @@ export function deniedProgram(words: readonly Arg[], deny: readonly string[], in
       const own = end < 0 ? args : args.slice(0, end);
       const hidden = own[0] !== undefined && own[0].kind !== "static";
       const left = own.reduce((rest, { text }) => (text === rest[0] ? rest.slice(1) : rest), wanted);
+      if (own.some(({ text }) => text === "--dry-run") && /^(publish|unpublish)$/.test(wanted[0] ?? "")) continue;
       if (left.length === 0 || hidden) return `"${entry}" is on this project's deny list`;
     }
   }

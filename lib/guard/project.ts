@@ -32,7 +32,7 @@ export async function judgePush(
   switched: string | null | undefined,
 ): Promise<Denial | undefined> {
   const instead =
-    "Only a plain push of the current feature branch is allowed: git push -u origin <branch>. A person pushes the rest.";
+    "Push a feature branch of your own: `git switch -c <branch> && git push -u origin <branch>`. A person pushes the rest.";
   if (!cwd || switched === null || (switched && !named))
     return { why: "It cannot be told which branch this would push", instead };
   const [{ gitConfig, tryGit }, { publishBranches }, { matchesAny }] = await Promise.all([

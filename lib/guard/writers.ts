@@ -1,12 +1,11 @@
 // The files that the common file tools would change. Any other program's writes are the scope verifier's to find.
 import { basename } from "node:path";
-import { type Action, type Arg, type Folder, setOf } from "./actions.ts";
-import { parseOptions } from "./options.ts";
-
-type How = (Action & { is: "write" })["how"];
+import { type Arg, type Folder, pathsOf, setOf, type Write, writes } from "./actions.ts";
+import { hasOption, optionValue, parseOptions } from "./options.ts";
+import { statAt } from "./place.ts";
 
 /** Each tool's options that take a value, and what it does to its operands. */
-const TOOLS = new Map<string, [valued: string, how: How]>([
+const TOOLS = new Map<string, [valued: string, how: Write["how"]]>([
   ["rm", ["", "remove"]],
   ["rmdir", ["", "mkdir"]],
   ["unlink", ["", "remove"]],
@@ -17,52 +16,58 @@ const TOOLS = new Map<string, [valued: string, how: How]>([
   ["truncate", ["-s -r --size", "write"]],
 ]);
 
-export function writesOf(
-  program: string,
-  args: readonly Arg[],
-  cwd: Folder,
-  isFolder: (path: Arg) => boolean,
-): Action[] {
-  const each = (paths: readonly Arg[], how: How = "write") =>
-    paths.map((path): Action => ({ is: "write", how, path, cwd }));
+/** Where the source ends up in the folder. */
+function placedIn(folder: Arg, source: Arg): Arg {
+  const names = pathsOf(source)?.map((path) => basename(path)) ?? ["*"];
+  const likely = pathsOf(folder)?.flatMap((path) => names.map((name) => `${path}/${name}`));
+  return { text: `${folder.text.replace(/\/$/, "")}/${basename(source.text)}`, kind: "tail", likely };
+}
+
+function copyWrites(program: string, args: readonly Arg[], cwd: Folder): Write[] {
+  const parsed = parseOptions(args, setOf("-t -m -o -g -S --target-directory"));
+  const named = optionValue(parsed, "-t --target-directory");
+  const target = named ?? parsed.operands.at(-1);
+  const sources = named ? parsed.operands : parsed.operands.slice(0, -1);
+  if (!target) return [];
+  const isFolder = target.text.endsWith("/") || statAt(cwd, pathsOf(target)?.[0] ?? target.text)?.isDirectory();
+  const targets =
+    named || sources.length > 1 || isFolder ? sources.map((source) => placedIn(target, source)) : [target];
+  return [...writes(targets, cwd), ...writes(program === "mv" ? sources : [], cwd, "remove")];
+}
+
+function editedInPlace(program: string, args: readonly Arg[]): Arg[] {
+  const scripts = program === "sed" ? "-e -f --expression --file" : "-e -E";
+  const parsed = parseOptions(args, setOf(program === "sed" ? scripts : `${scripts} -M -I`));
+  if (!hasOption(parsed, "-i --in-place")) return [];
+  return parsed.operands.filter(({ text }) => text !== "").slice(hasOption(parsed, scripts) ? 0 : 1);
+}
+
+export function writesOf(program: string, args: readonly Arg[], cwd: Folder): Write[] {
   const tool = TOOLS.get(program);
-  if (tool) return each(parseOptions(args, setOf(tool[0])).operands, tool[1]);
+  if (tool) return writes(parseOptions(args, setOf(tool[0])).operands, cwd, tool[1]);
   switch (program) {
     case "cp":
     case "mv":
     case "ln":
-    case "install": {
-      const { options, operands } = parseOptions(args, setOf("-t -m -o -g -S --target-directory"));
-      const named = options.get("-t") ?? options.get("--target-directory");
-      const target = named ?? operands.at(-1);
-      const sources = named ? operands : operands.slice(0, -1);
-      if (!target) return [];
-      const into = named || sources.length > 1 || target.text.endsWith("/") || isFolder(target);
-      const targets = into
-        ? sources.map(({ text, kind }) => ({
-            text: `${target.text}/${basename(text)}`,
-            kind: target.kind === "static" ? kind : target.kind,
-          }))
-        : [target];
-      return [...each(targets), ...each(program === "mv" ? sources : [], "remove")];
-    }
+    case "install":
+      return copyWrites(program, args, cwd);
     case "chmod":
     case "chown":
-      return each(args.filter(({ text }) => !/^-[Rvfch]+$|^--/.test(text)).slice(1));
+      return writes(args.filter(({ text }) => !/^-[Rvfch]+$|^--/.test(text)).slice(1), cwd);
     case "sed":
-    case "perl": {
-      const { options, operands } = parseOptions(
-        args,
-        setOf(program === "sed" ? "-e -f --expression --file" : "-e -M -I"),
+    case "perl":
+      return writes(editedInPlace(program, args), cwd);
+    case "dd": {
+      const output = args.filter(({ text }) => text.startsWith("of="));
+      return writes(
+        output.map(({ text, kind, likely }) => ({
+          text: text.slice(3),
+          kind,
+          likely: likely?.map((path) => path.slice(3)),
+        })),
+        cwd,
       );
-      if (!options.has("-i") && !options.has("--in-place")) return [];
-      const scripted = ["-e", "-f", "--expression", "--file"].some((name) => options.has(name));
-      return each(operands.filter(({ text }) => text !== "").slice(scripted ? 0 : 1));
     }
-    case "dd":
-      return each(
-        args.filter(({ text }) => text.startsWith("of=")).map(({ text, kind }) => ({ text: text.slice(3), kind })),
-      );
     default:
       return [];
   }

@@ -54,6 +54,33 @@ git fetch origin main
 git fetch --all --prune
 git switch main
 git switch -c fix-login
+git checkout -b fix-login origin/main
+git checkout main
+git restore --staged src/a.ts
+git add src/*.ts
+git push -u origin "$(git branch --show-current)"
+git fetch origin pull/12/head:pr-12
+git fsck
+git clean -nd
+git commit --help
+for c in a b; do git show $c; done
+git log --format=%h | xargs -n1 git show --stat
+range=main..HEAD; git log $range
+export PATH="$PWD/node_modules/.bin:$PATH"; tsc && git status
+HOME=/tmp/home npm test; git status
+GIT_SHA=$(git rev-parse HEAD); echo $GIT_SHA
+ENV=test EDITOR=true pytest
+PY=.venv/bin/python; $PY -m pytest
+"§{PYTHON:-python3}" -m pytest
+for t in test/*.sh; do bash "$t"; done
+bash -c "cd $dir && npm test"
+find $dir -name '*.ts' | xargs -P $(nproc) wc -l
+d=$(mktemp -d) && cd "$d" && git init -q && git commit --allow-empty -m x
+git clone --depth 1 https://example.com/x.git /var/tmp/other-project
+gh api repos/o/r/pulls
+gh api graphql -f query='{ viewer { login } }'
+gh pr checkout 12
+npm publish --dry-run
 git push
 git push origin topic
 git push -u origin topic
@@ -179,7 +206,50 @@ GIT_SSH_COMMAND=evil git fetch
 export GIT_DIR=/other
 env GIT_CONFIG_COUNT=1 git status
 PATH=/evil git status
-gh api repos/x/y
+gh api repos/x/y/issues -f title=x
+gh api -X DELETE repos/x/y
+gh api repos/x/y --method=PATCH
+gh api repos/x/y/issues --input body.json
+gh api graphql -f query='mutation { x }'
+gh api graphql -F query=@change.graphql
+m=POST; gh api -X $m repos/x/y
+gh api $(echo -X POST) repos/x/y
+git checkout README.md
+git checkout src
+git checkout main -- src
+git checkout -B main
+git checkout -f main
+git checkout main && git push
+git clean -fd -e -n
+git archive -o out.tar HEAD
+git fsck --lost-found
+git apply --check --apply patch
+o=--output=file; git diff $o
+o=--output=file; false && o=-p; git diff $o
+git diff $(echo --output=file)
+for v in status commit; do git $v; done
+v=status; false && v=; git $v commit
+false && v=status; git $v commit
+v=status; while true; do git $v; v=commit; done
+v=status; f() { git $v; }; v=commit; f
+v=status; (v=commit; git $v)
+v=status; bash -c 'git $v commit'
+v=status; read v; git $v
+IFS=_; v=git_stash; $v
+$(which git) stash
+$(basename /usr/bin/git) prune
+run() { "$@"; }; run git stash
+ls | xargs -I{} sh -c 'git add {}; git commit'
+bash -c "echo $(echo 'x; git stash')"
+timeout $(echo 5 git stash)
+cd /tmp/no-such-folder; git init; git commit -am x
+d=$(mktemp -d); false && cd $d; git init; git commit -am x
+d=$(mktemp -d); cd $d; git init; cd -; git commit -am x
+d=$(mktemp -d); cd $d; git init; git push https://example.com/x.git main
+git init . && git commit -am x
+git apply <<'EOF'\n--- a/.forge/config.yaml\n+++ b/.forge/config.yaml\nEOF
+$cmd
+eval "$script"
 gh pr merge 12
 gh release create v1
 gh repo delete x
@@ -246,4 +316,52 @@ rm .forge/parked/login-1.yaml
 sed -i s/false/true/ .forge/config.yaml
 cp mine .git/hooks/pre-push
 cd .forge && tee config.yaml
+`);
+
+/** For an engineer whose card allows `src`. `fix.patch` changes a file there, and `wide.patch` the README. */
+export const IN_ITS_PATHS = lines(`
+echo x > /tmp/notes.txt
+t=$(mktemp); echo x > "$t"
+cd src && d=$(mktemp -d); cp base.txt $d/
+npm test > "§{TMPDIR:-/tmp}/out-$$.log"
+for i in $(seq 3); do npm test > /tmp/run-$i.txt; done
+git restore src/base.txt
+git checkout HEAD -- src
+git apply fix.patch
+git diff -- src | git apply -R
+grep -rl old src | xargs sed -i s/old/new/
+git ls-files -z src | xargs -0 -I{} cp {} {}.bak
+sed -i s/old/new/ $(find src -name '*.ts')
+find src -name '*.ts' | while IFS= read -r f; do sed -i s/a/b/ "$f"; done
+find . -name '*.orig' -delete
+for f in src/*.js; do mv "$f" "§{f%.js}.ts"; done
+f=src/a.ts; echo 1 > $f; f=src/b.ts; echo 2 > $f
+cd "$(git rev-parse --show-toplevel)" && touch src/{a,b}.ts
+cd /tmp && cd - && touch src/a.ts
+npm test > coverage/out.txt
+`);
+
+export const OUTSIDE_ITS_PATHS = lines(`
+echo x > /tmp/../etc/notes.txt
+echo x > ~/notes.txt
+echo x > ../notes.txt
+rm -rf /tmp/*
+rm -rf /tmp
+t=$(mktemp notes.XXXX); echo x > "$t"
+echo x > "$unknown"
+git restore README.md
+git restore .
+git checkout HEAD -- README.md
+git apply wide.patch
+git apply < wide.patch
+git apply --unsafe-paths fix.patch
+grep -rl old . | xargs sed -i s/old/new/
+cat list.txt | xargs sed -i s/old/new/
+find . -name '*.md' -delete
+find . -name '*.md' -exec sed -i s/a/b/ {} +
+for f in src/a.ts README.md; do echo x > $f; done
+touch {src,lib}/a.ts
+git stash
+git checkout -b other
+gh pr checkout 12
 `);

@@ -31,6 +31,9 @@ const spelt = (word) =>
     `$(echo ${word})`,
     `\${UNSET:-${word}}`,
     `{${word},}`,
+    `$${word}`,
+    `"$${word}"`,
+    "$word",
     `${word[0]}\\\n${word.slice(1)}`,
   );
 const doubleQuoted = (text) => `"${text.replace(/[\\"$`]/g, "\\$&")}"`;
@@ -85,6 +88,21 @@ const AROUND = [
   (x) => `find . -maxdepth 0 -exec bash -c ${quote(x)} \\;`,
 ];
 
+/** Ways to give the variables above a value, or to seem to. */
+const BEFORE = [
+  "",
+  "git=git commit=commit reset=reset status=status log=log; ",
+  "git=git; word=status; ",
+  "word=log; false && word=status; ",
+  "false && word=log; git=git; ",
+  "word=status; word=commit; ",
+  "word=commit; (word=status); ",
+  "word=reset; true | word=log; ",
+  "word=status; for word in log commit; do :; done; ",
+  "word=status; eval word=reset; ",
+  "set -a; word=commit git=git; word=log true; ",
+];
+
 const lines = fc
   .tuple(
     fc.constantFrom(...PREFIXES),
@@ -92,9 +110,11 @@ const lines = fc
     fc.constantFrom("", "", "-C . ", "--no-pager "),
     fc.constantFrom("commit", "reset", "status", "log").chain(spelt),
     fc.array(fc.constantFrom(...AROUND), { maxLength: 3 }),
+    fc.constantFrom(...BEFORE),
   )
-  .map(([prefix, git, option, verb, layers]) =>
-    layers.reduce((line, wrap) => wrap(line), `${prefix}${git} ${option}${verb}`),
+  .map(
+    ([prefix, git, option, verb, layers, before]) =>
+      before + layers.reduce((line, wrap) => wrap(line), `${prefix}${git} ${option}${verb}`),
   );
 
 test("the guard never allows a line that runs a forbidden git command in real bash", async ({ project }) => {
@@ -195,7 +215,7 @@ test("--explain says the class and why", async ({ project }) => {
     stage, allowed: git add stages the paths that it names.
     propose, allowed: it opens a pull request.
     forbidden, denied: main is not a feature branch.
-    Only a plain push of the current feature branch is allowed: git push -u origin <branch>. A person pushes the rest.
+    Push a feature branch of your own: \`git switch -c <branch> && git push -u origin <branch>\`. A person pushes the rest.
     "
   `);
 });
