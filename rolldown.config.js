@@ -55,6 +55,8 @@ const command = {
       FORGE_VERSION: JSON.stringify(version),
       FORGE_BUILD: JSON.stringify(randomUUID()),
       FORGE_SOURCE: JSON.stringify(source()),
+      // With it, isomorphic-git compresses through Node's fetch, which is slow to load and fails under a cap on memory.
+      CompressionStream: "undefined",
     },
   },
   // CommonJS, because Node's ES module loader alone costs a good part of a guard call.

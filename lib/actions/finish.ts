@@ -1,9 +1,8 @@
 // A person's work on a card is judged, and gets its receipt. A failure parks nothing: they read it, and try again.
 
-import { existsSync } from "node:fs";
 import type { Attempt } from "../attempt/attempt.ts";
 import { newProgress, progressKey } from "../attempt/attempt.ts";
-import { judgePersonsWork, personsTree } from "../attempt/by-person.ts";
+import { judgePersonsWork } from "../attempt/by-person.ts";
 import { commitWithReceipt, receiptFor } from "../attempt/receipt.ts";
 import type { Pass, Verdict } from "../attempt/rounds.ts";
 import type { Repo } from "../git/repo.ts";
@@ -19,6 +18,7 @@ import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { recordSpend } from "../session/spending.ts";
 import { closeWorktree } from "../worktrees/lifecycle.ts";
+import { treeOfWork } from "../worktrees/plan-changes.ts";
 import { applyToCheckout, placeOf } from "../worktrees/snapshot.ts";
 import { submodulesWithWork } from "../worktrees/submodules.ts";
 import type { Decision } from "../write/write.ts";
@@ -57,8 +57,7 @@ async function judgeAndRecord(session: Session, worktree: Worktree, id: string):
   const { repo, say } = session;
   const project = asIfFree(await session.read(), id, "person");
   const view = refuseUnlessStartable(project.state, id, { inCheckout: worktree.here !== undefined, hasTurn: true });
-  if (!worktree.here && !existsSync(worktree.root))
-    refuse(`The worktree of ${id} is gone: ${worktree.root}`, `Begin again: forge answer ${id} redo`);
+
   const place = worktree.here ? repo : placeOf(repo, worktree);
   const found = await submodulesWithWork(place, worktree.start);
   // In their own checkout a person may have other work too.
@@ -67,7 +66,7 @@ async function judgeAndRecord(session: Session, worktree: Worktree, id: string):
     const reason = `${listed(inSubmodules)} is a submodule with work in it, which no commit of this repository can hold. Commit and push it there first.`;
     return { failure: { cause: "scope", reason } };
   }
-  const tree = await personsTree(project, worktree, view.card);
+  const tree = await treeOfWork(project, worktree, view.card);
   const progress = { ...(worktree.progress ?? newProgress(view, [])), key: progressKey(view) };
   const { attempt, verdict } = await judgePersonsWork(session, project, view, {
     start: worktree.start,

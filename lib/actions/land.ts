@@ -7,10 +7,12 @@ import { blameWave, verdictRecords } from "../landing/culprits.ts";
 import { waveOfReceipt } from "../landing/evidence.ts";
 import type { VerifyOptions } from "../landing/verify.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
+import { withoutTrailer } from "../messages/commit.ts";
 import { proofWarnings } from "../messages/proof.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
+import { count } from "../rules/amounts.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
@@ -23,7 +25,7 @@ import type { Receipt } from "../rules/state/facts.ts";
 import { waveIn } from "../rules/state/find.ts";
 import { landingStack, waveUnder } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
-import { count, listed, oneLine } from "../rules/text.ts";
+import { listed, oneLine } from "../rules/text.ts";
 import { pendingEdits } from "../store/outbox.ts";
 import { randomCode, toYaml } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
@@ -75,7 +77,7 @@ async function landingCommit(
     ...pendingEdits(pending),
     [`.forge/landings/${wave}-${randomCode()}.yaml`, landing],
   ]);
-  const title = oneLine(plan.waves.get(wave)?.title ?? "", 60).replaceAll("Forge-Card:", "Forge-Card");
+  const title = withoutTrailer(oneLine(plan.waves.get(wave)?.title ?? "", 60));
   return makeCommit(repo, tree, [tip], `chore(forge): land wave ${wave}${title && `\n\n${title}`}`);
 }
 

@@ -9,13 +9,14 @@ import { refuse, refuseAny } from "../rules/refusal.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { cardsWithoutWave } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
+import { isForgesBranch } from "../store/layout.ts";
 import type { NewCard } from "../store/new-cards.ts";
 import { cardFiles, freeId, problemsOfNew, takenIds } from "../store/new-cards.ts";
 import type { Decision, Writer } from "../write/write.ts";
 import { write } from "../write/write.ts";
 
 export function refuseForgeBranch(repo: Repo): void {
-  if (/^forge\/(card\/|wave-\d+$)/.test(baseOf(repo)))
+  if (isForgesBranch(baseOf(repo)))
     refuse(
       `${repo.branch} is one of forge's own branches, and cannot be base.`,
       "Switch back to your branch: git switch -",

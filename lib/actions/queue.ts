@@ -2,7 +2,6 @@
 
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { personsTree } from "../attempt/by-person.ts";
 import { commitThatAdded } from "../git/commits.ts";
 import { filesInTheWay, isCheckedOut } from "../git/move-branch.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
@@ -29,6 +28,7 @@ import { foreignTip, stagingTips } from "../store/branches.ts";
 import { objectCache } from "../store/cache.ts";
 import { markerPath, stagingBranch } from "../store/layout.ts";
 import { readGitChanges } from "../worktrees/git-watch.ts";
+import { treeOfWork } from "../worktrees/plan-changes.ts";
 import { treeFromCheckout } from "../worktrees/snapshot.ts";
 import { signOffCommands } from "./gate-commands.ts";
 
@@ -72,7 +72,7 @@ async function unjudgedCards(project: Project): Promise<Set<string>> {
   for (const worktree of readWorktrees(repo)) {
     const view = state.cards.get(worktree.card ?? "");
     if (!view || worktree.holder !== "person" || !(worktree.here || existsSync(worktree.root))) continue;
-    const tree = await personsTree(project, worktree, view.card);
+    const tree = await treeOfWork(project, worktree, view.card);
     if (tree !== worktree.judged && (await changesBetween(repo, worktree.start, tree)).length > 0) cards.add(view.id);
   }
   return cards;

@@ -2,8 +2,8 @@
 
 import { attemptAt, prepareWithEarlierWork } from "../attempt/attempt.ts";
 import { theirFiles } from "../attempt/by-person.ts";
-import { tryGit } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
+import { mergeBase } from "../git/refs.ts";
 import { baseOf } from "../git/repo.ts";
 import { refuseUnlessStartable } from "../messages/card.ts";
 import type { Project } from "../project/project.ts";
@@ -28,10 +28,9 @@ async function branchPoint(project: Project): Promise<string> {
   const base = baseCommit(project);
   const publish = await publishBranches(repo, plan.config.publish);
   for (const branch of matchesAny(baseOf(repo), publish) ? [] : publish) {
-    const { ok, text } = await tryGit(repo, ["merge-base", "--end-of-options", "HEAD", branch]);
-    const point = text.trim();
+    const point = await mergeBase(repo, "HEAD", branch);
     // Work of other cards on this branch is not this card's.
-    if (ok && (await changesBetween(repo, point, base, [".forge/receipts"])).length === 0) return point;
+    if (point && (await changesBetween(repo, point, base, [".forge/receipts"])).length === 0) return point;
   }
   return base;
 }

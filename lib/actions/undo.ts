@@ -2,6 +2,7 @@ import { makeCommit } from "../git/commits.ts";
 import { baseOf } from "../git/repo.ts";
 import { editTree } from "../git/trees.ts";
 import { landedCommits } from "../landing/changes.ts";
+import { withoutTrailer } from "../messages/commit.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
@@ -75,7 +76,7 @@ async function revertCommits(
     if (shared.length > 0) refuseOver(shared);
     const { tree, restored } = await treeWithout(repo, tip, commit, (path) => receipt.files.includes(path));
     if (restored.length > 0) refuseOver(restored.map(({ path }) => path));
-    const message = `Revert "${oneLine(receipt.title).replaceAll("Forge-Card:", "Forge-Card")}"\n\nWave ${wave} is undone.\n\nThis reverts commit ${commit}.`;
+    const message = `Revert "${withoutTrailer(oneLine(receipt.title))}"\n\nWave ${wave} is undone.\n\nThis reverts commit ${commit}.`;
     tip = await makeCommit(repo, await editTree(repo, tree, [[receiptPath(id), null]]), [tip], message);
   }
   return tip;

@@ -1,11 +1,11 @@
 // Any agent that speaks the Agent Client Protocol. A bridge runs beside it in the sandbox, and prints what is read here.
 
 import { executable } from "../os/build.ts";
-import { oneLine, parsed } from "../rules/text.ts";
+import { jsonLines, oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { anyProgramsLogin } from "./any-login.ts";
 import { sectionsText } from "./prompt.ts";
-import { crashed, eventsIn, fromProse, resultLines, troubleIn } from "./transcript.ts";
+import { crashed, fromProse, resultLines, troubleIn } from "./transcript.ts";
 
 /** What the bridge reads on its stdin. */
 export interface BridgeOrder {
@@ -35,7 +35,7 @@ function replyOf(transcript: Transcript, end: BridgeEvent | undefined): Reply {
   return output === undefined ? fromProse(end.text) : { is: "output", output };
 }
 
-const resultIn = (stdout: string) => eventsIn<BridgeEvent>(stdout).find((event) => event.type === "result");
+const resultIn = (stdout: string) => jsonLines<BridgeEvent>(stdout).find((event) => event.type === "result");
 
 export const acp: Adapter = {
   reportsCost: false,
@@ -55,14 +55,14 @@ export const acp: Adapter = {
     };
   },
   narrate: (stdout) =>
-    eventsIn<BridgeEvent>(stdout).flatMap((event) => {
+    jsonLines<BridgeEvent>(stdout).flatMap((event) => {
       if (event.type === "tool-result") return resultLines(event.text);
       if (event.type === "tool") return oneLine(event.text, 400);
       return event.type === "said" && outputIn(event.text) === undefined ? event.text.trim().split("\n") : [];
     }),
   pulse(stdout) {
     if (resultIn(stdout)) return "finished";
-    return eventsIn<BridgeEvent>(stdout).findLast((event) => event.type === "pulse")?.tools ? "in-tool" : "working";
+    return jsonLines<BridgeEvent>(stdout).findLast((event) => event.type === "pulse")?.tools ? "in-tool" : "working";
   },
   read(transcript) {
     const result = resultIn(transcript.stdout);

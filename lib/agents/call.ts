@@ -10,7 +10,7 @@ import { timestamp } from "../os/clock.ts";
 import { readJson, readText, writeWhole } from "../os/files.ts";
 import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { shellQuote } from "../rules/text.ts";
+import { jsonLines, shellQuote } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import type { Withheld } from "../sandbox/denials.ts";
 import { explainDenials } from "../sandbox/denials.ts";
@@ -24,7 +24,7 @@ import { exec } from "../worktrees/exec.ts";
 import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
 import { adapterOf, keyOf, nameOf, type Program } from "./roster.ts";
-import { asQuestion, eventsIn } from "./transcript.ts";
+import { asQuestion } from "./transcript.ts";
 
 type Policy = Omit<RunPolicy, "log" | "sayAllow">;
 
@@ -178,4 +178,4 @@ export function readCall(folder: string): Result {
 }
 
 export const guardNotes = (folder: string): GuardNote[] =>
-  eventsIn<GuardNote>(readText(join(folder, "guard.log")) ?? "");
+  jsonLines<GuardNote>(readText(join(folder, "guard.log")) ?? "");

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { QUESTION_TOOLS, questionIn } from "../guard/event.ts";
 import { lines } from "../messages/layout.ts";
 import { writeWhole } from "../os/files.ts";
-import { oneLine } from "../rules/text.ts";
+import { jsonLines, oneLine } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { lacksLogin, login, loginVariables } from "./claude-login.ts";
-import { asQuestion, crashed, eventsIn, fromProse, OVERLOAD, resultLines } from "./transcript.ts";
+import { asQuestion, crashed, fromProse, OVERLOAD, resultLines } from "./transcript.ts";
 
 interface Block {
   type: string;
@@ -41,7 +41,7 @@ const blocksOf = (events: readonly Event[]) =>
   events.flatMap(({ message }) => (Array.isArray(message?.content) ? message.content : []));
 
 function narrate(stdout: string): string[] {
-  const blocks = blocksOf(eventsIn<Event>(stdout));
+  const blocks = blocksOf(jsonLines<Event>(stdout));
   const replies = new Set(blocks.filter(({ name }) => name === "StructuredOutput").map(({ id }) => id));
   return blocks.flatMap(({ type, id, tool_use_id, name, input = {}, text = "", content = "" }) => {
     if (type === "text") return text.trim().split("\n");
@@ -135,7 +135,7 @@ export const claude: Adapter = {
   narrate,
 
   pulse(stdout) {
-    const events = eventsIn<Event>(stdout);
+    const events = jsonLines<Event>(stdout);
     if (events.some(({ type }) => type === "result")) return "finished";
     const blocks = blocksOf(events);
     const answered = new Set(blocks.map(({ tool_use_id }) => tool_use_id));
@@ -143,7 +143,7 @@ export const claude: Adapter = {
   },
 
   read(transcript) {
-    const events = eventsIn<Event>(transcript.stdout);
+    const events = jsonLines<Event>(transcript.stdout);
     const result = events.findLast(({ type }) => type === "result");
     return {
       reply: replyOf(transcript, events, result),

@@ -5,9 +5,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
-import { oneLine, parsed } from "../rules/text.ts";
+import { jsonLines, oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { crashed, eventsIn, fromProse, resultLines, troubleIn } from "./transcript.ts";
+import { crashed, fromProse, resultLines, troubleIn } from "./transcript.ts";
 
 interface Event {
   type: string;
@@ -35,7 +35,7 @@ function replyOf(transcript: Transcript, events: readonly Event[], end: Event | 
 }
 
 function narrate(stdout: string): string[] {
-  return eventsIn<Event>(stdout).flatMap(({ type, item }) => {
+  return jsonLines<Event>(stdout).flatMap(({ type, item }) => {
     if (item?.type === "command_execution")
       return type === "item.started"
         ? `$ ${oneLine(item.command ?? "", 400)}`
@@ -117,14 +117,14 @@ export const codex: Adapter = {
   narrate,
 
   pulse(stdout) {
-    const events = eventsIn<Event>(stdout);
+    const events = jsonLines<Event>(stdout);
     if (events.some(isEnd)) return "finished";
     const last = events.findLast(({ item }) => item?.type === "command_execution");
     return last?.type === "item.started" ? "in-tool" : "working";
   },
 
   read(transcript, agent) {
-    const events = eventsIn<Event>(transcript.stdout);
+    const events = jsonLines<Event>(transcript.stdout);
     const end = events.findLast(isEnd);
     const conversation = events.find(({ type }) => type === "thread.started")?.thread_id;
     return { reply: replyOf(transcript, events, end), usd: costOf(end?.usage, agent.price ?? {}), conversation };

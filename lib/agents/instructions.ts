@@ -1,7 +1,8 @@
 // The project's instructions for agents. They are read from base, so that no engineer can change what a reviewer is told.
+
 import { posix } from "node:path";
-import { readObjects } from "../git/cat-file.ts";
 import { gitList, type Place } from "../git/git.ts";
+import { readTexts } from "../git/objects.ts";
 import { unique } from "../rules/lists.ts";
 
 const NAMES = ["CLAUDE.md", "AGENTS.md"];
@@ -23,13 +24,8 @@ async function readWithImports(
   const texts = new Map<string, string>();
   let paths = first;
   for (let depth = 0; paths.length > 0 && depth <= MOST_IMPORT_DEPTH; depth++) {
-    const objects = await readObjects(
-      place,
-      paths.map((path) => `${commit}:${path}`),
-    );
-    const found = paths.map(
-      (path, index) => [path, objects[index]?.type === "blob" ? objects[index].bytes.toString() : ""] as const,
-    );
+    const read = await readTexts(place, commit, paths);
+    const found = paths.map((path, index) => [path, read[index] ?? ""] as const);
     for (const [path, text] of found) texts.set(path, text);
     paths = unique(found.flatMap(([path, text]) => importsOf(path, text))).filter((path) => !texts.has(path));
   }

@@ -1,8 +1,8 @@
 // What an agent is told: its charter, the project's own rules, and the material of this call.
 
 import { join } from "node:path";
-import { readObjects } from "../git/cat-file.ts";
 import type { Place } from "../git/git.ts";
+import { readTexts } from "../git/objects.ts";
 import { template } from "../os/build.ts";
 import { writeWhole } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
@@ -24,13 +24,14 @@ export interface ProjectRules {
 /** `base` is a commit that holds no unlanded work, so that an engineer cannot rewrite what any reviewer is told. */
 export async function readProjectRules(place: Place, base: string): Promise<ProjectRules> {
   const [charters, instructions] = await Promise.all([
-    readObjects(
+    readTexts(
       place,
-      ROLES.map((role) => `${base}:.forge/charters/${role}.md`),
+      base,
+      ROLES.map((role) => `.forge/charters/${role}.md`),
     ),
     readRootInstructions(place, base),
   ]);
-  return { instructions, charters: new Map(ROLES.map((role, index) => [role, charters[index]?.bytes.toString()])) };
+  return { instructions, charters: new Map(ROLES.map((role, index) => [role, charters[index]])) };
 }
 
 export const bullets = (items: readonly string[]): string =>

@@ -1,10 +1,7 @@
 // Reading what agents print.
-import { count, oneLine, parsed, slug, tail } from "../rules/text.ts";
+import { count } from "../rules/amounts.ts";
+import { oneLine, slug, tail } from "../rules/text.ts";
 import type { Reply, Transcript } from "./adapter.ts";
-
-/** A stream of JSON lines. Its last line may be half written. */
-export const eventsIn = <Event>(stdout: string): Event[] =>
-  stdout.split("\n").flatMap((line) => parsed<Event>(line) ?? []);
 
 export const asQuestion = (text: string): Reply => ({
   is: "question",

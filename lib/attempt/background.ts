@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { readNestedInstructions } from "../agents/instructions.ts";
 import type { Sections } from "../agents/prompt.ts";
 import { bullets } from "../agents/prompt.ts";
-import { readObjects } from "../git/cat-file.ts";
+import { readTexts } from "../git/objects.ts";
 import { lines } from "../messages/layout.ts";
 import { readText } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
-import { contractVersions, featureFolder, featureIn } from "../rules/plan/features.ts";
+import { contractPage, contractVersions, featureFolder, featureIn } from "../rules/plan/features.ts";
 import type { Card, Plan } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
 import { splitFrontMatter } from "../store/parse.ts";
@@ -35,19 +35,15 @@ async function designOf({ repo, state }: Project, { feature: name = "" }: Card, 
   if (!feature) return {};
   const contracts = [...contractVersions(feature)].map(([contract, version]) => [
     `The contract "${contract}"`,
-    `contracts/${contract}.v${version}.md`,
+    contractPage(contract, version),
   ]);
   const pages = [
     ...(feature.design && !feature.design.rejected ? [[`The design of ${name}`, "design.md"]] : []),
     ...contracts,
   ];
   const paths = pages.map(([, page]) => `${featureFolder(name)}/${page}`);
-  const objects = await readObjects(
-    repo,
-    paths.map((path) => `${commit}:${path}`),
-  );
-  const textOf = (index: number) =>
-    objects[index]?.bytes.toString() ?? readText(join(repo.root, paths[index] ?? "")) ?? "";
+  const texts = await readTexts(repo, commit, paths);
+  const textOf = (index: number) => texts[index] ?? readText(join(repo.root, paths[index] ?? "")) ?? "";
   return Object.fromEntries(
     pages.map(([heading], index) => [heading, splitFrontMatter(textOf(index).replaceAll("\r\n", "\n")).body]),
   );

@@ -7,12 +7,12 @@ import { blocks } from "../messages/layout.ts";
 import type { Check, Proof } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import type { Scope } from "../rules/plan/scope.ts";
-import { criteriaOf } from "../rules/review/citations.ts";
+import { criteriaOf, evidenceLines } from "../rules/review/citations.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
-import { familiesOf, serious } from "../rules/review/rounds.ts";
+import { familiesOf, findingText, serious } from "../rules/review/rounds.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { isReply } from "../rules/state/history.ts";
-import { fenced, listed, oneLine } from "../rules/text.ts";
+import { fenced, listed } from "../rules/text.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Judgment } from "./judgment.ts";
 
@@ -132,15 +132,10 @@ export function managerBrief(attempt: Attempt, judgment: Judgment, decision_id: 
   const { round, changes, patch, criteria, proof } = judgment;
   const verdict = round.outcome === "passed" ? ("pass" as const) : ("fail" as const);
   const rounds = [...attempt.progress.rounds, round];
-  const evidence = criteria.flatMap(({ id, evidence: all }) =>
-    all.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 200)}`),
-  );
   const { fields, material } = brief(attempt, attempt.progress.lessons, {
     "The rounds": blocks(rounds.map((one) => `## Round ${one.round}: ${one.outcome}\n\n${fenced(one.detail)}`)),
-    "The reviewer's findings": bullets(
-      round.findings.map(({ severity, family, text }) => `${severity} (${family}): ${text}`),
-    ),
-    "The reviewer's evidence": bullets(evidence),
+    "The reviewer's findings": bullets(round.findings.map(findingText)),
+    "The reviewer's evidence": bullets(evidenceLines(criteria)),
     "Whether the checks check": proof && proofText(attempt.card, proof),
     "The changed files (see them with git diff HEAD)": fileList(changes),
     "The diff": verdict === "fail" ? fenced(patch, "diff") : undefined,

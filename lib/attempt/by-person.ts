@@ -3,14 +3,12 @@
 import { isRecordPath } from "../git/objects.ts";
 import { dirtyFiles } from "../git/status.ts";
 import type { Project } from "../project/project.ts";
-import type { Progress, Worktree } from "../project/worktree-notes.ts";
+import type { Progress } from "../project/worktree-notes.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
-import { treeOfCheckout } from "../worktrees/plan-changes.ts";
-import { treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { attemptAt } from "./attempt.ts";
 import type { Verdict } from "./rounds.ts";
@@ -20,12 +18,6 @@ import { playRounds, verdictOf } from "./rounds.ts";
 export async function theirFiles({ repo }: Project, card: Card): Promise<string[]> {
   const dirty = await dirtyFiles(repo);
   return dirty.map(({ path }) => path).filter((path) => !isRecordPath(path) && !matchesAny(path, card.allow));
-}
-
-/** The person's work on a card that they have started, wherever they do it. */
-export function personsTree(project: Project, worktree: Worktree, card: Card): Promise<string> {
-  const { here, start } = worktree;
-  return here ? treeOfCheckout(project, start, here.theirs) : treeOfWorktree(project.repo, worktree, card.allow);
 }
 
 /** Judges a tree in a worktree of its own, so that no check and no agent touches the place where the person works. */

@@ -3,7 +3,7 @@ import type { FileChange } from "../git/objects.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Check, Proof } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { failureExcerpt } from "../rules/review/failure-output.ts";
+import { failureText } from "../rules/review/failure-output.ts";
 import { listed } from "../rules/text.ts";
 import { checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import { runChecks } from "../worktrees/commands.ts";
@@ -21,9 +21,6 @@ export interface Checked {
   /** How the old tests fail, if they do. */
   oldFailure?: Check;
 }
-
-export const failureText = ({ command, output }: Check): string =>
-  `${command} failed:\n${failureExcerpt(output, 6000)}`;
 
 /** The shell's statuses for a command that could not be run. That is not a failing test. */
 const NOT_RUN = [126, 127];

@@ -1,10 +1,10 @@
-import { readObjects } from "../git/cat-file.ts";
-import { changesBetween, codePatch } from "../git/objects.ts";
+import { changesBetween, codePatch, readTexts } from "../git/objects.ts";
 import { lines } from "../messages/layout.ts";
 import type { Check, Round } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
 import { scopeViolations } from "../rules/plan/scope.ts";
+import { failureText } from "../rules/review/failure-output.ts";
 import { UNRESOLVED } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
@@ -15,7 +15,7 @@ import { discardUnstaged, showTree, stagePaths, stageWork } from "../worktrees/s
 import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
-import { checkCard, failureText } from "./checks.ts";
+import { checkCard } from "./checks.ts";
 import { leakText, unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
 import { reviewChange } from "./review.ts";
@@ -64,13 +64,8 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
 async function unresolvedFiles({ runner, history }: Attempt, { tree, changes }: Snapshot): Promise<string[]> {
   if (!history.seed) return [];
   const paths = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
-  const objects = await readObjects(
-    runner.repo,
-    paths.map((path) => `${tree}:${path}`),
-  );
-  return paths.filter((_, index) =>
-    /^(<{7}|>{7}) [0-9a-f]{40}\b/m.test(objects[index]?.bytes.toString("latin1") ?? ""),
-  );
+  const texts = await readTexts(runner.repo, tree, paths);
+  return paths.filter((_, index) => /^(<{7}|>{7}) [0-9a-f]{40}\b/m.test(texts[index] ?? ""));
 }
 
 /** What can be said against a change by looking at it, before anything is run. */

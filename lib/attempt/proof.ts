@@ -1,8 +1,7 @@
 import { posix } from "node:path";
-import { readObjects } from "../git/cat-file.ts";
 import { scratchCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
-import { changesBetween } from "../git/objects.ts";
+import { changesBetween, readTexts } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Edit } from "../git/trees.ts";
 import { asEdit, editTree } from "../git/trees.ts";
@@ -30,14 +29,6 @@ type Undo = readonly [path: string, edit: Edit];
 
 const MOST_TRIED_ALONE = 8;
 
-async function textsAt(repo: Repo, tree: string, paths: readonly string[]): Promise<string[]> {
-  const objects = await readObjects(
-    repo,
-    paths.map((path) => `${tree}:${path}`),
-  );
-  return objects.map((object) => (object?.type === "blob" ? object.bytes.toString() : ""));
-}
-
 async function failureOn(
   { runner, worktree }: Attempt,
   base: string,
@@ -60,20 +51,20 @@ async function reachOf(repo: Repo, start: string, command: string): Promise<{ te
   for (const text of texts) {
     for (const [, folder = ""] of text.matchAll(/\b(?:cd|-C|--prefix|--dir) +["']?([\w./-]+)/g)) folders.add(folder);
     const inFolders = (name: string) => [...folders].map((folder) => posix.join(folder, name));
-    for (const manifest of await textsAt(repo, start, inFolders("package.json"))) {
-      const { scripts = {} } = parsed<{ scripts?: Scripts }>(manifest) ?? {};
+    for (const manifest of await readTexts(repo, start, inFolders("package.json"))) {
+      const { scripts = {} } = parsed<{ scripts?: Scripts }>(manifest ?? "") ?? {};
       for (const name of scriptsRunBy(text, scripts)) texts.add(String(scripts[name] ?? ""));
     }
     const executed = filesExecutedBy(text)
       .flatMap(inFolders)
       .filter((file) => !file.startsWith(".."));
     for (const file of executed) files.add(file);
-    for (const script of await textsAt(
+    for (const script of await readTexts(
       repo,
       start,
       executed.filter((file) => /(^|\/)[^./]+$|\.(ba)?sh$/.test(file)),
     ))
-      texts.add(script);
+      texts.add(script ?? "");
   }
   return { texts: [...texts], files: [...files] };
 }
@@ -90,9 +81,9 @@ async function undoingOfTests({ runner, worktree }: Attempt, tree: string, comma
     const { path } = change;
     const isNew = change.status === "D";
     const isTest = isTestFile(path, config);
-    const [now = ""] = (isNew && isTest) || isPartlyAboutTests(path) ? await textsAt(repo, tree, [path]) : [];
+    const [now = ""] = (isNew && isTest) || isPartlyAboutTests(path) ? await readTexts(repo, tree, [path]) : [];
     if (isPartlyAboutTests(path) && !isTest) {
-      const [before = ""] = await textsAt(repo, worktree.start, [path]);
+      const [before = ""] = await readTexts(repo, worktree.start, [path]);
       const restored =
         now === ""
           ? asEdit(change)[1]

@@ -1,7 +1,7 @@
 // Step five: the reviewer, and the check of its citations.
 
 import { programFor } from "../agents/roster.ts";
-import { readObjects } from "../git/cat-file.ts";
+import { readTexts } from "../git/objects.ts";
 import type { Check, ReviewerOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { citedPath, criteriaOf, judgeReview, type ReviewResult, type Sources } from "../rules/review/citations.ts";
@@ -28,9 +28,10 @@ async function sourcesOf(
     evidence.filter(({ kind }) => kind === "file").map(({ ref }) => citedPath(ref)),
   );
   const cited = unique(refs).map((ref) => ({ ref, path: ref.replace(`${worktree.root}/`, "") }));
-  const objects = await readObjects(
+  const texts = await readTexts(
     runner.repo,
-    cited.map(({ path }) => `${tree}:${path}`),
+    tree,
+    cited.map(({ path }) => path),
   );
   const parts = patch.split(/^(?=diff --git )/m);
   const diffOf = (path: string) =>
@@ -38,11 +39,7 @@ async function sourcesOf(
       (part) => part.startsWith(`diff --git a/${path} b/`) || part.split("\n", 1)[0]?.endsWith(` b/${path}`),
     );
   const files = cited.map(
-    ({ ref, path }, index) =>
-      [
-        ref,
-        [...diffOf(path), objects[index]?.type === "blob" ? runner.secrets.clean(objects[index].bytes.toString()) : ""],
-      ] as const,
+    ({ ref, path }, index) => [ref, [...diffOf(path), runner.secrets.clean(texts[index] ?? "")]] as const,
   );
   return { files: new Map(files), commands: new Map(checks.map(({ command, output }) => [command, output])) };
 }

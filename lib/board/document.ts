@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packaged, template } from "../os/build.ts";
 import type { Project } from "../project/project.ts";
-import { jsonWithout } from "../rules/text.ts";
+import { jsonWithout, STEERING } from "../rules/text.ts";
 import type { Embedded } from "./data.ts";
 import { readDetails } from "./details.ts";
 import { readOverview } from "./overview.ts";
@@ -15,13 +15,13 @@ const hashOf = (text: string) => `'sha256-${createHash("sha256").update(text).di
 export function documentOf(embedded: Embedded): string {
   const [style, script] = [template("board.css"), readFileSync(packaged("dist", "board.js"), "utf8")];
   const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'`;
-  // Without a "<", no text in the data can end its element.
-  const data = jsonWithout(/[<\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, embedded);
+  // Without these two, no text in the data can end its element, or be read as an entity.
+  const data = jsonWithout(new RegExp(`[<&]|${STEERING.source}`, "g"), embedded);
   return `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${policy}"><meta name="referrer" content="no-referrer"><link rel="icon" href="data:,">
 <title>forge</title><style>${style}</style></head>
-<body><noscript>This page needs JavaScript.</noscript><div id="board"></div><div id="data" hidden>${data.replaceAll("&", "\\u0026")}</div><script>${script}</script></body></html>
+<body><noscript>This page needs JavaScript.</noscript><div id="board"></div><div id="data" hidden>${data}</div><script>${script}</script></body></html>
 `;
 }
 

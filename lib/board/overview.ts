@@ -6,12 +6,12 @@ import { costText, endingText, totalsText } from "../messages/report.ts";
 import { readRunTotals, runJournalFile } from "../project/journal.ts";
 import { liveRun } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
-import { readReadiness, readRuns, readUnfinishedRun } from "../project/runs.ts";
+import { readLastNight, readReadiness } from "../project/runs.ts";
+import { dollars } from "../rules/amounts.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { noTouchLine } from "../rules/services/readiness.ts";
 import { waveId } from "../rules/state/checkpoint.ts";
 import type { CardView, WaveView } from "../rules/state/state.ts";
-import { dollars } from "../rules/text.ts";
 import { spoken, toMs } from "../rules/time.ts";
 import { readSecrets } from "../secrets/secrets.ts";
 import type { CardRow, Overview, RunRow, WaveRow } from "./data.ts";
@@ -46,15 +46,15 @@ function runRow(run: RunFile): RunRow {
 
 export async function readOverview(project: Project): Promise<Overview> {
   const { repo, plan, state } = project;
-  const [queue, runs, readiness, { clean }] = await Promise.all([
+  const [queue, run, readiness, { clean }] = await Promise.all([
     readSharedQueue(project),
-    readRuns(project),
+    readLastNight(project),
     readReadiness(project),
     readSecrets(repo, plan.config),
   ]);
   const live = liveRun(repo) !== undefined;
   const steps = live ? readRunTotals(runJournalFile(repo)).steps : undefined;
-  const run = readUnfinishedRun(project) ?? runs.findLast(({ mode }) => mode !== "plan" && mode !== "gate");
+
   const cardRow = (view: CardView): CardRow => ({
     id: view.id,
     stamp: cardStamp(view),

@@ -12,7 +12,6 @@ import { parseArguments } from "./arguments.ts";
 import { COMMANDS } from "./commands.ts";
 import { print, printJson, say } from "./output.ts";
 
-const INTERRUPTED = 130;
 const isHelp = (word: string | undefined) => word === "--help" || word === "-h";
 
 async function dispatch([name, ...rest]: string[]): Promise<unknown> {
@@ -37,6 +36,16 @@ async function dispatch([name, ...rest]: string[]): Promise<unknown> {
 /** Trouble with the machine is an expected answer too. Anything else is a fault in forge. */
 function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
+  if (codeOf(error) === "ENOENT" && messageOf(error).includes("uv_cwd"))
+    return new Refusal({
+      problem: "The folder that this shell is in has been deleted.",
+      cure: "Change to your project's checkout, and run the command again there.",
+    });
+  if (isDiskFull(error) && /EFBIG|SIGXFSZ/.test(messageOf(error)))
+    return new Refusal({
+      problem: "A file would grow past this shell's limit on the size of files.",
+      cure: "Nothing is lost. Run the command again in a shell without that limit (ulimit -f).",
+    });
   if (isDiskFull(error))
     return new Refusal({
       problem: `The disk is full (${messageOf(error)}).`,
@@ -58,7 +67,7 @@ async function exitCodeOf(argv: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof Error && error.name === "AbortError") {
       say("Interrupted.");
-      return INTERRUPTED;
+      return EXIT.interrupted;
     }
     const refusal = asRefusal(error);
     if (!refusal) {

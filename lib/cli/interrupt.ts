@@ -1,4 +1,5 @@
 import { killChildren } from "../os/child.ts";
+import { EXIT } from "../rules/sets.ts";
 
 let controller: AbortController | undefined;
 
@@ -10,7 +11,7 @@ export function interruption(): AbortSignal {
   const onSignal = () => {
     if (!own.signal.aborted) return own.abort();
     killChildren();
-    process.exit(130);
+    process.exit(EXIT.interrupted);
   };
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
   return own.signal;

@@ -1,6 +1,7 @@
 // All that forge prints goes through here, so no text of a person or an agent can steer a terminal.
+
 import { styleText } from "node:util";
-import { jsonWithout, plain } from "../rules/text.ts";
+import { jsonWithout, plain, STEERING } from "../rules/text.ts";
 
 const COLOURS = { "✓": "green", "✗": "red", "!": "yellow" } as const;
 
@@ -20,9 +21,8 @@ export const say = (text: string): void => write(process.stderr, text);
 
 export const warn = (text: string): void => say(`! ${text}`);
 
-/** JSON leaves some control characters as they are. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${jsonWithout(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, value)}\n`);
+  process.stdout.write(`${jsonWithout(STEERING, value)}\n`);
 }
 
 /** One document for `--json`, or else the text. */

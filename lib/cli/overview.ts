@@ -8,14 +8,15 @@ import { costText, endingText, totalsText } from "../messages/report.ts";
 import { readRunTotals, runJournalFile } from "../project/journal.ts";
 import { liveRun } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
-import { readRuns, readUnfinishedRun } from "../project/runs.ts";
+import { readLastNight } from "../project/runs.ts";
+import { count } from "../rules/amounts.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { groupBy } from "../rules/lists.ts";
 import { runRoute } from "../rules/queue/item.ts";
 import { CARD_STATES } from "../rules/sets.ts";
 import { isOver } from "../rules/state/checkpoint.ts";
 import { readyCards } from "../rules/state/startable.ts";
-import { count, oneLine } from "../rules/text.ts";
+import { oneLine } from "../rules/text.ts";
 import { repoHere, sharedProjectHere } from "./here.ts";
 
 // A bare `forge`: where things stand, and what to do next, in one screen.
@@ -69,8 +70,7 @@ export async function overviewHere(): Promise<string | undefined> {
   const repo = await repoHere().catch(() => undefined);
   if (!repo || !existsSync(join(repo.root, ".forge"))) return undefined;
   const project = await sharedProjectHere();
-  const [queue, runs] = await Promise.all([readSharedQueue(project), readRuns(project)]);
-  const run = readUnfinishedRun(project) ?? runs.findLast(({ mode }) => mode !== "plan" && mode !== "gate");
+  const [queue, run] = await Promise.all([readSharedQueue(project), readLastNight(project)]);
   const steps = nextSteps(project, queue);
   const unpushed = (await tryGit(repo, ["rev-list", "-1", "@{upstream}..HEAD", "--", ".forge/landings"])).text !== "";
   if (unpushed) steps.push(["Landed work has not been pushed.", "git push"]);

@@ -1,9 +1,11 @@
 // One feature through several repositories. It never edits a service's code, and never kills a process.
+
 import { pause, timestamp } from "../os/clock.ts";
 import { breakRunLock, liveRun, staleLock, withLock } from "../project/lock.ts";
 import { type Project, readProject } from "../project/project.ts";
 import { readReadiness } from "../project/runs.ts";
 import { refuseInsideRun } from "../project/worktree-notes.ts";
+import { dollars } from "../rules/amounts.ts";
 import { newRecord } from "../rules/effects.ts";
 import type { WaitFile } from "../rules/generated/formats.ts";
 import { featureFolder } from "../rules/plan/features.ts";
@@ -13,7 +15,6 @@ import { type Problem, Refusal, refuse, refuseAny } from "../rules/refusal.ts";
 import type { Move } from "../rules/services/conduct.ts";
 import { decideService, progressOf, spendLimit, stepDue } from "../rules/services/conduct.ts";
 import type { Say } from "../rules/text.ts";
-import { dollars } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import { writeEffects, writerFor } from "../write/write.ts";
 import { launch, launchFolder, readLaunch } from "./launch.ts";

@@ -1,11 +1,12 @@
 // One queue for a repository and all the services of its features.
+
 import { relative } from "node:path";
 import { readQueue } from "../actions/queue.ts";
 import type { Queue } from "../messages/queue-entries.ts";
 import type { Project } from "../project/project.ts";
-import { contractVersions } from "../rules/plan/features.ts";
+import { hasNewerContract } from "../rules/plan/features.ts";
 import { NO_ANSWER } from "../rules/queue/item.ts";
-import type { Feature, WaitRecord } from "../rules/state/facts.ts";
+import type { Feature } from "../rules/state/facts.ts";
 import { shellQuote } from "../rules/text.ts";
 import { branchInReview, readServices } from "./services.ts";
 
@@ -21,9 +22,8 @@ async function addServiceQueue(
   const there = (command: string) =>
     command.replace(/(?<=^|\|\| |&& )(forge|git) /g, (program) => `${program}-C ${path} `);
   // The service sees a new contract version only when it next plans.
-  const isOutdated = (wait: WaitRecord) =>
-    (contractVersions(feature).get(wait.contract ?? "") ?? 0) > (wait.contract_version ?? 0);
-  const outdated = new Set(project.state.facts.records.waits.filter(isOutdated).map(({ name }) => name));
+  const { waits } = project.state.facts.records;
+  const outdated = new Set(waits.flatMap((wait) => (hasNewerContract(feature, wait) ? wait.name : [])));
   for (const park of own.parked) {
     const options = park.options.map((option) => ({ ...option, command: there(option.command) }));
     queue.parked.push({ ...park, service, card: `${service}/${park.card}`, route: there(park.route), options });

@@ -1,4 +1,5 @@
 // Reading a feature's services. A service that cannot be read is a fact too.
+
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { GitError } from "../git/git.ts";
@@ -8,7 +9,7 @@ import { type Project, readProject, rereadProject } from "../project/project.ts"
 import { readRuns, readUnfinishedRun } from "../project/runs.ts";
 import type { FeatureFile } from "../rules/generated/formats.ts";
 import { inOrder, sum } from "../rules/lists.ts";
-import { featureFolder, featureIn } from "../rules/plan/features.ts";
+import { featureFolder, featureIn, servicesFile } from "../rules/plan/features.ts";
 import { planPage } from "../rules/plan/planning.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { spentOn } from "../rules/services/conduct.ts";
@@ -26,7 +27,7 @@ export type Service = FeatureFile["services"][number] & { root: string } & (
 export function conductedFeature({ state }: Project, name: string): Conducted {
   const feature =
     featureIn(state, name) ?? refuse(`There is no feature "${name}".`, 'Begin one with: forge plan "<idea>"');
-  const file = `${featureFolder(name)}/feature.yaml`;
+  const file = servicesFile(feature);
   const { conduct } = feature;
   if (!conduct) refuse(`${name} lists no services.`, `Write ${file}: services: [{ name: api, path: ../api }]`);
   const names = conduct.services.map((service) => service.name);

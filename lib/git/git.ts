@@ -78,8 +78,9 @@ export function tryGit(place: Place, args: readonly string[], options: GitOption
     let size = 0;
     let error = "";
     const full = () => size > (options.maxBytes ?? Number.POSITIVE_INFINITY);
-    const finish = (status: number | null) => {
+    const finish = (status: number | null, signal: NodeJS.Signals | null) => {
       clearTimeout(timer);
+      if (signal === "SIGXFSZ") error += signal;
       const bytes = Buffer.concat(chunks);
       resolve({
         ok: status === 0 || full(),

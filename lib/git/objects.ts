@@ -1,5 +1,7 @@
 // Reading git's objects.
+
 import type { GitObject } from "./cat-file.ts";
+import { readObjects } from "./cat-file.ts";
 import { gitBytes, gitList, type Place } from "./git.ts";
 
 export function parseCommit({ bytes }: GitObject) {
@@ -12,6 +14,15 @@ export function parseCommit({ bytes }: GitObject) {
     author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
     message: text.slice(header.length + 2),
   };
+}
+
+/** The text of each of these files in a tree. It is undefined where there is no such file. */
+export async function readTexts(place: Place, tree: string, paths: readonly string[]): Promise<(string | undefined)[]> {
+  const objects = await readObjects(
+    place,
+    paths.map((path) => `${tree}:${path}`),
+  );
+  return objects.map((object) => (object?.type === "blob" ? object.bytes.toString() : undefined));
 }
 
 /** Each file below the given paths, as `[path, oid]`. */

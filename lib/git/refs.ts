@@ -29,6 +29,11 @@ export async function isAncestor(place: Place, older: string, newer: string): Pr
   return older === newer || (await tryGit(place, ["merge-base", "--is-ancestor", older, newer])).ok;
 }
 
+/** Where the two histories parted. There is none if they share nothing. */
+export async function mergeBase(place: Place, one: string, other: string): Promise<string | undefined> {
+  return (await tryGit(place, ["merge-base", "--end-of-options", one, other])).text.trim() || undefined;
+}
+
 /** Sets each ref, or deletes it for `null`, all or none. */
 export async function setRefs(place: Place, updates: Record<string, string | null>): Promise<void> {
   const input = Object.entries(updates).map(([ref, oid]) => (oid ? `update ${ref} ${oid}\n` : `delete ${ref}\n`));

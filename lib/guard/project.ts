@@ -1,9 +1,11 @@
 // The little that the guard needs to know about a person's project. It is read only when a call raises the question,
 // because the guard runs before every tool call.
+
 import { dirname, join } from "node:path";
 import { readText } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
+import { isForgesBranch } from "../store/layout.ts";
 import type { Denial } from "./policy.ts";
 
 function configText(folder: string): string | undefined {
@@ -35,17 +37,16 @@ export async function judgePush(
     "Push a feature branch of your own: `git switch -c <branch> && git push -u origin <branch>`. A person pushes the rest.";
   if (!cwd || switched === null || (switched && !named))
     return { why: "It cannot be told which branch this would push", instead };
-  const [{ gitConfig, tryGit }, { publishBranches }, { matchesAny }] = await Promise.all([
+  const [{ gitConfig, tryGit }, { isPublishBranch }] = await Promise.all([
     import("../git/git.ts"),
     import("../store/publish.ts"),
-    import("../rules/plan/scope.ts"),
   ]);
   const place = { root: cwd };
   const current = switched ?? (await tryGit(place, ["symbolic-ref", "--quiet", "--short", "HEAD"])).text.trim();
   if (!current || (named ?? current) !== current)
     return { why: `${named ?? "HEAD"} is not the current branch`, instead };
-  const publish = await publishBranches(place, (await setting(cwd, "publish")) ?? ["main", "master"]);
-  if (matchesAny(current.replace(/^(refs\/)?heads\//, ""), publish) || /^forge\/(card\/|wave-)/.test(current))
+  const publish = (await setting(cwd, "publish")) ?? ["main", "master"];
+  if (isForgesBranch(current) || (await isPublishBranch(place, publish, current.replace(/^(refs\/)?heads\//, ""))))
     return { why: `${current} is not a feature branch`, instead };
   const rules = (await gitConfig(place, "--get-regexp", "^(push\\.default|remote\\..*\\.(push|mirror))$")) ?? "";
   const upstream = await gitConfig(place, `branch.${current}.merge`);

@@ -10,6 +10,8 @@ import { argsOf, type Lookup, type Value } from "./words.ts";
 
 /** Loops are followed value by value only for as long as the walk has taken fewer steps than this. */
 export const MOST_STEPS = 20_000;
+/** What a command prints is followed through this many substitutions. */
+const DEEPEST_OUTPUT = 8;
 
 /** The present folder, and those that `cd -` and `popd` lead back to. */
 interface Folders {
@@ -35,6 +37,7 @@ export class Shell implements Lookup {
   input: Value = {};
   depth = 0;
   steps = 0;
+  #outputDepth = 0;
 
   constructor(text: string, start: Place, variables: Variables, walk: (shell: Shell, source: Arg) => void) {
     this.start = start;
@@ -60,8 +63,10 @@ export class Shell implements Lookup {
   }
 
   outputOf(node: SyntaxNode, input: Value): Value {
-    if (node.type !== "Command" || ++this.steps > MOST_STEPS) return {};
+    if (node.type !== "Command" || this.#outputDepth > DEEPEST_OUTPUT || ++this.steps > MOST_STEPS) return {};
+    this.#outputDepth += 1;
     const words = this.wordsOf(node);
+    this.#outputDepth -= 1;
     const value = outputOf(words, input, this.place);
     if (words[0]?.text === "mktemp" && value.exact) this.line.madeFolders.add(value.exact);
     return value;

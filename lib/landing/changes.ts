@@ -11,8 +11,7 @@ import { unique } from "../rules/lists.ts";
 import { lastWork } from "../rules/state/history.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { folderOf, receiptPath } from "../store/layout.ts";
-import { treeOfCheckout } from "../worktrees/plan-changes.ts";
-import { treeOfWorktree } from "../worktrees/snapshot.ts";
+import { treeOfWork } from "../worktrees/plan-changes.ts";
 
 // Where a card's change can be read: in a commit, or in the worktree where it is being made.
 
@@ -87,13 +86,10 @@ async function workUnderWay(
   const { repo } = project;
   const worktree = worktrees.find((one) => one.card === id && (one.here || (one.ready && existsSync(one.root))));
   if (!worktree || receipt) return undefined;
-  const { here, start } = worktree;
+
   // The worktree may be closed at any moment.
-  const tree = await (here
-    ? treeOfCheckout(project, start, here.theirs)
-    : treeOfWorktree(repo, worktree, card.allow)
-  ).catch(() => undefined);
-  return tree && codePatch(repo, start, tree);
+  const tree = await treeOfWork(project, worktree, card).catch(() => undefined);
+  return tree && codePatch(repo, worktree.start, tree);
 }
 
 /** By card, for those that have any work. */

@@ -1,4 +1,4 @@
-import { tryGit } from "../git/git.ts";
+import { mergeBase } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { upstreamsOf } from "../project/elsewhere.ts";
 import type { Project } from "../project/project.ts";
@@ -29,7 +29,7 @@ export interface Destination {
 export async function readDestination(repo: Repo, { tip, since: [commit] }: Range): Promise<Destination | undefined> {
   const read = commit ? await readCommittedPlan(repo, commit) : undefined;
   if (!commit || !read?.plan.config) return undefined;
-  const point = (await tryGit(repo, ["merge-base", commit, tip])).text.trim() || commit;
+  const point = (await mergeBase(repo, commit, tip)) ?? commit;
   const parted = point === commit ? read : await readCommittedPlan(repo, point);
   return { plan: await completePlan(read), parted: parted.plan.config ?? read.plan.config };
 }

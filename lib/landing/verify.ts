@@ -1,6 +1,7 @@
 // The one verification, behind a wave's end, forge land, the hooks and CI.
 
 import { codeTree } from "../git/trees.ts";
+import { count } from "../rules/amounts.ts";
 import type { Check, Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import {
@@ -12,7 +13,6 @@ import {
   type WaveEvidence,
 } from "../rules/review/conditions.ts";
 import type { Say } from "../rules/text.ts";
-import { count } from "../rules/text.ts";
 import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import type { Judged } from "./judged.ts";

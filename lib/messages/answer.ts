@@ -1,8 +1,9 @@
 // What a person is told after an answer.
 
+import { dollars } from "../rules/amounts.ts";
 import type { Answered } from "../rules/queue/answer-request.ts";
 import type { Word } from "../rules/queue/item.ts";
-import { dollars, listed, oneLine, shellQuote } from "../rules/text.ts";
+import { listed, oneLine, shellQuote } from "../rules/text.ts";
 import { lines } from "./layout.ts";
 
 const CARD_NOTES: Partial<Record<Word, string>> = {

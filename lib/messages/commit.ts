@@ -2,7 +2,10 @@ import type { Config } from "../rules/generated/formats.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { oneLine } from "../rules/text.ts";
 
-/** The subject and the trailer. No text of a card can pass for a second trailer. */
+/** Text for a commit's message that cannot pass for the trailer which marks a card's work. */
+export const withoutTrailer = (text: string): string => text.replaceAll("Forge-Card:", "Forge-Card");
+
+/** The subject and the trailer. */
 export function messageFor(
   { commit_message }: Config,
   { id, title, goal = title, wave }: Card,
@@ -12,5 +15,5 @@ export function messageFor(
   const text = commit_message.replace(/\{(\w+)\}/g, (typed, name) =>
     Object.hasOwn(values, name) ? (values[name] ?? "") : typed,
   );
-  return [`${prefix}${text.replaceAll("Forge-Card:", "Forge-Card")}`, `Forge-Card: ${id}`];
+  return [`${prefix}${withoutTrailer(text)}`, `Forge-Card: ${id}`];
 }

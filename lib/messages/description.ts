@@ -1,10 +1,11 @@
 // A night as a pull request's description: what needs attention, each card with its evidence, and the cost.
 
+import { count, dollars } from "../rules/amounts.ts";
 import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
 import type { HostKind } from "../rules/hosts/host.ts";
 import { criteriaOf } from "../rules/review/citations.ts";
 import type { CardView } from "../rules/state/state.ts";
-import { count, dollars, listed, oneLine } from "../rules/text.ts";
+import { listed, oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, lines, mark } from "./layout.ts";
 import { code, fitted, html, inert, list, text } from "./markdown.ts";

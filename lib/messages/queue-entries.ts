@@ -1,5 +1,6 @@
 // Open items in the words and the shape that `forge queue --json` has.
 
+import { count } from "../rules/amounts.ts";
 import type { Question } from "../rules/generated/formats.ts";
 import { designFile, featureFolder } from "../rules/plan/features.ts";
 import type { Alert, Offer, OpenItem, Word } from "../rules/queue/item.ts";
@@ -7,7 +8,7 @@ import { NO_ANSWER } from "../rules/queue/item.ts";
 import { serious } from "../rules/review/rounds.ts";
 import type { Cause, Station, WaitKind } from "../rules/sets.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
-import { count, listed, oneLine, tail } from "../rules/text.ts";
+import { listed, oneLine, tail } from "../rules/text.ts";
 import { whyText, workerText } from "./card.ts";
 import { lines } from "./layout.ts";
 import { proofWarnings } from "./proof.ts";

@@ -5,7 +5,7 @@ import { fenced, plain } from "../rules/text.ts";
 import { blocks, lines } from "./layout.ts";
 import { code, fitted, inert, list, text } from "./markdown.ts";
 import { roundName } from "./queue.ts";
-import type { Parked, Queue } from "./queue-entries.ts";
+import type { Parked, Queue, Wait } from "./queue-entries.ts";
 
 const grid = (head: readonly string[], rows: readonly (readonly string[])[]) =>
   rows.length > 0 && lines([head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`));
@@ -58,6 +58,12 @@ function parkedMarkdown(park: Parked): string {
   );
 }
 
+const waitLine = ({ id, kind, reason, route }: Wait, room: number) =>
+  `${code(id)} (${kind}): ${text(reason, room)} ${code(route)}`;
+
+const strandedLine = ({ card, reason, route }: Queue["stranded"][number]) =>
+  `${code(card)}: ${text(reason)} ${code(route)}`;
+
 function changeMarkdown(change: QueueChange): string {
   const row = (verb: string, cards: QueueChange["lands"]) =>
     list(
@@ -80,10 +86,7 @@ export function queueMarkdown(
     parked.map((park) => blocks(parkedMarkdown(park), answerFile(park))),
     list(
       "### Waiting",
-      waiting.map(
-        ({ id, kind, reason, route }) =>
-          `${code(id)} (${kind}): ${text(reason, kind === "sign-off" || kind === "decision" ? 20_000 : 600)} ${code(route)}`,
-      ),
+      waiting.map((wait) => waitLine(wait, wait.kind === "sign-off" || wait.kind === "decision" ? 20_000 : 600)),
     ),
     list(
       "### Missed goals",
@@ -92,10 +95,7 @@ export function queueMarkdown(
           `Wave ${wave}: ${text(goal)}. ${text(reason)} ${routes.map(code).join(" or ")}`,
       ),
     ),
-    list(
-      "### Blocked until the plan changes",
-      stranded.map(({ card, reason, route }) => `${code(card)}: ${text(reason)} ${code(route)}`),
-    ),
+    list("### Blocked until the plan changes", stranded.map(strandedLine)),
   );
   return blocks(change && changeMarkdown(change), "## What needs a person", body || "Nothing.");
 }
@@ -107,12 +107,12 @@ const parkedLine = ({ card, title, station, reason, route }: Parked) =>
 export const attentionLines = ({ alerts, alert_routes, parked, waiting, missed_goals, stranded }: Queue): string[] => [
   ...alerts.map((alert, index) => `${text(alert)} ${code(alert_routes[index] ?? "")}`),
   ...parked.map(parkedLine),
-  ...waiting.map(({ id, kind, reason, route }) => `${code(id)} (${kind}): ${text(reason, 2000)} ${code(route)}`),
+  ...waiting.map((wait) => waitLine(wait, 2000)),
   ...missed_goals.map(
     ({ wave, goal, reason, routes }) =>
       `Wave ${wave} misses a goal: ${text(goal)}. ${text(reason)} ${routes.map(code).join(" or ")}`,
   ),
-  ...stranded.map(({ card, reason, route }) => `${code(card)}: ${text(reason)} ${code(route)}`),
+  ...stranded.map(strandedLine),
 ];
 
 const HOW_TO_ANSWER =

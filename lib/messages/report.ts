@@ -1,8 +1,9 @@
+import { count, dollars } from "../rules/amounts.ts";
 import type { ReceiptFile, RunFile } from "../rules/generated/formats.ts";
 import { groupBy, sum } from "../rules/lists.ts";
 import type { Verification } from "../rules/review/conditions.ts";
 import { ENDED_BY_PERSON } from "../rules/schedule/breaker.ts";
-import { count, dollars, oneLine } from "../rules/text.ts";
+import { oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import { blocks, indent, lines, mark, section, table } from "./layout.ts";
 import { highlightsOf, proofWarnings } from "./proof.ts";
@@ -20,7 +21,6 @@ export function endingText({ stop, ended_by_person }: RunFile): string | undefin
   return stop ? `Stopped (${stop.kind}): ${stop.reason}` : undefined;
 }
 
-/** `receipts` are those of the report's cards. */
 /** Who did what, in a run where a fallback has stood in. */
 export function spendByAgent({ timeline }: RunFile): string[] {
   if (!timeline.some(({ by }) => by?.endsWith("(fallback)"))) return [];
@@ -29,6 +29,7 @@ export function spendByAgent({ timeline }: RunFile): string[] {
   );
 }
 
+/** `receipts` are those of the report's cards. */
 export function reportText(report: RunFile, receipts: readonly ReceiptFile[]): string {
   const reasons = new Map(receipts.map(({ card, decision }) => [card, decision.reason]));
   const highlights = receipts.flatMap((receipt) => highlightsOf(receipt).map(({ text }) => `${receipt.card}: ${text}`));

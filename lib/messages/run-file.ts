@@ -1,8 +1,9 @@
+import { count } from "../rules/amounts.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
 import { knownCost } from "../rules/schedule/breaker.ts";
 import type { RunTotals } from "../rules/schedule/run-totals.ts";
 import type { CardView, State } from "../rules/state/state.ts";
-import { count, oneLine } from "../rules/text.ts";
+import { oneLine } from "../rules/text.ts";
 import { whyText } from "./card.ts";
 
 export interface RunEnding {

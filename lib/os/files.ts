@@ -17,10 +17,10 @@ import { refuse } from "../rules/refusal.ts";
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
-/** Whether Node or git says so. */
+/** Whether Node or git says so. A cap on the size of files comes to the same. */
 export const isDiskFull = (error: unknown): boolean =>
   error instanceof Error &&
-  /ENOSPC|EDQUOT|No space left on device|quota exceeded|Out of diskspace/i.test(error.message);
+  /ENOSPC|EDQUOT|EFBIG|SIGXFSZ|No space left on device|quota exceeded|Out of diskspace/i.test(error.message);
 
 export function unlessMissing<Result>(read: () => Result): Result | undefined {
   try {

@@ -1,14 +1,9 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
+import { peek } from "./files.ts";
 
-export function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
+export const isExecutable = (file: string): boolean =>
+  peek(() => accessSync(file, constants.X_OK) ?? statSync(file).isFile()) ?? false;
 
 /** Where the shell would find the program, when started in `cwd`. */
 export function which(program: string, cwd: string): string | undefined {

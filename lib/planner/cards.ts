@@ -1,23 +1,25 @@
 // From an approved design to cards and waves, or to a dispute of its contract.
+
 import { bullets } from "../agents/prompt.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
+import { count } from "../rules/amounts.ts";
 import type { NewRecord, PlanEffect } from "../rules/effects.ts";
 import { newRecord } from "../rules/effects.ts";
 import type { CardsOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { contractVersions } from "../rules/plan/features.ts";
+import { contractPage, contractVersions } from "../rules/plan/features.ts";
 import { planPage } from "../rules/plan/planning.ts";
 import { lastWaveOf } from "../rules/queue/answer-card.ts";
 import { answerTo } from "../rules/queue/planning-items.ts";
 import type { Feature } from "../rules/state/facts.ts";
-import { count, oneLine } from "../rules/text.ts";
+import { oneLine } from "../rules/text.ts";
 import type { NewCard } from "../store/new-cards.ts";
 import { cardFiles, handYaml, problemsOfNew } from "../store/new-cards.ts";
 import { randomCode } from "../store/records.ts";
 import { writeEffects } from "../write/write.ts";
 import { decisionList } from "./design.ts";
-import { contractPage, pagesOf, writePage } from "./pages.ts";
+import { pagesOf, writePage } from "./pages.ts";
 import type { Planner } from "./planning-session.ts";
 import { asSentences, propose } from "./propose.ts";
 

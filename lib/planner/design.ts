@@ -1,15 +1,16 @@
 // The design, its decision records and its contracts.
+
 import { join } from "node:path";
 import { bullets } from "../agents/prompt.ts";
 import { writeWhole } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
 import type { DesignOutput } from "../rules/generated/formats.ts";
-import { contractVersions } from "../rules/plan/features.ts";
+import { contractPage, contractVersions } from "../rules/plan/features.ts";
 import type { Feature } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";
 import { freeId, handYaml } from "../store/new-cards.ts";
 import { setFields } from "../store/yaml-edit.ts";
-import { contractPage, pagesOf, readPage, writePage } from "./pages.ts";
+import { pagesOf, readPage, writePage } from "./pages.ts";
 import type { Planner } from "./planning-session.ts";
 
 const decisionsOf = ({ state }: Project, feature: Feature) =>

@@ -117,11 +117,10 @@ export function planImport({ repo, state }: Project, tasks: readonly Task[]): Im
           ? leave(`need of ${need}`, "it would close a cycle")
           : (ids.get(need) ?? []);
       });
-      const paths = allow
-        .filter(Boolean)
-        .flatMap((path) =>
-          globFault(normalGlob(path)) ? leave(`path ${path}`, "it is no path of the repository") : path,
-        );
+      const paths = allow.filter(Boolean).flatMap((path) => {
+        if (globFault(normalGlob(path))) return leave(`path ${path}`, "it is no path of the repository");
+        return /^[*/]+$/.test(normalGlob(path)) ? leave(`path ${path}`, "it would allow the whole repository") : path;
+      });
       return {
         id: ids.get(key) ?? "",
         title: oneLine(title),

@@ -1,8 +1,9 @@
 // A feature's folder.
+
 import { join } from "node:path";
 import type { Sections } from "../agents/prompt.ts";
 import { readText, writeWhole } from "../os/files.ts";
-import { contractVersions, featureFolder } from "../rules/plan/features.ts";
+import { contractPage, contractVersions, featureFolder } from "../rules/plan/features.ts";
 import type { Feature } from "../rules/state/facts.ts";
 import { splitFrontMatter } from "../store/parse.ts";
 
@@ -15,8 +16,6 @@ export const readPage = (root: string, feature: string, page: string): string | 
 
 export const writePage = (root: string, feature: string, page: string, text: string): void =>
   writeWhole(pagePath(root, feature, page), `${text.trim()}\n`);
-
-export const contractPage = (name: string, version: number): string => `contracts/${name}.v${version}.md`;
 
 /** All that has been written about the feature so far, for the planner's next step. */
 export function pagesOf(root: string, feature: Feature): Sections {

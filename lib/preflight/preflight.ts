@@ -3,6 +3,8 @@ import { baseCommit, type Project } from "../project/project.ts";
 import { missingCostControls } from "../rules/plan/hints.ts";
 import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
+import type { Card } from "../rules/state/facts.ts";
+import type { State } from "../rules/state/state.ts";
 import type { Say } from "../rules/text.ts";
 import { listed } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
@@ -10,7 +12,7 @@ import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import { worktreeHome } from "../worktrees/pool.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
-import { branchProblems, commitMessageProblems, filterProblems } from "./repository.ts";
+import { branchProblems, commitMessageProblems, filterProblems, tryLargeFile } from "./repository.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
 export const CARD_ROLES: readonly Role[] = ["engineer", "reviewer", "manager"];
@@ -22,6 +24,10 @@ export function rolesOf({ state }: Project, cardRoles = CARD_ROLES): Role[] {
   );
   return [...cardRoles, ...(audits ? (["auditor"] as const) : [])];
 }
+
+/** The cards that are running, or that will be able to start without a person's help. */
+export const liveCards = ({ cards }: State): Card[] =>
+  [...cards.values()].flatMap(({ live, card }) => (live ? card : []));
 
 export function costProblems({ state }: Project, roles: readonly Role[]): Problem[] {
   const { config } = state.facts.plan;
@@ -67,6 +73,7 @@ export async function preflight(
   const { config } = state.facts.plan;
   const base = baseCommit(project);
   worktreeHome(repo);
+  tryLargeFile(repo);
   const cost = costProblems(project, roles);
   const warnings: string[] = [];
   const runner = await openCommandRunner(repo, config, (text) => warnings.push(text), abort);
@@ -77,17 +84,16 @@ export async function preflight(
     attended || unsafe.length === 0 ? agentProblems(runner, base, roles) : [],
     commitProblems(repo, base),
     branchProblems(repo),
-    usesGuard(config, roles) ? canaryProblems(repo) : [],
+    usesGuard(config, roles) ? canaryProblems() : [],
   ]);
   refuseAny([...(attended ? [] : [...unsafe, ...cost]), ...found.flat()]);
-  const commands = [...state.cards.values()].flatMap(({ live, card }) => (live ? card.verify : []));
-  const hasWork = (expectsWork || [...state.cards.values()].some(({ live }) => live)) && roles.includes("engineer");
+  const works = roles.includes("engineer");
+  const cards = works ? liveCards(state) : [];
+  const commands = cards.flatMap(({ verify }) => verify);
+  const hasWork = works && (expectsWork || cards.length > 0);
   const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
-  const toCommit = roles.includes("engineer")
-    ? [...state.cards.values()].flatMap(({ live, card }) => (live ? card : []))
-    : [];
-  refuseAny(await commitMessageProblems(runner, base, toCommit));
+  refuseAny(await commitMessageProblems(runner, base, cards));
   const paid = roles.some((role) => programFor(config, role));
   const tolerated = [...unsafe, ...(paid ? cost : [])].map(({ problem }) => problem);
   return [...tolerated, ...billingWarnings(config, roles), ...trial.warnings, ...warnings];

@@ -24,8 +24,8 @@ import { withWorktree } from "../worktrees/lifecycle.ts";
 
 const PROBE_MS = 30_000;
 
-const probe = (repo: Repo, argv: string[], input?: string) =>
-  runCommand(argv, { cwd: repo.root, env: cleanEnvironment(), timeoutMs: PROBE_MS, input });
+const probe = (repo: Repo, argv: string[]) =>
+  runCommand(argv, { cwd: repo.root, env: cleanEnvironment(), timeoutMs: PROBE_MS });
 
 async function programProblem(
   runner: CommandRunner,
@@ -114,21 +114,29 @@ export function billingWarnings(config: Config, roles: readonly Role[]): string[
   );
 }
 
-/** Runs the very command that an agent will be given, on a call that it must deny and on one that it must allow. */
-export async function canaryProblems(repo: Repo): Promise<Problem[]> {
+/** Tries a guard's command on a call that it must deny and on one that it must allow. Returns why it fails, if it does. */
+export async function whyGuardFails(
+  command: string,
+  cwd: string,
+  env = cleanEnvironment(),
+): Promise<string | undefined> {
+  const ask = (line: string) => {
+    const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: line }, cwd });
+    return runCommand(shell(command), { cwd, env, timeoutMs: PROBE_MS, input });
+  };
+  const [reset, status] = await Promise.all([ask("git reset --hard"), ask("git status")]);
+  if (reset.status !== 2) return "it lets git reset through.";
+  return status.ok ? undefined : oneLine(status.output);
+}
+
+/** Runs the very command that an agent in a run will be given. */
+export async function canaryProblems(): Promise<Problem[]> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "forge-canary-")));
   try {
-    const hook = shell(guardCommand(folder, { root: folder, scratch: folder, undo: [] }, false));
-    const ask = (command: string) =>
-      probe(repo, hook, JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: folder }));
-    const [push, status] = await Promise.all([ask("git push origin main"), ask("git status")]);
-    if (push.status === 2 && status.ok) return [];
-    return [
-      {
-        problem: `The guard fails its canary: ${push.status === 2 ? oneLine(status.output) : "it lets git push through."}`,
-        cure: "Install forge-harness again.",
-      },
-    ];
+    const why = await whyGuardFails(guardCommand(folder, { root: folder, scratch: folder, undo: [] }, false), folder);
+    return why === undefined
+      ? []
+      : [{ problem: `The guard fails its canary: ${why}`, cure: "Install forge-harness again." }];
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

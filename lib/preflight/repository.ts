@@ -1,10 +1,14 @@
 // What it is about a repository that would park every card.
 
+import { rmSync, truncateSync } from "node:fs";
 import { gitConfig, isGitTrouble } from "../git/git.ts";
 import { branchRef, readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
+import { localPath } from "../git/repo.ts";
 import { messageFor } from "../messages/commit.ts";
 import { indent } from "../messages/layout.ts";
+import { writeWhole } from "../os/files.ts";
+import { LIMITS } from "../rules/limits.ts";
 import type { Problem } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { oneLine, tail } from "../rules/text.ts";
@@ -14,6 +18,17 @@ import { hookGrant, runIn } from "../worktrees/commands.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
 import { hooksScript } from "../worktrees/project-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
+
+/** Throws if files are capped below the size of a record. The trial file is sparse, so nothing is written. */
+export function tryLargeFile(repo: Repo): void {
+  const file = localPath(repo, `trial-${process.pid}`);
+  writeWhole(file, "");
+  try {
+    truncateSync(file, LIMITS.recordBytes);
+  } finally {
+    rmSync(file);
+  }
+}
 
 /** git cannot have a branch, and others whose names go on from its name. */
 export async function branchProblems(repo: Repo): Promise<Problem[]> {

@@ -1,6 +1,6 @@
 import { tryGit } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
-import { branchRef, isAncestor, readRefs } from "../git/refs.ts";
+import { branchRef, isAncestor, mergeBase, readRefs } from "../git/refs.ts";
 import type { State } from "../rules/state/state.ts";
 import { publishBranches } from "../store/publish.ts";
 import { type Project, readStateAt, remoteOf } from "./project.ts";
@@ -25,7 +25,7 @@ export async function unpulled(project: Project): Promise<{ name: string; commit
   if (!base) return [];
   const found = [];
   for (const [name, commit] of await upstreamsOf(project, true)) {
-    const parted = (await tryGit(repo, ["merge-base", commit, base])).text.trim() || base;
+    const parted = (await mergeBase(repo, commit, base)) ?? base;
     if ((await changesBetween(repo, parted, commit, [".forge"])).length > 0) found.push({ name, commit, parted });
   }
   return found;

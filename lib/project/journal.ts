@@ -4,6 +4,7 @@ import { localPath, type Repo } from "../git/repo.ts";
 import { awakeMs, timestamp } from "../os/clock.ts";
 import { readText } from "../os/files.ts";
 import { type RunEvent, RunTotals, type Stamped } from "../rules/schedule/run-totals.ts";
+import { jsonLines } from "../rules/text.ts";
 
 /** It exists while a run is under way, and after one that crashed. */
 export const runJournalFile = (repo: Repo): string => localPath(repo, "journal.jsonl");
@@ -12,14 +13,8 @@ export const logFolder = (repo: Repo, run: string): string => localPath(repo, "l
 
 export function readRunTotals(file: string): RunTotals {
   const totals = new RunTotals();
-  for (const line of readText(file)?.split("\n") ?? []) {
-    try {
-      totals.add(JSON.parse(line));
-    } catch (error) {
-      // A crash or a full disk can leave half a line. Each event starts a new one.
-      if (!(error instanceof SyntaxError)) throw error;
-    }
-  }
+  // A crash or a full disk can leave half a line. Each event starts a new one.
+  for (const event of jsonLines<Stamped>(readText(file) ?? "")) totals.add(event);
   return totals;
 }
 

@@ -26,6 +26,13 @@ export function readUnfinishedRun({ repo, state }: Project): RunFile | undefined
   return runFileOf(totals, ending, touchedCards(state, totals));
 }
 
+/** The latest run that worked through the plan, finished or not. */
+export async function readLastNight(project: Project): Promise<RunFile | undefined> {
+  return (
+    readUnfinishedRun(project) ?? (await readRuns(project)).findLast(({ mode }) => mode !== "plan" && mode !== "gate")
+  );
+}
+
 export async function readReadiness(project: Project): Promise<Readiness> {
   const { plan, records } = project.state.facts;
 

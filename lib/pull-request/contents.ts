@@ -1,6 +1,7 @@
 // What a pull request brings: the runs and the cards that its target lacks.
-import { tryGit } from "../git/git.ts";
+
 import { changesBetween } from "../git/objects.ts";
+import { mergeBase } from "../git/refs.ts";
 import { baseCommit, type Project } from "../project/project.ts";
 import { readRuns } from "../project/runs.ts";
 import type { RunFile } from "../rules/generated/formats.ts";
@@ -19,7 +20,7 @@ export interface Contents {
 export async function readContents(project: Project, target: string): Promise<Contents> {
   const { repo, state } = project;
   const base = baseCommit(project);
-  const parted = (await tryGit(repo, ["merge-base", `refs/remotes/${target}`, base])).text.trim();
+  const parted = await mergeBase(repo, `refs/remotes/${target}`, base);
   if (!parted)
     refuse(`This branch has no history in common with ${target}.`, "In a shallow clone: git fetch --unshallow");
   // What a squash has brought to the target differs from where the two parted, but not from its tip.

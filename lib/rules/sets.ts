@@ -62,4 +62,4 @@ export type Role = (typeof ROLES)[number];
 export const CONDITIONS = ["finished", "in-scope", "unforced", "unparked", "clean", "green", "signed"] as const;
 export type ConditionName = (typeof CONDITIONS)[number];
 
-export const EXIT = { fine: 0, red: 1, refused: 2, stopped: 3, fault: 70 } as const;
+export const EXIT = { fine: 0, red: 1, refused: 2, stopped: 3, fault: 70, interrupted: 130 } as const;

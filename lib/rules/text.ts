@@ -25,14 +25,13 @@ export const jsonWithout = (characters: RegExp, value: unknown): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
+/** JSON leaves these characters as they are, and they can steer a terminal or change the direction of reading. */
+export const STEERING = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
 export const tail = (text: string, max: number): string => (text.length > max ? `…${text.slice(-max)}` : text);
 
 export const shellQuote = (word: string): string =>
   /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
-export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
-
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 
 export function listed(items: readonly string[], max = 8): string {
   return items.length > max ? `${items.slice(0, max).join(", ")} and ${items.length - max} more` : items.join(", ");
@@ -67,6 +66,10 @@ export function parsed<Value>(json: string): Value | undefined {
     return undefined;
   }
 }
+
+/** A line that is half written is left out. */
+export const jsonLines = <Value>(text: string): Value[] =>
+  text.split("\n").flatMap((line) => parsed<Value>(line) ?? []);
 
 /** Replaces the folder's path wherever it is a whole path or the start of one, and not the start of a longer name. */
 export function withFolderReplaced(text: string, folder: string, by: string): string {

@@ -9,7 +9,7 @@ import type { Project } from "../project/project.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { commandsOf, groupsBehind } from "../rules/review/conditions.ts";
-import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
+import { failureExcerpt, failureLine, failureText } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { candidateOf } from "../rules/state/stack.ts";
@@ -31,9 +31,7 @@ function rejectionOf(
   groups: string[][],
 ): Rejection {
   const [first] = failed;
-  const outputs = failed
-    .slice(0, 3)
-    .map(({ command, output }) => `${command} failed:\n${failureExcerpt(output, 4000)}`);
+  const outputs = failed.slice(0, 3).map(failureText);
   const intro = `It had passed, but with it wave ${wave} fails, and without it the wave is green. Mend that, and weaken no check.`;
   return {
     receipt,

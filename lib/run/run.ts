@@ -14,7 +14,7 @@ import type { RunFile } from "../rules/generated/formats.ts";
 import { groupBy } from "../rules/lists.ts";
 import { sizeHint } from "../rules/plan/hints.ts";
 import { refuseAny } from "../rules/refusal.ts";
-import { budgetSpent, ENDED_BY_PERSON, failuresTrip } from "../rules/schedule/breaker.ts";
+import { budgetSpent, ENDED_BY_PERSON, failuresTrip, HAIR } from "../rules/schedule/breaker.ts";
 import { allIds } from "../rules/state/chain.ts";
 import type { Say } from "../rules/text.ts";
 import { listed, shellQuote } from "../rules/text.ts";
@@ -100,7 +100,7 @@ function watchTime({ journal, plan }: Session, interrupt: () => void): NodeJS.Ti
 function noteLastStop({ journal, plan }: Session, endedByPerson: boolean): void {
   const { spend } = journal.totals;
   const { run_usd = Number.POSITIVE_INFINITY, run_calls = Number.POSITIVE_INFINITY } = plan.config.budget;
-  const reason = (spend.usd > run_usd + 1e-9 || spend.calls > run_calls) && budgetSpent(spend, plan.config.budget);
+  const reason = (spend.usd > run_usd + HAIR || spend.calls > run_calls) && budgetSpent(spend, plan.config.budget);
   if (reason) journal.add({ type: "stop", stop: { kind: "breaker", reason } });
   if (endedByPerson) journal.add({ type: "stop", stop: ENDED_BY_PERSON });
 }

@@ -17,13 +17,14 @@ import type { Child } from "../os/child.ts";
 import { pause, timestamp } from "../os/clock.ts";
 import { logFolder } from "../project/journal.ts";
 import { liveChild, noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
+import { dollars } from "../rules/amounts.ts";
 import type { Formats } from "../rules/generated/formats.ts";
 import type { Scope } from "../rules/plan/scope.ts";
 import { OUTPUT_FOLDER } from "../rules/review/failure-output.ts";
 import type { Failure } from "../rules/review/rounds.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
+import { HAIR } from "../rules/schedule/breaker.ts";
 import type { Role } from "../rules/sets.ts";
-import { dollars } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { outputFolder } from "../worktrees/commands.ts";
@@ -98,7 +99,7 @@ const overBudget = ({ progress, runner }: AgentContext): Failure => ({
 const cardUsdLeft = ({ usdLimit, progress }: AgentContext) =>
   usdLimit === undefined ? undefined : usdLimit - progress.tally.usd;
 
-const isOverBudget = (context: AgentContext) => (cardUsdLeft(context) ?? 1) <= 1e-9;
+const isOverBudget = (context: AgentContext) => (cardUsdLeft(context) ?? 1) <= HAIR;
 
 const CUT_OFF = "An earlier call for this card was cut off. Whatever it did is in the worktree. Go on from it.";
 

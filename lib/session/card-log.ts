@@ -9,9 +9,11 @@ import { localPath } from "../git/repo.ts";
 import { mark } from "../messages/layout.ts";
 import { namesIn, readJson, readText } from "../os/files.ts";
 import { logFolder } from "../project/journal.ts";
+import { dollars } from "../rules/amounts.ts";
 import type { EngineerOutput, ManagerOutput, ReviewerOutput } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { byText, dollars } from "../rules/text.ts";
+import { findingText } from "../rules/review/rounds.ts";
+import { byText } from "../rules/text.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { CommandLog } from "../worktrees/commands.ts";
 
@@ -37,10 +39,7 @@ function replyLines(task: Task, reply: Reply): string[] {
   }
   if (task === "reviewer") {
     const { verdict, findings } = reply.output as ReviewerOutput;
-    return [
-      `${mark(verdict === "approve")} ${verdict}`,
-      ...findings.map(({ severity, family, text }) => `  ${severity} (${family}): ${text}`),
-    ];
+    return [`${mark(verdict === "approve")} ${verdict}`, ...findings.map((finding) => `  ${findingText(finding)}`)];
   }
   const { decision, reason } = reply.output as ManagerOutput;
   return task === "manager" ? [`${mark(decision === "pass")} ${decision}: ${reason}`] : ["✓ done"];

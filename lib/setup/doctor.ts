@@ -6,15 +6,21 @@ import { join } from "node:path";
 import { programFor } from "../agents/roster.ts";
 import { cleanEnvironment, git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { shell } from "../os/child.ts";
-import { runCommand } from "../os/command.ts";
 import { readText } from "../os/files.ts";
-import { costProblems, rolesOf } from "../preflight/preflight.ts";
-import { agentProblems, billingWarnings, canaryProblems, commitProblems, loginProblems } from "../preflight/probes.ts";
+import { costProblems, liveCards, rolesOf } from "../preflight/preflight.ts";
+import {
+  agentProblems,
+  billingWarnings,
+  canaryProblems,
+  commitProblems,
+  loginProblems,
+  whyGuardFails,
+} from "../preflight/probes.ts";
+import { branchProblems, commitMessageProblems, filterProblems } from "../preflight/repository.ts";
 import { tryWorktree } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import { baseCommit, type Project, readProject } from "../project/project.ts";
-import { type Problem, Refusal } from "../rules/refusal.ts";
+import { type Problem, Refusal, refuseAny } from "../rules/refusal.ts";
 import { oneLine, tail } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
 import { CONFIG } from "../store/layout.ts";
@@ -70,22 +76,9 @@ async function hookProblems(repo: Repo, name: (typeof HOOKS)[number], base: stri
 }
 
 async function ownGuardProblems({ root }: Repo): Promise<Problem[]> {
-  const ask = (command: string) =>
-    runCommand(shell(GUARD_COMMAND), {
-      cwd: root,
-      env: { ...cleanEnvironment(), CLAUDE_PROJECT_DIR: root },
-      timeoutMs: TIMEOUT_MS,
-      input: JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: root }),
-    });
-  const [reset, status] = [await ask("git reset --hard"), await ask("git status")];
-  return reset.status === 2 && status.ok
-    ? []
-    : [
-        {
-          problem: `The guard of your own agent does not work. ${oneLine(status.output)}`,
-          cure: "forge init --guard claude,codex",
-        },
-      ];
+  const why = await whyGuardFails(GUARD_COMMAND, root, { ...cleanEnvironment(), CLAUDE_PROJECT_DIR: root });
+  const problem = `The guard of your own agent does not work: ${why}`;
+  return why === undefined ? [] : [{ problem, cure: "forge init --guard claude,codex" }];
 }
 
 export async function examine(repo: Repo, abort: AbortSignal): Promise<{ findings: Finding[]; warnings: string[] }> {
@@ -117,7 +110,11 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
       isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [],
     );
   await check("the project has a test command", () => (config.test ? [] : [NO_TEST]));
-  await check("commits can be made", () => commitProblems({ ...repo, unattended: true }, baseCommit(project)));
+  await check("commits can be made", async () => [
+    ...(await commitProblems({ ...repo, unattended: true }, baseCommit(project))),
+    ...(await branchProblems(repo)),
+    ...(await commitMessageProblems(runner, baseCommit(project), liveCards(project.state))),
+  ]);
   await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(project)));
   await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(project)));
   if (roles.some((role) => programFor(config, role))) {
@@ -125,10 +122,11 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
     await check("the agents have a login", () => loginProblems(config, roles));
     await check("the budget is finite", () => costProblems(project, roles));
   }
-  await check("the guard denies its canary", () => canaryProblems(repo));
+  await check("the guard denies its canary", () => canaryProblems());
   if (Object.values(SETTINGS).some((file) => readText(join(repo.root, file))?.includes(GUARD_SCRIPT)))
     await check("your own agent's guard denies its canary", () => ownGuardProblems(repo));
   await check("a worktree can be set up, and base is green there", async () => {
+    refuseAny(await filterProblems(runner, baseCommit(project)));
     const tried = await tryWorktree(
       runner,
       baseCommit(project),

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { messageOf, Refusal } from "../rules/refusal.ts";
-import { lineAt } from "../store/yaml-document.ts";
+import { lineOfJsonError } from "../store/yaml-document.ts";
 import type { Edit } from "./edits.ts";
 
 export type Settings = Record<string, Record<string, unknown> | undefined>;
@@ -20,7 +20,7 @@ export function jsonEdit(root: string, path: string, { sign, change }: Part): Ed
       const changed = change(JSON.parse(text.trim() || "{}"), isWanted);
       return `${JSON.stringify(changed, null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
     } catch (error) {
-      const line = lineAt(text, Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0));
+      const line = lineOfJsonError(text, error);
       const problem = `These settings cannot be read: ${messageOf(error)}`;
       throw new Refusal({ file: path, line, problem, cure: "Correct them, and run forge init again." });
     }

@@ -11,6 +11,7 @@ export const markerPath = (id: string): string => `.forge/unfinished/${id}.yaml`
 
 export const cardBranch = (id: string): string => `forge/card/${id}`;
 export const stagingBranch = (wave: number): string => `forge/wave-${wave}`;
+export const isForgesBranch = (name: string): boolean => /^forge\/(card\/|wave-\d+$)/.test(name);
 /** The tip that forge last gave a staging branch. If the branch is elsewhere, someone else has committed to it. */
 export const builtRef = (wave: number): string => `refs/forge/staging/wave-${wave}`;
 /** Format version 1 began without merge records. Then only these tips of staging said which cards were merged. */

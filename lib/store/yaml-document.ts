@@ -3,9 +3,12 @@
 import { isUtf8 } from "node:buffer";
 import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from "yaml";
 import { LIMITS } from "../rules/limits.ts";
-import { type Problem, Refusal } from "../rules/refusal.ts";
+import { messageOf, type Problem, Refusal } from "../rules/refusal.ts";
 
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+export const lineOfJsonError = (text: string, error: unknown): number =>
+  lineAt(text, Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0));
 
 export function decode(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");

@@ -8,7 +8,7 @@ import { peek } from "../os/files.ts";
 /** By path, each file's size, time and mode. A folder has "". */
 export type Inventory = Record<string, string>;
 
-function signatureOf(stats: Stats): string {
+export function signatureOf(stats: Stats): string {
   return stats.isDirectory() ? "" : `${stats.size} ${stats.mtimeMs} ${stats.mode}`;
 }
 

@@ -8,11 +8,14 @@ import type { Repo } from "../git/repo.ts";
 import { dirtyFiles } from "../git/status.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
+import { count } from "../rules/amounts.ts";
 import { unique } from "../rules/lists.ts";
-import { count, listed } from "../rules/text.ts";
+import type { Card } from "../rules/state/facts.ts";
+import { listed } from "../rules/text.ts";
 import { refuseLeaksInPlan } from "../secrets/in-changes.ts";
 import { IMPORTED, isLitter, isRecord, locate } from "../store/layout.ts";
-import { treeFromCheckout } from "./snapshot.ts";
+import { treeFromCheckout, treeOfWorktree } from "./snapshot.ts";
 
 export interface PlanCommit {
   commit: string;
@@ -62,4 +65,10 @@ export async function treeOfCheckout(project: Project, start: string, theirs: re
     start,
     [...committed, ...dirty].map(({ path }) => path),
   );
+}
+
+/** The work on a card as it stands, in its worktree or in the person's own checkout. */
+export function treeOfWork(project: Project, worktree: Worktree, card: Card): Promise<string> {
+  const { here, start } = worktree;
+  return here ? treeOfCheckout(project, start, here.theirs) : treeOfWorktree(project.repo, worktree, card.allow);
 }

@@ -7,6 +7,7 @@ import { lines } from "../messages/layout.ts";
 import { readText } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf } from "../project/worktree-notes.ts";
+import { isForgesBranch } from "../store/layout.ts";
 import { placeOf } from "./snapshot.ts";
 
 // In the sandbox a worktree has a git folder of its own, which borrows the repository's objects. So `git add`, a commit
@@ -35,7 +36,7 @@ function objectFolders(objects: string): string[] {
 
 export async function readGitTemplate(repo: Repo): Promise<GitTemplate> {
   const refs = [...(await readRefs(repo, ["refs/heads", "refs/tags", "refs/remotes"]))];
-  const people = refs.filter(([ref]) => !/\/forge\/(card\/|wave-)/.test(ref));
+  const people = refs.filter(([ref]) => !isForgesBranch(ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "")));
   const copied = ["info/exclude", "info/attributes", "shallow"].flatMap((name) => {
     const text = readText(join(repo.common, name));
     return text === undefined ? [] : [[name, text]];

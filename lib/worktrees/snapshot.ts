@@ -15,13 +15,14 @@ import { noteFile, type Worktree } from "../project/worktree-notes.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
+import { signatureOf } from "./inventory.ts";
 
 export const placeOf = (repo: Repo, { root }: Worktree) =>
   ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", basename(root)) }) satisfies Place;
 
-function signatureOf(worktree: Worktree, path: string): string {
+function signatureAt(worktree: Worktree, path: string): string {
   const stats = unlessMissing(() => lstatSync(join(worktree.root, path)));
-  return stats ? `${stats.size} ${stats.mtimeMs} ${stats.mode}` : "";
+  return stats ? signatureOf(stats) : "";
 }
 
 /** What `copy` and `setup` left in the worktree, by path. `null` marks a copied file, which no snapshot ever takes. */
@@ -38,7 +39,7 @@ export const forgetLeftovers = (repo: Repo, worktree: Worktree): void =>
 export async function noteLeftovers(repo: Repo, worktree: Worktree, copied: readonly string[]): Promise<void> {
   const dirty = await dirtyFiles(placeOf(repo, worktree));
   const rows = [
-    ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureOf(worktree, path)]),
+    ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureAt(worktree, path)]),
     ...copied.map((path) => [path, null]),
   ];
   writeWhole(leftoversFile(repo, worktree), JSON.stringify(rows));
@@ -50,7 +51,7 @@ function withoutLeftovers(repo: Repo, worktree: Worktree, dirty: Dirty[], allow:
   return dirty.filter(({ path, untracked }) => {
     const left = leftovers.get(path);
     if (left === undefined) return true;
-    return left !== null && left !== signatureOf(worktree, path) && (!untracked || matchesAny(path, allow));
+    return left !== null && left !== signatureAt(worktree, path) && (!untracked || matchesAny(path, allow));
   });
 }
 

@@ -15,14 +15,13 @@ import { liveRun } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { matchesAny } from "../rules/plan/scope.ts";
 import { refuse } from "../rules/refusal.ts";
 import type { Say } from "../rules/text.ts";
 import { refuseLeaksInPlan } from "../secrets/in-changes.ts";
 import { CONFIG, NIGHT_BRANCH } from "../store/layout.ts";
 import type { Pending } from "../store/outbox.ts";
 import { outboxOf, pendingEdits } from "../store/outbox.ts";
-import { publishBranches } from "../store/publish.ts";
+import { isPublishBranch } from "../store/publish.ts";
 import { randomCode } from "../store/records.ts";
 import { changedPlanFiles, planNote } from "../worktrees/plan-changes.ts";
 import { treeFromCheckout } from "../worktrees/snapshot.ts";
@@ -41,7 +40,7 @@ export const newNightBranch = (): string => `${NIGHT_BRANCH}${timestamp().slice(
 /** With `pull_requests`, forge commits to no publish branch. The new branch has the same commit and takes the outbox. */
 export async function leavePublishBranch(repo: Repo, config: Config, say: Say): Promise<void> {
   const from = baseOf(repo);
-  if (!config.pull_requests || !matchesAny(from, await publishBranches(repo, config.publish))) return;
+  if (!config.pull_requests || !(await isPublishBranch(repo, config.publish, from))) return;
   const branch = newNightBranch();
   await git(repo, ["switch", "--quiet", "--no-track", "--create", branch]);
   const [old, outbox] = [outboxOf(repo, from), outboxOf(repo, branch)];

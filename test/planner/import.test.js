@@ -219,3 +219,47 @@ test("nothing is dropped in silence, and no path is widened", async ({ project }
   expect(await project.refused("import", "beads", ".beads")).toContain("is a folder");
   expect(await project.refused("import", "backlog", "backlog/tasks/task-1.md")).toContain("is a file");
 });
+
+test("what a card has no key for goes into its notes", async ({ project }) => {
+  const comments = [{ id: 7, author: "sam", text: "Mind the cache.", created_at: "2026-01-01" }];
+  project.write(
+    ".beads/issues.jsonl",
+    jsonLines([{ id: "bd-1", title: "Bead", labels: ["api", "ui"], comments, updated_at: "now" }]),
+  );
+  project.write(
+    "backlog/tasks/task-1.md",
+    "---\nid: task-1\ntitle: Page\nmilestone: v2\n---\nAn opening.\n## Description\nWhy.\n## Definition of Done\n- [ ] Linted\n",
+  );
+  project.write(".taskmaster/tasks/tasks.json", JSON.stringify({ tasks: [{ id: 1, title: "Master", complexity: 8 }] }));
+  project.write(
+    "specs/x/tasks.md",
+    "## Polish\n- [ ] T1 Tidy\n  - and dust\n```\n## Not a phase\n- [ ] T9 Sample\n```\n- [x] T2 Done\n",
+  );
+  project.write("specs/y/tasks.md", "Nothing yet.\n");
+
+  expect((await project.json("import")).left_out).toMatchObject([{ source: "speckit:y" }]);
+  expect(await cardsOf(project)).toMatchObject({
+    bead: { notes: "labels: api, ui\ncomments: text: Mind the cache." },
+    page: { goal: "Why.", notes: "An opening.\n## Definition of Done\n- [ ] Linted\n\nmilestone: v2" },
+    master: { notes: "complexity: 8" },
+    polish: { notes: "- [ ] T1 Tidy\n  - and dust\n```\n## Not a phase\n- [ ] T9 Sample\n```" },
+  });
+});
+
+test("a path is imported whole or not at all", async ({ project }) => {
+  const paths = ["app/[id]/page.tsx", "app/(auth)/layout.tsx", "src/crème.ts", "lib/{a,b}.ts", "Makefile.am", "docs/"];
+  project.write(
+    "specs/x/tasks.md",
+    `## Phase 1: Paths\n- [ ] T1 Edit ${paths[0]}, (${paths[1]}), ${paths[2]}; ${paths[3]}, \`${paths[4]}\` and ${paths[5]}.\n- [ ] T2 Run pytest tests/... as https://example.com/a.html says\n`,
+  );
+  project.write(
+    "backlog/tasks/task-1.md",
+    '---\nid: task-1\ntitle: Wide\nmodified_files: [., "/", "**/*", src/a.ts]\n---\n',
+  );
+
+  expect((await project.json("import")).left_out).toHaveLength(3);
+  expect(await cardsOf(project)).toMatchObject({
+    paths: { allow: paths.with(-1, "docs") },
+    wide: { allow: ["src/a.ts"] },
+  });
+});

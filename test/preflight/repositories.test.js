@@ -1,6 +1,6 @@
 // Repositories as they really are. Each works, or is refused before anyone is paid.
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { quote, test } from "../support/project.js";
 
 const hook = (project, name, script) => project.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
 
@@ -8,6 +8,7 @@ async function refusal(project) {
   project.cards({ a: {} });
   const text = await project.refused("run", "autonomy");
   expect(project.calls()).toEqual([]);
+  expect((await project.exits(1, "doctor")).stdout).toContain(text.split("\n")[0].slice(2, 40));
   return text;
 }
 
@@ -59,4 +60,29 @@ test("the lock of a git that died in the worktree is cleared", async ({ project 
   await project.night({ a: {} });
 
   expect(project.calls("engineer").length).toBe(1);
+});
+
+test("a night works under a cap on memory", async ({ project }) => {
+  project.cards({ a: {} });
+  await project.paste("ulimit -v 4000000; forge run autonomy && forge land 1 && git push");
+
+  expect(await project.states()).toEqual({ a: "done" });
+});
+
+test.for([1, 200])("a cap of %i blocks on files is refused, and leaves nothing behind", async (blocks, { project }) => {
+  project.cards({ a: {} });
+  const { status, stderr } = await project.sh(`ulimit -f ${blocks}; forge run autonomy`);
+
+  expect([status, stderr, project.calls()]).toEqual([2, expect.stringContaining("ulimit -f"), []]);
+  await project.night({});
+});
+
+test("finish says that a worktree was deleted, from inside it too, and its cure works", async ({ project }) => {
+  project.cards({ a: {} });
+  const { path } = await project.json("start", "a");
+  const inside = await project.sh(`rm -r ${quote(path)}; forge finish a`, { cwd: path });
+  expect(inside).toMatchObject({ status: 2, stderr: expect.stringContaining("has been deleted") });
+
+  await project.paste(/Begin again: (.*)/.exec(await project.refused("finish", "a"))[1]);
+  expect(await project.states()).toEqual({ a: "running" });
 });

@@ -1,9 +1,10 @@
 // The files of a change, and the diff of each.
 import { parsePatch } from "diff";
 import { useMemo } from "preact/hooks";
+import { count } from "../../rules/amounts.ts";
 import type { ShownFile } from "../data.ts";
 import { highlighted, type Token } from "./highlight.ts";
-import { Command, count, Fold, Sizes, useFolded } from "./parts.tsx";
+import { Command, Fold, Sizes, useFolded } from "./parts.tsx";
 import { placeId } from "./route.ts";
 
 interface Row {

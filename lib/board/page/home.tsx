@@ -1,4 +1,5 @@
 // The first page: what needs a person, what is running, and the run.
+import { groupBy } from "../../rules/lists.ts";
 import type { Overview, RunRow } from "../data.ts";
 import { Log } from "./log.tsx";
 import { Pill, useFolded } from "./parts.tsx";
@@ -12,8 +13,7 @@ function Timeline({ run: { started, ended, timeline } }: { run: RunRow }) {
   const start = Date.parse(started);
   const length = Math.max(Date.parse(ended) - start, 1);
   const share = (ms: number) => `${((100 * ms) / length).toFixed(2)}%`;
-  const lanes = new Map<string, RunRow["timeline"]>();
-  for (const call of timeline) lanes.set(call.card, [...(lanes.get(call.card) ?? []), call]);
+  const lanes = groupBy(timeline, ({ card }) => card);
   const [shown, more] = useFolded([...lanes], 100, "card");
   if (lanes.size === 0) return null;
   return (

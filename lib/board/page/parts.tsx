@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
-export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
+import { count } from "../../rules/amounts.ts";
 
 export const Pill = ({ tone, children }: { tone: string; children?: ComponentChildren }) => (
   <span class={`pill ${tone.replace(" ", "-")}`}>{children ?? tone}</span>

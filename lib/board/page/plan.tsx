@@ -1,7 +1,10 @@
 // The list of all waves and cards, with its search and its filter.
+
 import { useState } from "preact/hooks";
+import { count } from "../../rules/amounts.ts";
+import { groupBy } from "../../rules/lists.ts";
 import type { CardRow, Overview, WaveRow } from "../data.ts";
-import { count, Pill, useFolded } from "./parts.tsx";
+import { Pill, useFolded } from "./parts.tsx";
 import { cardLink, type Route } from "./route.ts";
 
 function Row({ card: { id, title, state, heldBy, marks }, isOpen }: { card: CardRow; isOpen: boolean }) {
@@ -63,12 +66,7 @@ export function Plan({ overview: { cards, waves }, route }: { overview: Overview
       (state === "" || card.state === state) &&
       words.every((word) => `${card.id} ${card.title}`.toLowerCase().includes(word)),
   );
-  const byWave = new Map<number | null, CardRow[]>();
-  for (const card of matches)
-    byWave
-      .set(card.wave, byWave.get(card.wave) ?? [])
-      .get(card.wave)
-      ?.push(card);
+  const byWave = groupBy(matches, ({ wave }) => wave);
   // What is still to do comes first, and then what has landed, newest first.
   const ordered = [
     ...waves.filter((wave) => wave.state !== "landed"),

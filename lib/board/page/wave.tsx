@@ -1,9 +1,12 @@
 // One wave's page: all that would land, card by card.
+
+import { count, dollars } from "../../rules/amounts.ts";
+import { sum } from "../../rules/lists.ts";
 import type { CardDetail, CardRow, Overview, WaveRow } from "../data.ts";
 import { Standing } from "./card.tsx";
 import { FileCount, Files } from "./diff.tsx";
 import { Checks, Criteria, Highlights, Rounds } from "./evidence.tsx";
-import { count, Fold, Pill, useFolded } from "./parts.tsx";
+import { Fold, Pill, useFolded } from "./parts.tsx";
 import { Entries } from "./queue.tsx";
 import { cardLink, type Route, useArrival } from "./route.ts";
 import { useDetails } from "./source.ts";
@@ -35,7 +38,7 @@ function CardInWave({ card, detail, opens }: { card: CardRow; detail?: CardDetai
           {detail.rounds.length > 0 && (
             <Fold
               class="file"
-              summary={`${count(detail.checks.length, "check")} and ${count(detail.rounds.length, "round")}, $${detail.usd.toFixed(2)}`}
+              summary={`${count(detail.checks.length, "check")} and ${count(detail.rounds.length, "round")}, ${dollars(detail.usd)}`}
               content={() => evidence(detail)}
             />
           )}
@@ -54,7 +57,7 @@ export function WavePage({ wave, overview, route }: { wave: WaveRow; overview: O
   const [shown, more] = useFolded(cards, 40, "card");
   const details = useDetails(shown);
   const byId = new Map(details?.map((detail) => [detail.id, detail]));
-  const usd = [...byId.values()].reduce((sum, detail) => sum + detail.usd, 0);
+  const usd = sum([...byId.values()].map((detail) => detail.usd));
   useArrival(route, true);
   return (
     <div id={wave.id}>
@@ -66,7 +69,7 @@ export function WavePage({ wave, overview, route }: { wave: WaveRow; overview: O
         <Pill tone={wave.state} /> {count(cards.length, "card")}
         {details && shown.length === cards.length && (
           <>
-            , ${usd.toFixed(2)}, <FileCount files={details.flatMap(({ files }) => files)} />
+            , {dollars(usd)}, <FileCount files={details.flatMap(({ files }) => files)} />
           </>
         )}
         {wave.checkpoint !== "none" && <span class="quiet"> Its checkpoint: {wave.checkpoint}.</span>}

@@ -1,8 +1,8 @@
 import { lines } from "../../messages/layout.ts";
 import { liveRun } from "../../project/lock.ts";
 import { refuseInsideRun } from "../../project/worktree-notes.ts";
+import { count } from "../../rules/amounts.ts";
 import { refuse } from "../../rules/refusal.ts";
-import { count } from "../../rules/text.ts";
 import { clean } from "../../worktrees/clean.ts";
 import { command } from "../command.ts";
 import { repoHere } from "../here.ts";

@@ -13,7 +13,7 @@ async function valuesFor(name: string, [first]: readonly string[]): Promise<read
   const fixed: Record<string, string[]> = {
     run: ["auto", "autonomy"],
     completion: SHELLS,
-    import: ["beads", "backlog", "taskmaster", "speckit"],
+    import: ["github", "gitlab", "beads", "backlog", "taskmaster", "speckit"],
   };
   if (fixed[name]) return first ? [] : fixed[name];
   const state = await projectHere().then(

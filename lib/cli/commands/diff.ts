@@ -1,11 +1,12 @@
 import { readChanges } from "../../landing/changes.ts";
 import { lines, table } from "../../messages/layout.ts";
+import { count } from "../../rules/amounts.ts";
 import { sum, unique } from "../../rules/lists.ts";
 import { refuse } from "../../rules/refusal.ts";
 import type { FileDiff } from "../../rules/review/patch.ts";
 import { filesOfPatch } from "../../rules/review/patch.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
-import { count, visible } from "../../rules/text.ts";
+import { visible } from "../../rules/text.ts";
 import { command, json, waveNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { finishCard, startedWorktree } from "../../actions/finish.ts";
 import { commitPlan, refuseForgeBranch } from "../../actions/plan.ts";
 import { asIfFree } from "../../actions/take.ts";
@@ -39,6 +40,11 @@ export default command({
       refuse(
         `${id} has not been started.`,
         `forge start ${id}, or for work in this checkout: forge finish ${id} --here`,
+      );
+    if (started && !started.here && !existsSync(started.root))
+      refuse(
+        `The worktree of ${id} has been deleted, with any work in it: ${started.root}`,
+        `Begin again: forge answer ${id} redo && forge start ${id}`,
       );
     if (started && here && !started.here) refuse(`${id} was started in ${started.root}.`, `forge finish ${id}`);
     const terms = { inCheckout: !started || started.here !== undefined, hasTurn: true };

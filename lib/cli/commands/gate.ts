@@ -4,9 +4,12 @@ import { programFor } from "../../agents/roster.ts";
 import { refuseUnlessStartable } from "../../messages/card.ts";
 import { blocks, lines, mark, section } from "../../messages/layout.ts";
 import { CARD_ROLES, preflight } from "../../preflight/preflight.ts";
+import { dollars } from "../../rules/amounts.ts";
 import type { GateReport } from "../../rules/generated/formats.ts";
+import { evidenceLines } from "../../rules/review/citations.ts";
+import { findingText } from "../../rules/review/rounds.ts";
 import { EXIT } from "../../rules/sets.ts";
-import { dollars, oneLine } from "../../rules/text.ts";
+import { oneLine } from "../../rules/text.ts";
 import { openSession } from "../../session/session.ts";
 import { cardId, command, json } from "../command.ts";
 import { personsProjectHere } from "../here.ts";
@@ -35,15 +38,10 @@ const handoff = ({
       "Commands",
       checks.map(({ ok, command: line }) => `${mark(ok)} ${line}`),
     ),
-    section(
-      "Evidence",
-      criteria.flatMap(({ id, evidence }) =>
-        evidence.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 160)}`),
-      ),
-    ),
+    section("Evidence", evidenceLines(criteria)),
     section(
       "Findings",
-      findings.map(({ severity, family, text }) => oneLine(`${severity} (${family}): ${text}`, 600)),
+      findings.map((finding) => oneLine(findingText(finding), 600)),
     ),
     // Not indented: a quoted message can span lines.
     commands.length > 0 && lines("Read the change. To sign it off, paste:", "", commands),

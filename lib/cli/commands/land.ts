@@ -1,6 +1,5 @@
 import { landWave } from "../../actions/land.ts";
 import { refuseForgeBranch } from "../../actions/plan.ts";
-import { failureText } from "../../attempt/checks.ts";
 import { personName } from "../../git/commits.ts";
 import { baseOf } from "../../git/repo.ts";
 import { unpublishedSettingChanges } from "../../landing/destination.ts";
@@ -9,15 +8,15 @@ import { verificationText } from "../../messages/report.ts";
 import { remoteAhead } from "../../project/elsewhere.ts";
 import type { Project } from "../../project/project.ts";
 import type { Check } from "../../rules/generated/formats.ts";
-import { matchesAny } from "../../rules/plan/scope.ts";
 import { refuse } from "../../rules/refusal.ts";
+import { failureText } from "../../rules/review/failure-output.ts";
 import { isJudgingSetting } from "../../rules/review/settings.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { isOver } from "../../rules/state/checkpoint.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
 import type { WaveView } from "../../rules/state/state.ts";
 import { NIGHT_BRANCH } from "../../store/layout.ts";
-import { publishBranches } from "../../store/publish.ts";
+import { isPublishBranch } from "../../store/publish.ts";
 import { openCommandRunner } from "../../worktrees/command-runner.ts";
 import { writerFor } from "../../write/write.ts";
 import { command, commaSeparated, waveNumber } from "../command.ts";
@@ -31,7 +30,7 @@ const hasWorkToLand = ({ state, cards }: WaveView) =>
 /** Nobody has looked at such a wave yet, so it stays off the publish branches, and nothing in it is accepted. */
 async function refuseUnlessReviewable({ repo, plan }: Project, accepted: readonly string[]): Promise<void> {
   if (accepted.length > 0) refuse("Only a person can accept something.", "Land it yourself, without --for-review.");
-  if (!plan.config.pull_requests && matchesAny(baseOf(repo), await publishBranches(repo, plan.config.publish)))
+  if (!plan.config.pull_requests && (await isPublishBranch(repo, plan.config.publish, baseOf(repo))))
     refuse(`--for-review does not land on ${repo.branch}.`, `Make a branch first: git switch -c ${NIGHT_BRANCH}1`);
 }
 

@@ -1,13 +1,13 @@
 import { readSharedQueue } from "../../conductor/queue.ts";
-import { git } from "../../git/git.ts";
+import { mergeBase } from "../../git/refs.ts";
 import { blocks, section } from "../../messages/layout.ts";
 import { queueText } from "../../messages/queue.ts";
 import { queueMarkdown } from "../../messages/queue-markdown.ts";
 import { liveRun } from "../../project/lock.ts";
 import { type Project, readStateAt } from "../../project/project.ts";
+import { count } from "../../rules/amounts.ts";
 import { queueChange } from "../../rules/queue/queue-change.ts";
 import { readyCards } from "../../rules/state/startable.ts";
-import { count } from "../../rules/text.ts";
 import { command, json, markdown } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
 import { show } from "../output.ts";
@@ -16,7 +16,7 @@ import { parseRange } from "../range.ts";
 /** From where the change left its base, so that what has happened there since is not taken for its doing. */
 async function changeIn({ repo }: Project, text: string) {
   const { tip, since } = await parseRange(repo, text);
-  const before = since[0] && (await readStateAt(repo, await git(repo, ["merge-base", since[0], tip])));
+  const before = since[0] && (await readStateAt(repo, (await mergeBase(repo, since[0], tip)) ?? since[0]));
   return queueChange(before || undefined, await readStateAt(repo, tip));
 }
 

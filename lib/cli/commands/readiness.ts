@@ -1,7 +1,7 @@
 import { blocks, lines, mark, section, table } from "../../messages/layout.ts";
 import { readReadiness } from "../../project/runs.ts";
+import { count, dollars } from "../../rules/amounts.ts";
 import { noTouchLine } from "../../rules/services/readiness.ts";
-import { count, dollars } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
 import { command, json } from "../command.ts";
 import { projectHere } from "../here.ts";

@@ -1,11 +1,12 @@
 import { refuseUnlessStartable } from "../../messages/card.ts";
 import { lines, section, table } from "../../messages/layout.ts";
+import { count } from "../../rules/amounts.ts";
 import { missingCostControls } from "../../rules/plan/hints.ts";
 import { refuse } from "../../rules/refusal.ts";
 import type { HoldUp } from "../../rules/schedule/forecast.ts";
 import { forecast } from "../../rules/schedule/forecast.ts";
 import { cardIn, waveIn } from "../../rules/state/find.ts";
-import { count, listed } from "../../rules/text.ts";
+import { listed } from "../../rules/text.ts";
 import { command, json, oneOf, waveNumber } from "../command.ts";
 import { projectHere } from "../here.ts";
 import { show, warn } from "../output.ts";

@@ -4,13 +4,14 @@ import { verdictLines } from "../../messages/proof.ts";
 import { parkedText } from "../../messages/queue.ts";
 import { queueOf } from "../../messages/queue-entries.ts";
 import { readReceipts } from "../../project/runs.ts";
+import { count, dollars } from "../../rules/amounts.ts";
 import type { Tally } from "../../rules/generated/formats.ts";
 import { cardItems } from "../../rules/queue/card-items.ts";
 import { RECORDS_ONLY } from "../../rules/queue/item.ts";
+import { evidenceLines } from "../../rules/review/citations.ts";
 import { lastAttempt } from "../../rules/state/chain.ts";
 import type { Receipt } from "../../rules/state/facts.ts";
 import { cardIn } from "../../rules/state/find.ts";
-import { count, dollars, oneLine } from "../../rules/text.ts";
 import { spoken } from "../../rules/time.ts";
 import { cardId, command, json } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
@@ -28,9 +29,7 @@ const receiptText = ({ by, files, criteria, checks, proof, isolation }: Receipt)
     `engineer: ${by.engineer}, reviewer: ${by.reviewer}, manager: ${by.manager}`,
     `files: ${files.join(", ")}`,
     ...checks.map(({ ok, command: line, flaky }) => `${mark(ok)} ${line}${flaky ? " (flaky)" : ""}`),
-    ...criteria.flatMap(({ id, evidence }) =>
-      evidence.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 160)}`),
-    ),
+    ...evidenceLines(criteria),
   ]);
 
 export default command({

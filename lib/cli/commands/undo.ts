@@ -1,7 +1,7 @@
 import { refuseForgeBranch } from "../../actions/plan.ts";
 import { undoWave } from "../../actions/undo.ts";
-import { failureText } from "../../attempt/checks.ts";
 import { blocks, lines } from "../../messages/layout.ts";
+import { failureText } from "../../rules/review/failure-output.ts";
 import { EXIT } from "../../rules/sets.ts";
 import { listed } from "../../rules/text.ts";
 import { openCommandRunner } from "../../worktrees/command-runner.ts";

@@ -11,6 +11,7 @@ import {
   asText,
   type Importer,
   itemsIn,
+  otherFields,
   paragraphs,
   readSource,
   type Task,
@@ -30,18 +31,20 @@ function readYaml(file: string, text: string): Record<string, unknown> {
 const keyOf = (id: unknown) =>
   /\d+(\.\d+)*$/.exec(asText(id))?.[0].split(".").map(Number).join(".") ?? asText(id).toLowerCase();
 
-/** A section stands between its markers, where it can have headings of its own. Older tasks have only the heading. */
-function sectionOf(body: string, marker: string, heading: string): string {
-  const marked = new RegExp(`<!-- *${marker}:BEGIN *-->(.*?)<!-- *${marker}:END *-->`, "s").exec(body)?.[1];
-  if (marked !== undefined) return marked.trim();
-  const sections = body.replace(/<!--[\s\S]*?-->/g, "").split(/^## +/m);
-  return (
-    sections
-      .find((section) => section.toLowerCase().startsWith(heading))
-      ?.replace(/^.*/, "")
-      .trim() ?? ""
-  );
+/**
+ * Takes a section out of the page, and returns its text and the rest. It stands between its markers, where it can have
+ * headings of its own. Older tasks have only the heading.
+ */
+function takeSection(page: string, marker: string, heading: string): [section: string, rest: string] {
+  const title = `^#{1,3}\\p{Zs}+${heading.replace(" ", "\\p{Zs}+")}[^\\n]*\\n?`;
+  const marked = new RegExp(`(?:${title}\\s*)?<!-- *${marker}:BEGIN *-->(.*?)<!-- *${marker}:END *-->`, "imsu");
+  const match = marked.exec(page) ?? new RegExp(`${title}(.*?)(?=^##\\p{Zs}|(?!.))`, "imsu").exec(page);
+  return [withoutComments(match?.[1] ?? ""), match ? page.replace(match[0], "") : page];
 }
+
+const withoutComments = (text: string) => text.replace(/<!--.*?-->\n?/gs, "").trim();
+
+const TAKEN = ["title", "priority", "dependencies", "modified_files"];
 
 function readTask(file: string, isFinished: (status: string) => boolean): Task {
   const { matter, body } = splitFrontMatter(readSource(file));
@@ -49,15 +52,14 @@ function readTask(file: string, isFinished: (status: string) => boolean): Task {
   const [key, title] = [keyOf(fields.id), asText(fields.title)];
   if (!key || !title)
     return { key: slug(file.split("/").at(-1) ?? ""), title, needs: [], leftOut: "a page without an id and a title" };
+  const [goal, afterGoal] = takeSection(body, "SECTION:DESCRIPTION", "description");
+  const [criteria, rest] = takeSection(afterGoal, "AC", "acceptance criteria");
   return {
     key,
     title,
-    goal: sectionOf(body, "SECTION:DESCRIPTION", "description"),
-    notes: paragraphs(
-      sectionOf(body, "SECTION:PLAN", "implementation plan"),
-      sectionOf(body, "SECTION:NOTES", "implementation notes"),
-    ),
-    acceptance: itemsIn(sectionOf(body, "AC", "acceptance criteria")),
+    goal,
+    notes: paragraphs(withoutComments(rest), otherFields(fields, TAKEN)),
+    acceptance: itemsIn(criteria),
     allow: asList(fields.modified_files).map(asText),
     priority: asText(fields.priority),
     needs: asList(fields.dependencies).map(keyOf).filter(Boolean),

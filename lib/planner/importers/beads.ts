@@ -5,12 +5,15 @@ import {
   type Importer,
   itemsIn,
   leftOutFor,
+  otherFields,
   paragraphs,
   parseJson,
   readSource,
   type Task,
   unreadable,
 } from "./task.ts";
+
+const TAKEN = ["title", "description", "design", "notes", "acceptance_criteria", "priority", "dependencies"];
 
 export const beads: Importer = {
   places: [".beads/issues.jsonl"],
@@ -38,7 +41,7 @@ export const beads: Importer = {
             key,
             title,
             goal: asText(row.description),
-            notes: paragraphs(row.design, row.notes),
+            notes: paragraphs(row.design, row.notes, otherFields(row, TAKEN)),
             acceptance,
             priority: asText(row.priority),
             needs,

@@ -5,46 +5,60 @@ import { unique } from "../../rules/lists.ts";
 import { slug } from "../../rules/text.ts";
 import { type Importer, readSource, type Task } from "./task.ts";
 
-const TASK = /^\s*[-*] +\[([ xX])\] +(\**T\d+.*)$/gm;
-const PATH = /(?<=^|[\s`("])(?:[\w.@-]+\/)+[\w.@*-]*|(?<=`)[\w-]+\.[a-z]\w{0,4}(?=`)/g;
+const TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[([ xX])\] +(\**T\d+.*)$/gm;
+const FINISHED_TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[[xX]\] .*\n?/gm;
+/** Begins each line of a code block while the page is taken apart, so that an example there is no task. */
+const IN_CODE = "\0";
 
-const labelled = (phase: string, label: string) =>
-  new RegExp(`^\\s*\\*\\*${label}:?\\*\\*:? *(.+)$`, "mi").exec(phase)?.[1]?.trim();
+const labelled = (label: string) => new RegExp(`^ *\\*\\*(?:${label}):?\\*\\*:? *(.+)\\n?`, "mi");
+const [GOAL, TEST] = [labelled("Goal|Purpose"), labelled("Independent Test")];
+
+/** A word is taken whole or not at all, since the beginning of a path would allow all of its folder. */
+function pathsIn(text: string): string[] {
+  const words = text.match(/`[^`\s]+`|[^`\s]+/g) ?? [];
+  return words.flatMap((word) => {
+    const path = word.replace(/^[`"'“‘(]+|[`"'”’),;:!?]*\.?$/g, "");
+    const isFile = word.startsWith("`") ? /\.[a-z]\w{0,4}$/.test(path) : /\/.*\.\w+$/.test(path);
+    return (isFile || /\w\/$/.test(path)) && !path.includes("://") ? path : [];
+  });
+}
 
 /** A phase is a card. Its checkpoint has no automatic test, so it stays a note: as a checkpoint it would stop every run. */
 function phasesIn(file: string): Task[] {
-  const tasks: Task[] = [];
-  for (const phase of readSource(file)
+  const feature = basename(dirname(file));
+  const page = readSource(file)
     .replace(/\p{Zs}/gu, " ")
-    .replace(/^ *```[\s\S]*?^ *```|<!--[\s\S]*?-->/gm, "")
-    .split(/^## +/m)) {
-    const [, number, title = ""] = /^Phase +([\w.]+)\s*[:–-]?\s*(.*)/i.exec(phase) ?? [];
+    .replace(/<!--.*?-->/gs, "")
+    .replace(/^ *```.*?^ *```/gms, (block) => block.replace(/^/gm, IN_CODE));
+  const tasks: Task[] = [];
+  for (const phase of page.split(/^(?= {0,3}##[ \t]| {0,3}#+[ \t]+\**Phase )/im)) {
     const lines = [...phase.matchAll(TASK)];
-    if (!number || lines.length === 0) continue;
-    const open = lines.filter(([, box]) => box === " ").map(([, , text = ""]) => text.trim());
-    const paths = open
-      .flatMap((text) => text.match(PATH) ?? [])
-      .filter((path) => !path.endsWith("/..."))
-      .map((path) => path.replace(/\.+$/, ""))
-      // The whole repository, as in `go test ./...`, is no path of a card's.
-      .filter((path) => /\.\w+$|\/$/.test(path) && /\w/.test(path));
-    const checkpoint = labelled(phase, "Checkpoint");
+    if (lines.length === 0) continue;
+    const [first = "", heading = ""] = /^ *#+[ \t]+(.*)\n?/.exec(phase) ?? [];
+    const [, number = "", title = heading] =
+      /^Phase +([\w.]+)\s*[:–—-]?\s*(.*)/i.exec(heading.replaceAll("**", "")) ?? [];
+    const open = lines.flatMap(([, box, text = ""]) => (box === " " ? text : []));
     const before = tasks.findLast(({ leftOut }) => !leftOut);
-    const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || `Phase ${number}`;
+    const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || (number ? `Phase ${number}` : feature);
+    const rest = phase.slice(first.length).replace(GOAL, "").replace(TEST, "").replace(FINISHED_TASK, "");
     tasks.push({
       // Phases and stories are numbered anew whenever one is put in between.
-      key: `${basename(dirname(file))}/${slug(name.replace(/^User Story +\d+/i, ""), 80) || number}`,
+      key: `${feature}/${slug(name.replace(/^User Story +\d+/i, ""), 80) || number}`,
       title: name,
-      goal: labelled(phase, "Goal") ?? labelled(phase, "Purpose"),
-      notes: [...open.map((text) => `- ${text}`), ...(checkpoint ? [`Checkpoint: ${checkpoint}`] : [])].join("\n"),
-      acceptance: [labelled(phase, "Independent Test") ?? []].flat(),
-      allow: unique(paths),
+      goal: GOAL.exec(phase)?.[1]?.trim(),
+      notes: rest
+        .replaceAll(IN_CODE, "")
+        .replace(/\n{3,}/g, "\n\n")
+        .replace(/\n-{3,}\s*$/, "")
+        .trim(),
+      acceptance: [TEST.exec(phase)?.[1]?.trim() ?? []].flat(),
+      allow: unique(open.flatMap(pathsIn)),
       priority: /\(Priority: (P\d)\)/i.exec(title)?.[1],
       needs: before ? [before.key] : [],
       leftOut: open.length === 0 ? "finished" : undefined,
     });
   }
-  return tasks;
+  return tasks.length > 0 ? tasks : [{ key: feature, title: "", needs: [], leftOut: 'no line such as "- [ ] T001 …"' }];
 }
 
 export const specKit: Importer = {

@@ -4,12 +4,21 @@ import {
   asText,
   type Importer,
   leftOutFor,
+  otherFields,
   paragraphs,
   parseJson,
   readSource,
   type Task,
   unreadable,
 } from "./task.ts";
+
+const TAKEN = ["title", "description", "details", "testStrategy", "priority", "dependencies", "subtasks"];
+
+function stepText(step: Record<string, unknown>): string {
+  const head = [step.title, step.description].map(asText).filter(Boolean).join(": ");
+  const parts = [head, step.details, step.testStrategy, otherFields(step, [...TAKEN, "parentId", "parentTaskId"])];
+  return `- ${parts.map(asText).filter(Boolean).join("\n").replaceAll("\n", "\n  ")}`;
+}
 
 /** A subtask is a step of its task's one commit, so the open ones become notes. */
 function taskOf(tag: string, task: Record<string, unknown>): Task {
@@ -23,15 +32,7 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
     key: keyOf(task.id),
     title: asText(task.title),
     goal: asText(task.description),
-    notes: paragraphs(
-      task.details,
-      steps
-        .map(({ title, description, details, testStrategy }) => {
-          const head = [title, description].map(asText).filter(Boolean).join(": ");
-          return `- ${[head, details, testStrategy].map(asText).filter(Boolean).join("\n").replaceAll("\n", "\n  ")}`;
-        })
-        .join("\n"),
-    ),
+    notes: paragraphs(task.details, steps.map(stepText).join("\n"), otherFields(task, TAKEN)),
     acceptance: [asText(task.testStrategy)].filter(Boolean),
     priority: asText(task.priority),
     needs: [...asList(task.dependencies), ...lifted].map(keyOf).filter((key) => key !== keyOf(task.id)),

@@ -1,8 +1,9 @@
 // What every importer gives: tasks in forge's terms.
+
 import { readFileSync, statSync } from "node:fs";
 import { LIMITS } from "../../rules/limits.ts";
 import { messageOf, Refusal } from "../../rules/refusal.ts";
-import { decode, lineAt } from "../../store/yaml-document.ts";
+import { decode, lineOfJsonError } from "../../store/yaml-document.ts";
 
 export interface Task {
   /** Unique within its tool, and the same at the next import. */
@@ -47,8 +48,7 @@ export function parseJson(file: string, text: string, firstLine = 1): Record<str
   try {
     return asObject(JSON.parse(text));
   } catch (error) {
-    const at = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
-    throw unreadable(file, firstLine + lineAt(text, at) - 1, `This is not JSON: ${messageOf(error)}`);
+    throw unreadable(file, firstLine + lineOfJsonError(text, error) - 1, `This is not JSON: ${messageOf(error)}`);
   }
 }
 
@@ -59,6 +59,22 @@ export const asText = (value: unknown): string =>
 export const asList = (value: unknown): unknown[] => [value ?? []].flat();
 
 export const paragraphs = (...texts: unknown[]): string => texts.map(asText).filter(Boolean).join("\n\n");
+
+/** Who touched a task, when, and where it stands on a board. That says nothing of the work. */
+const BOOKKEEPING =
+  /(_at|_by|date|count|hash|[a-z]At)$|^(_|id$|status$|assignee|reporter|owner|author|ordinal|issue_id$)/;
+
+function textOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textOf).filter(Boolean).join(", ");
+  if (typeof value !== "object") return value === true ? "yes" : asText(value);
+  return otherFields(asObject(value), []).replaceAll("\n", "; ");
+}
+
+/** The fields that a card has no place for, one to a line, for its notes. */
+export function otherFields(fields: Record<string, unknown>, taken: readonly string[]): string {
+  const others = Object.entries(fields).filter(([key]) => !taken.includes(key) && !BOOKKEEPING.test(key));
+  return others.flatMap(([key, value]) => (textOf(value) ? `${key}: ${textOf(value)}` : [])).join("\n");
+}
 
 /** The items of a Markdown list, without bullets, boxes and numbers. Prose is one item. */
 export const itemsIn = (text: string): string[] =>

@@ -1,5 +1,5 @@
 // What a feature's folder says.
-import type { Feature } from "../state/facts.ts";
+import type { Feature, WaitRecord } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
 
 export const featureFolder = (name: string): string => `.forge/features/${name}`;
@@ -28,3 +28,15 @@ export const isApproved = ({ design }: Feature): boolean =>
 
 /** A folder that only lists services says nothing of what is wanted. */
 export const isBegun = ({ files }: Feature): boolean => files.some((file) => /^(idea|vision|stories)\./.test(file));
+
+export const contractPage = (name: string, version: number): string => `contracts/${name}.v${version}.md`;
+
+/** Whether the contract that a wait disputes has had a new version since. */
+export const hasNewerContract = (feature: Feature, { contract = "", contract_version = 0 }: WaitRecord): boolean =>
+  (contractVersions(feature).get(contract) ?? 0) > contract_version;
+
+/** Which of the vision and the stories a person has yet to accept, and whether there are drafts of those. */
+export function briefOf({ files }: Feature): { missing: string[]; drafted: boolean } {
+  const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
+  return { missing, drafted: missing.every((page) => files.includes(`${page}.draft.md`)) };
+}

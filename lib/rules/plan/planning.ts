@@ -1,8 +1,9 @@
 // How far a feature has come, from its files alone, so that `forge plan` can always be run again.
+
 import { planningItems } from "../queue/planning-items.ts";
 import type { Feature } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
-import { contractVersions, isApproved } from "./features.ts";
+import { briefOf, contractVersions, isApproved } from "./features.ts";
 import { digest } from "./fingerprint.ts";
 
 export type PlanStep = "brainstorm" | "research" | "design" | "cards" | "wait" | "done";
@@ -16,8 +17,8 @@ export const planPage = (feature: Feature): string => `plans/${basisOf(feature)}
 /** A feature that lists services has its cards planned in them, unless this repository is acting as one. */
 export function decidePlanStep(state: State, feature: Feature, asService = false): PlanStep {
   const has = (file: string) => feature.files.includes(file);
-  const unwritten = ["vision", "stories"].filter((page) => !has(`${page}.md`));
-  if (unwritten.length > 0) return unwritten.every((page) => has(`${page}.draft.md`)) ? "wait" : "brainstorm";
+  const { missing, drafted } = briefOf(feature);
+  if (missing.length > 0) return drafted ? "wait" : "brainstorm";
   if (!has("research.md")) return "research";
   const decisions = state.facts.plan.decisions.filter((decision) => decision.feature === feature.name);
   if (!feature.design || feature.design.rejected || decisions.some(({ status }) => status === "rejected"))

@@ -1,11 +1,12 @@
 // The one decision about an answer, whether it came as a command or as a file. Each answer removes its cause.
 
+import { dollars } from "../amounts.ts";
 import type { Effect } from "../effects.ts";
 import { unique } from "../lists.ts";
 import { designFile, featureFolder, featureIn, servicesFile } from "../plan/features.ts";
 import { cardIn } from "../state/find.ts";
 import type { State } from "../state/state.ts";
-import { dollars, oneLine } from "../text.ts";
+import { oneLine } from "../text.ts";
 import { decideCardAnswer, hasStrayWork } from "./answer-card.ts";
 import type { AnswerDecision, AnswerRequest } from "./answer-request.ts";
 import { answerRecord, refuseAnswer, wordAmong } from "./answer-request.ts";

@@ -1,6 +1,7 @@
 // What the planner and the conductor wait for.
+
 import { groupBy } from "../lists.ts";
-import { contractVersions, featureIn, isApproved, isBegun } from "../plan/features.ts";
+import { briefOf, featureIn, hasNewerContract, isApproved, isBegun } from "../plan/features.ts";
 import { digest } from "../plan/fingerprint.ts";
 import type { WaitKind } from "../sets.ts";
 import { answersTo } from "../state/checkpoint.ts";
@@ -38,10 +39,9 @@ export function stopsOf(facts: Facts, feature: string): Answer[] {
 }
 
 function brainstormItem(feature: Feature): PlanningItem | undefined {
-  const { name, files } = feature;
-  const missing = ["vision", "stories"].filter((page) => !files.includes(`${page}.md`));
+  const { name } = feature;
+  const { missing, drafted } = briefOf(feature);
   if (!isBegun(feature) || missing.length === 0) return undefined;
-  const drafted = missing.every((page) => files.includes(`${page}.draft.md`));
   const item = { kind: "brainstorm", id: `${name}.brainstorm`, missing, drafted, feature: name } as const;
   if (!drafted) return { ...item, route: `forge plan --feature ${name}`, ...NO_ANSWER };
   return { ...item, route: `forge answer ${item.id} accept`, words: ["accept"], follows: [digest(item.id, 8)] };
@@ -96,9 +96,9 @@ function recordedItem(state: State, wait: WaitRecord): PlanningItem | undefined 
   const words = RECORD_WORDS[wait.kind];
   const feature = featureIn(state, wait.feature ?? "");
   if (!words || !feature || answerTo(state.facts, wait)) return undefined;
-  const hasNewContract = (contractVersions(feature).get(wait.contract ?? "") ?? 0) > (wait.contract_version ?? 0);
+
   const budget = feature.conduct?.budget_usd ?? Number.POSITIVE_INFINITY;
-  if (hasNewContract || (wait.kind === "breaker" && budget > (wait.usd ?? 0))) return undefined;
+  if (hasNewerContract(feature, wait) || (wait.kind === "breaker" && budget > (wait.usd ?? 0))) return undefined;
   return { kind: "recorded", id: wait.id, wait, route: wait.route, words, follows: [wait.name], feature: wait.feature };
 }
 

@@ -1,7 +1,8 @@
 // A review counts only as far as its quotes can be found.
-import type { Evidence, ReviewerOutput } from "../generated/formats.ts";
+
+import type { CriterionVerdict, Evidence, ReviewerOutput } from "../generated/formats.ts";
 import { oneLine, plain } from "../text.ts";
-import { serious } from "./rounds.ts";
+import { findingText, serious } from "./rounds.ts";
 
 export interface Criterion {
   id: string;
@@ -47,7 +48,7 @@ export function judgeReview(review: ReviewerOutput, criteria: readonly Criterion
   const verdictsOn = (id: string) => review.criteria.filter((verdict) => verdict.id === id);
   const unmet = criteria.filter(({ id }) => verdictsOn(id).some(({ met }) => !met));
   if (review.verdict === "reject" || unmet.length > 0 || serious(review.findings).length > 0) {
-    const named = review.findings.map(({ severity, family, text }) => `${severity} (${family}): ${text}`);
+    const named = review.findings.map(findingText);
     const lines = [...unmet.map(({ id, text }) => `${id} is not met: ${text}`), ...named];
     return { is: "rejected", detail: lines.join("\n") || "The reviewer rejected the change." };
   }
@@ -60,3 +61,9 @@ export function judgeReview(review: ReviewerOutput, criteria: readonly Criterion
     detail: `No citation could be found for ${unproven.map(({ id, text }) => `${id} (${oneLine(text, 60)})`).join(", ")}.`,
   };
 }
+
+/** One line for each quote. */
+export const evidenceLines = (criteria: readonly CriterionVerdict[]): string[] =>
+  criteria.flatMap(({ id, evidence }) =>
+    evidence.map(({ ref, quote }) => `${id} ${oneLine(ref)}: ${oneLine(quote, 200)}`),
+  );

@@ -1,10 +1,11 @@
 // Wave verification's one list of conditions.
 
+import { count } from "../amounts.ts";
 import type { Check, Config, WaveFile } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
 import { CONDITIONS, type ConditionName } from "../sets.ts";
 import type { Receipt } from "../state/facts.ts";
-import { count, listed, oneLine } from "../text.ts";
+import { listed, oneLine } from "../text.ts";
 import { failureLine } from "./failure-output.ts";
 import type { JudgingSetting } from "./settings.ts";
 

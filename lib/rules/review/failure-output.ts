@@ -1,6 +1,8 @@
 // Finding the real error in a command's output. It is usually near the first complaint, and the summary is at the end.
+import { count } from "../amounts.ts";
+import type { Check } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
-import { count, oneLine, plain } from "../text.ts";
+import { oneLine, plain } from "../text.ts";
 
 /** How compilers, linters and test runners begin to describe what went wrong. */
 const DESCRIPTION =
@@ -83,3 +85,6 @@ export function failureLine(output: string, room = 250): string {
 export const OUTPUT_FOLDER = ".git/forge/logs/output";
 
 export const wholeOutputNote = (file: string): string => `[forge: The whole output is in ${OUTPUT_FOLDER}/${file}]`;
+
+export const failureText = ({ command, output }: Check): string =>
+  `${command} failed:\n${failureExcerpt(output, 6000)}`;

@@ -1,13 +1,16 @@
 // When a review goes on, and what becomes of a card when it does not.
+import { count } from "../amounts.ts";
 import type { Config, Finding, ManagerOutput, Round } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
 import { CAUSES, type Cause } from "../sets.ts";
-import { count, oneLine, slug } from "../text.ts";
+import { oneLine, slug } from "../text.ts";
 import { failureLine } from "./failure-output.ts";
 import type { ParkFacts } from "./park-form.ts";
 
 export const serious = (findings: readonly Finding[]): Finding[] =>
   findings.filter(({ severity }) => severity === "serious");
+
+export const findingText = ({ severity, family, text }: Finding): string => `${severity} (${family}): ${text}`;
 
 export const familiesOf = ({ findings }: Pick<Round, "findings">): string[] =>
   unique(serious(findings).map(({ family }) => slug(family) || family));

@@ -1,6 +1,6 @@
+import { count, dollars } from "../amounts.ts";
 import type { Config, Stop } from "../generated/formats.ts";
 import type { Cause } from "../sets.ts";
-import { count, dollars } from "../text.ts";
 import { toMs } from "../time.ts";
 
 export interface Spend {
@@ -24,10 +24,13 @@ export const knownCost = ({
 }: Pick<Spend, "usd" | "calls" | "unpricedCalls">): number | null =>
   calls > 0 && calls === unpricedCalls ? null : Number(usd.toFixed(6));
 
+/** A hair under a limit is the limit: ten calls at 0.1 add up to 0.999…. */
+export const HAIR = 1e-9;
+
 export function budgetSpent(spend: Spend, budget: Config["budget"]): string | undefined {
   const { run_usd, run_calls, run_time } = budget;
-  // A hair under the limit is the limit: ten calls at 0.1 add up to 0.999….
-  if (run_usd !== undefined && spend.usd >= run_usd - 1e-9)
+
+  if (run_usd !== undefined && spend.usd >= run_usd - HAIR)
     return `The run has spent ${dollars(spend.usd)} of its ${dollars(run_usd)} (budget.run_usd).`;
   if (run_calls !== undefined && spend.calls >= run_calls)
     return `The run has made ${spend.calls} of its ${run_calls} agent calls (budget.run_calls).`;

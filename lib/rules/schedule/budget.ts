@@ -1,6 +1,6 @@
 import type { Config } from "../generated/formats.ts";
 import { sum } from "../lists.ts";
-import { budgetSpent } from "./breaker.ts";
+import { budgetSpent, HAIR } from "./breaker.ts";
 import type { RunTotals } from "./run-totals.ts";
 
 // A budget is a ceiling. These say how many cards may run under it, and what one call may spend.
@@ -9,8 +9,6 @@ type Budget = Config["budget"];
 
 /** An engineer, a reviewer and a manager. */
 const CALLS_OF_A_CARD = 3;
-/** Ten calls at 0.1 add up to a hair under 1. */
-const HAIR = 1e-9;
 
 /** How many cards may run at once, the `running` ones included. One always may, with all that is left. */
 export function cardsCovered(

@@ -174,5 +174,10 @@ export function readinessOf(records: Records, receipts: readonly Receipt[]) {
 export type Readiness = ReturnType<typeof readinessOf>;
 
 /** The share is never shown without the reverts: alone, it would reward waving work through. */
-export const noTouchLine = ({ no_touch_share, reverts, closed }: Readiness): string =>
-  `${no_touch_share === null ? "No" : percent(no_touch_share)} ${no_touch_share === null ? "card has closed yet" : `of ${closed} cards closed with no touch`}, ${reverts} reverted`;
+export function noTouchLine({ no_touch_share, reverts, closed }: Readiness): string {
+  const share =
+    no_touch_share === null
+      ? "No card has closed yet"
+      : `${percent(no_touch_share)} of ${closed} cards closed with no touch`;
+  return `${share}, ${reverts} reverted`;
+}
