@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 const project = (name, include, exclude = []) => ({
   extends: true,
   test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
@@ -9,7 +11,8 @@ export default {
     testTimeout: 120_000,
     hookTimeout: 300_000,
     // The tests mostly wait for child processes.
-    maxWorkers: "150%",
+    maxWorkers: 2 * availableParallelism(),
+    tags: [{ name: "slow", description: "Slow by nature, and left to npm run test:slow." }],
     isolate: false,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
     projects: [

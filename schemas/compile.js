@@ -39,7 +39,8 @@ function asRead(schema) {
   });
 }
 
-const files = readdirSync(here, { recursive: true }).filter((file) => file.endsWith(".json") && file !== "common.json");
+const isFormat = (file) => file.endsWith(".json") && !["common.json", "output.json"].includes(file);
+const files = readdirSync(here, { recursive: true }).filter(isFormat);
 const schemas = Object.fromEntries(files.sort().map((file) => [basename(file, ".json"), inlined(file)]));
 const names = Object.keys(schemas);
 const identifier = (name) => name.replaceAll("-", "_");
@@ -65,6 +66,11 @@ writeFileSync(
 export const validators = { ${names.map((name) => `"${name}": ${identifier(name)}`).join(", ")} };
 export const schemas = ${JSON.stringify(schemas)};
 `,
+);
+// Apart from the rest, because only the MCP server needs these at run time.
+writeFileSync(
+  join(target, "outputs.ts"),
+  `export const outputs = ${JSON.stringify(inlined("output.json").properties)};\n`,
 );
 writeFileSync(
   join(target, "compiled.d.ts"),

@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { locate } from "../lib/store/layout.ts";
 import { parseEntry } from "../lib/store/parse.ts";
-import { PACKAGE, test } from "./support/project.js";
+import { PACKAGE, SLOW, test } from "./support/project.js";
 import { reference } from "./support/reference.js";
+import { sandboxed } from "./support/sandboxed.js";
 
 const read = (path) => readFileSync(join(PACKAGE, path), "utf8");
 const filesIn = (folder, pattern) =>
@@ -37,9 +39,9 @@ test("every link in the docs leads somewhere", () => {
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  const broken = ["README.md", ...filesIn("docs", /\.md$/)].flatMap((page) =>
-    [...read(page).matchAll(/\]\(([^)#]+)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
-      const target = join(dirname(page), file);
+  const broken = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...filesIn("docs", /\.md$/)].flatMap((page) =>
+    [...read(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
       return existsSync(join(PACKAGE, target)) && (!anchor || anchorsOf(target).includes(anchor))
         ? []
         : `${page}: ${link}`;
@@ -57,7 +59,39 @@ test("the README's commands take a card to the remote", async ({ project }) => {
   expect(await project.clone("fresh").states()).toEqual({ "greet-the-user": "done" });
 });
 
-test("the demo prints what the README shows, and its night can be finished", async ({ project }) => {
+sandboxed("the tutorial shows what its commands print", SLOW, async ({ project }) => {
+  project.useSandbox();
+  symlinkSync(execSync("command -v npm", { encoding: "utf8" }).trim(), project.path("../bin/npm"));
+  mkdirSync(project.path("../global/lib/node_modules"), { recursive: true });
+  symlinkSync(PACKAGE, project.path("../global/lib/node_modules/forge-harness"));
+  const env = { npm_config_prefix: project.path("../global"), npm_config_update_notifier: "false" };
+  const page = read("docs/tutorial.md");
+  const failing = [];
+  let cwd = project.folder;
+  let played = page;
+  for (const [block] of page.matchAll(/(?<=```console\n).*?(?=```)/gs)) {
+    let shown = "";
+    for (const [, command] of block.matchAll(/^\$ (.*)/gm)) {
+      const { status, stdout } = await project.sh(`exec 2>&1; ${command}`, { cwd, env });
+      shown += `$ ${command}\n${stdout}`;
+      if (status !== 0) failing.push(command);
+      cwd = join(project.folder, "inkwell");
+    }
+    // Names of runs and times differ, and so does the order in which cards that overlap report.
+    const steady = (text) =>
+      text
+        .replace(/\d{8}-\d{6}-\w{4}|\b\d+s\b/g, "")
+        .split("\n")
+        .sort()
+        .join("\n");
+    if (steady(shown) !== steady(block)) played = played.replace(block, () => shown);
+  }
+
+  await expect(played).toMatchFileSnapshot("../docs/tutorial.md");
+  expect(failing).toEqual(["forge run autonomy", "git push --quiet origin forge/wave-1:main"]);
+});
+
+test("the demo prints what the README shows, and its night can be finished", SLOW, async ({ project }) => {
   const { stdout } = await project.sh("forge demo 2>&1");
   const steady = (text) => text.replace(/Run \S+|\d+s,/g, "");
   const [, shown] = /demo's output:\n\n```text\n([\s\S]*?)```/.exec(read("README.md"));

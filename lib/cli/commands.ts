@@ -6,13 +6,12 @@ type Load = () => Promise<{ default: unknown }>;
 export const GROUPS: Record<string, Record<string, Load>> = {
   "An ordinary day": {
     do: () => import("./commands/do.ts"),
-    add: () => import("./commands/add.ts"),
+
     run: () => import("./commands/run.ts"),
     queue: () => import("./commands/queue.ts"),
     answer: () => import("./commands/answer.ts"),
-    land: () => import("./commands/land.ts"),
     board: () => import("./commands/board.ts"),
-    pr: () => import("./commands/pr.ts"),
+    land: () => import("./commands/land.ts"),
   },
   "Setting up": {
     demo: () => import("./commands/demo.ts"),
@@ -22,6 +21,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     completion: () => import("./commands/completion.ts"),
   },
   Planning: {
+    add: () => import("./commands/add.ts"),
     plan: () => import("./commands/plan.ts"),
     import: () => import("./commands/import.ts"),
     check: () => import("./commands/check.ts"),
@@ -39,6 +39,7 @@ export const GROUPS: Record<string, Record<string, Load>> = {
     start: () => import("./commands/start.ts"),
     finish: () => import("./commands/finish.ts"),
     gate: () => import("./commands/gate.ts"),
+    pr: () => import("./commands/pr.ts"),
     conduct: () => import("./commands/conduct.ts"),
     work: () => import("./commands/work.ts"),
     collect: () => import("./commands/collect.ts"),

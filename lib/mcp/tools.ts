@@ -1,4 +1,5 @@
 // What an agent can do through MCP. No tool speaks for a person: none answers, merges, lands or publishes.
+import { outputs } from "../rules/generated/outputs.ts";
 
 type Schema = Record<string, unknown>;
 
@@ -13,9 +14,6 @@ export interface Tool {
 
 const string = (description?: string) => ({ type: "string", description });
 const strings = (description?: string) => ({ type: "array", items: { type: "string" }, description });
-const nullable = (type: string) => ({ type: [type, "null"] });
-const listOf = (items: Schema) => ({ type: "array", items });
-const result = (properties: Schema) => ({ type: "object", properties, required: Object.keys(properties) });
 const input = (properties: Schema, ...required: string[]) => ({
   type: "object",
   properties,
@@ -24,42 +22,26 @@ const input = (properties: Schema, ...required: string[]) => ({
 });
 
 const id = string("The card's id");
-const entry = result({ reason: string(), route: string("A command for a person") });
 
 export const TOOLS: Record<string, Tool> = {
   next: {
     description: "List the cards that can start, the first to start first.",
     readOnly: true,
     input: input({ limit: { type: "integer", minimum: 1 } }),
-    output: result({ cards: listOf(result({ id: string(), title: string(), wave: nullable("integer") })) }),
+    output: outputs.next,
   },
   show: {
     description: "Show a card, why it is in its state, and its evidence.",
     readOnly: true,
     positional: "id",
     input: input({ id }, "id"),
-    output: result({
-      id: string(),
-      state: string(),
-      why: string(),
-      card: { type: "object" },
-      history: strings(),
-      park: nullable("object"),
-      receipt: nullable("object"),
-    }),
+    output: outputs.show,
   },
   queue: {
     description: "List what needs a person. The commands are for them, and not for you.",
     readOnly: true,
     input: input({}),
-    output: result({
-      alerts: strings(),
-      alert_routes: strings(),
-      parked: listOf(entry),
-      waiting: listOf(entry),
-      missed_goals: listOf(entry),
-      stranded: listOf(entry),
-    }),
+    output: outputs.queue,
   },
   add: {
     description: "Write a card. Without acceptance, allow and verify it is a draft.",
@@ -78,7 +60,7 @@ export const TOOLS: Record<string, Tool> = {
       },
       "title",
     ),
-    output: result({ id: string(), file: string(), draft: { type: "boolean" }, lacks: strings() }),
+    output: outputs.add,
   },
   start: {
     description: "Take a card. Make the change in the folder that this returns, leave it uncommitted, and call finish.",
@@ -91,13 +73,7 @@ export const TOOLS: Record<string, Tool> = {
       },
       "id",
     ),
-    output: result({
-      id: string(),
-      path: string("The folder to work in"),
-      card: { type: "object" },
-      lessons: strings(),
-      prompt: string(),
-    }),
+    output: outputs.start,
   },
   finish: {
     description:
@@ -105,13 +81,7 @@ export const TOOLS: Record<string, Tool> = {
     readOnly: false,
     positional: "id",
     input: input({ id }, "id"),
-    output: result({
-      id: string(),
-      passed: { type: "boolean" },
-      cause: nullable("string"),
-      reason: nullable("string"),
-      findings: { type: "array" },
-    }),
+    output: outputs.finish,
   },
 };
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { CAUSES } from "../../lib/rules/sets.ts";
-import { isRunning, test } from "../support/project.js";
+import { isRunning, SLOW, test } from "../support/project.js";
 
 const question = {
   a: {
@@ -11,7 +11,7 @@ const question = {
   },
 };
 
-test("one run reaches every cause with no prompt, and each route works when pasted", async ({ project }) => {
+test("one run reaches every cause with no prompt, and each route works when pasted", SLOW, async ({ project }) => {
   await project.landed({ reverted: {} });
   project.git("revert --no-edit HEAD~");
   for (const [name, answer] of [
@@ -134,26 +134,30 @@ test("any other word is refused with the list", async ({ project }) => {
   expect(await project.refused("answer", "nope", "redo")).toContain("no card");
 });
 
-test("a hung agent is parked and left alive, and nothing restarts its card until it is dead", async ({ project }) => {
-  project.config({ timeouts: { hung: "2s" }, parallel: 1 });
-  project.agent({
-    hung: { engineer: ({ work, until, attempt }) => work() ?? (attempt === 1 ? until("never") : undefined) },
-  });
-  await project.night({ hung: { priority: 0 }, next: {} }, 1);
-  const [{ pid, cwd }] = project.calls("engineer", "hung");
+test(
+  "a hung agent is parked and left alive, and nothing restarts its card until it is dead",
+  SLOW,
+  async ({ project }) => {
+    project.config({ timeouts: { hung: "2s" }, parallel: 1 });
+    project.agent({
+      hung: { engineer: ({ work, until, attempt }) => work() ?? (attempt === 1 ? until("never") : undefined) },
+    });
+    await project.night({ hung: { priority: 0 }, next: {} }, 1);
+    const [{ pid, cwd }] = project.calls("engineer", "hung");
 
-  expect(await project.states()).toEqual({ hung: "parked", next: "staged" });
-  expect(project.git("show forge/card/hung:src/hung.txt")).toBe("hung, attempt 1");
-  for (const word of ["redo", "abandon"])
-    expect(await project.refused("answer", "hung", word)).toContain("still alive");
-  await project.night({ hung: { acceptance: ["Edited"] } });
-  expect([project.calls("engineer", "hung").length, isRunning(pid), project.has(cwd)]).toEqual([1, true, true]);
+    expect(await project.states()).toEqual({ hung: "parked", next: "staged" });
+    expect(project.git("show forge/card/hung:src/hung.txt")).toBe("hung, attempt 1");
+    for (const word of ["redo", "abandon"])
+      expect(await project.refused("answer", "hung", word)).toContain("still alive");
+    await project.night({ hung: { acceptance: ["Edited"] } });
+    expect([project.calls("engineer", "hung").length, isRunning(pid), project.has(cwd)]).toEqual([1, true, true]);
 
-  await project.paste((await project.waiting())[0].route);
-  expect([isRunning(pid), project.has(cwd)]).toEqual([false, false]);
-});
+    await project.paste((await project.waiting())[0].route);
+    expect([isRunning(pid), project.has(cwd)]).toEqual([false, false]);
+  },
+);
 
-test("output and file changes are signs of life, and a slow agent only earns a warning", async ({ project }) => {
+test("output and file changes are signs of life, and a slow agent only earns a warning", SLOW, async ({ project }) => {
   project.config({ timeouts: { hung: "2s", slow: "1s" } });
   project.agent({
     talks: {

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { validators } from "../../lib/rules/generated/compiled.js";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 test("with no agent at all, a person takes a card from next to a push", async ({ project }) => {
   project.config({ agents: { default: { use: "human" } } });
@@ -114,21 +114,25 @@ test("a failing setup and a failed login are refusals that leave the card ready"
   expect([await project.states(), project.busyWorktrees()]).toEqual([{ a: "ready" }, []]);
 });
 
-test("a gate's commit that is not the one that passed is refused, and a reverted one stays out", async ({
-  project,
-}) => {
-  project.cards({ a: {} });
-  const { commands } = await project.json("gate", "a");
-  await project.night({});
-  expect(project.calls("engineer")).toHaveLength(1);
+test(
+  "a gate's commit that is not the one that passed is refused, and a reverted one stays out",
+  SLOW,
+  async ({ project }) => {
+    project.cards({ a: {} });
+    const { commands } = await project.json("gate", "a");
+    await project.night({});
+    expect(project.calls("engineer")).toHaveLength(1);
 
-  await project.paste((await project.json("gate", "a", "--recheck")).commands.join(" && echo tweak >> src/a.txt && "));
-  const [, cure] = /undo its commit with (.*)/.exec((await project.sh("git push")).stderr);
-  const { stdout } = await project.paste(cure.replace(", and run", " &&"));
-  await project.paste(`${stdout.split("paste:")[1]}\ngit push && git revert --no-edit HEAD && git push`);
+    await project.paste(
+      (await project.json("gate", "a", "--recheck")).commands.join(" && echo tweak >> src/a.txt && "),
+    );
+    const [, cure] = /undo its commit with (.*)/.exec((await project.sh("git push")).stderr);
+    const { stdout } = await project.paste(cure.replace(", and run", " &&"));
+    await project.paste(`${stdout.split("paste:")[1]}\ngit push && git revert --no-edit HEAD && git push`);
 
-  expect([commands.length, (await project.parked()).a.cause]).toEqual([2, "reverted"]);
-});
+    expect([commands.length, (await project.parked()).a.cause]).toEqual([2, "reverted"]);
+  },
+);
 
 test.for([
   [{ manual: "Look" }, "checkpoint-manual", "forge answer wave-1 pass"],
@@ -138,7 +142,7 @@ test.for([
     "checkpoint-failed",
     "! forge land 1 && touch $HOME/fixed && forge land 1 && git push",
   ],
-])("cards committed by hand do not skip the checkpoint %j", async ([checkpoint, stop, cure], { project }) => {
+])("cards committed by hand do not skip the checkpoint %j", SLOW, async ([checkpoint, stop, cure], { project }) => {
   project.wave(1, { checkpoint });
   project.cards({ a: {}, b: { wave: 2 } });
   project.commit();
@@ -168,13 +172,17 @@ test("a worktree that was deleted by hand has a way on", async ({ project }) => 
   expect(await project.states()).toEqual({ a: "ready" });
 });
 
-test("the checkpoint of a wave that was committed by hand is judged on the earlier waves too", async ({ project }) => {
-  project.wave(2, { checkpoint: { run: "test ! -f src/a.txt" } });
-  project.cards({ a: {}, b: { wave: 2 } });
-  project.commit();
-  await project.paste("forge start b --here && echo mine > src/b.txt && forge finish b");
-  await project.night({}, 3);
+test(
+  "the checkpoint of a wave that was committed by hand is judged on the earlier waves too",
+  SLOW,
+  async ({ project }) => {
+    project.wave(2, { checkpoint: { run: "test ! -f src/a.txt" } });
+    project.cards({ a: {}, b: { wave: 2 } });
+    project.commit();
+    await project.paste("forge start b --here && echo mine > src/b.txt && forge finish b");
+    await project.night({}, 3);
 
-  expect(await project.refused("land", "2")).toContain("forge land 1");
-  expect((await project.exits(1, "land", "--all")).stdout).toContain("Wave 2 is red");
-});
+    expect(await project.refused("land", "2")).toContain("forge land 1");
+    expect((await project.exits(1, "land", "--all")).stdout).toContain("Wave 2 is red");
+  },
+);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 const waits = {
   a: { engineer: ({ work, flag, until }) => flag("working") ?? until("go").then(work) },
@@ -33,6 +33,7 @@ test("a receipt counts only in a commit", async ({ project }) => {
 
 test.for(["redo", "abandon", "deleted"])(
   "after %s, a card's old work never lands, though a later wave was built on it",
+  SLOW,
   async (word, { project }) => {
     await project.night({ a: {}, keep: {}, later: { wave: 2 } });
     if (word === "deleted") project.remove(".forge/cards/a.yaml");
@@ -48,7 +49,7 @@ test.for(["redo", "abandon", "deleted"])(
   },
 );
 
-test("reverted work is parked, and never lands again by itself", async ({ project }) => {
+test("reverted work is parked, and never lands again by itself", SLOW, async ({ project }) => {
   await project.night({ a: {}, b: { wave: 2 } });
   await project.ok("land", "1");
   project.git("revert --no-edit HEAD HEAD~");
@@ -169,6 +170,7 @@ test.for([
   ["has a rebase open", "GIT_SEQUENCE_EDITOR='sed -i.bak s/^pick/edit/' git rebase -qi HEAD~", "git rebase --continue"],
 ])(
   "a person %s in mid-run, and no record is lost or lands on the wrong branch",
+  SLOW,
   async ([, during, after], { project }) => {
     project.agent(waits);
     const night = project.night({ a: {}, b: {} }, 1);
@@ -197,48 +199,50 @@ test("a run works from a branch other than the default one", async ({ project })
   expect([project.files("feature").length, project.files("main").length]).toEqual([3, 1]);
 });
 
-test("with pull_requests, a night's branch is squash-merged, and a teammate's clone shows the same queue", async ({
-  project,
-}) => {
-  project.config({ pull_requests: true });
-  project.commit();
-  project.git("push -q");
-  project.write(
-    `${project.remote}/hooks/update`,
-    '#!/bin/sh\n[ "$1" != refs/heads/main ] || [ -n "$MERGE_BUTTON" ]',
-    0o755,
-  );
-  project.agent({ b: { engineer: ({ work }) => work() ?? { status: "blocked" } } });
-  await project.night({ a: {}, b: { wave: 2 }, c: { wave: 2, needs: ["b"] } }, 1);
-  await project.ok("land", "1");
-  const branch = project.git("branch --show-current");
-  expect([branch, project.git("rev-parse main")]).toEqual([
-    expect.stringMatching(/^forge\/night-/),
-    project.published(),
-  ]);
-  await project.paste(`git push -u origin ${branch}`);
-  expect((await project.sh("git push origin HEAD:main")).stderr).toContain("hook declined");
+test(
+  "with pull_requests, a night's branch is squash-merged, and a teammate's clone shows the same queue",
+  SLOW,
+  async ({ project }) => {
+    project.config({ pull_requests: true });
+    project.commit();
+    project.git("push -q");
+    project.write(
+      `${project.remote}/hooks/update`,
+      '#!/bin/sh\n[ "$1" != refs/heads/main ] || [ -n "$MERGE_BUTTON" ]',
+      0o755,
+    );
+    project.agent({ b: { engineer: ({ work }) => work() ?? { status: "blocked" } } });
+    await project.night({ a: {}, b: { wave: 2 }, c: { wave: 2, needs: ["b"] } }, 1);
+    await project.ok("land", "1");
+    const branch = project.git("branch --show-current");
+    expect([branch, project.git("rev-parse main")]).toEqual([
+      expect.stringMatching(/^forge\/night-/),
+      project.published(),
+    ]);
+    await project.paste(`git push -u origin ${branch}`);
+    expect((await project.sh("git push origin HEAD:main")).stderr).toContain("hook declined");
 
-  const host = project.clone("host");
-  host.git(`switch -q --detach origin/${branch}`);
-  await host.ok("verify", "--range", "origin/main..HEAD");
-  expect((await host.ok("queue", "--markdown", "--range", "origin/main..HEAD")).stdout).toMatch(
-    /\*\*Parks\*\*\n\n- `b`[\s\S]*\*\*Lands\*\*\n\n- `a`/,
-  );
-  await host.paste(
-    `git switch main && git merge --squash origin/${branch} && git commit --no-edit && MERGE_BUTTON=1 git push`,
-  );
+    const host = project.clone("host");
+    host.git(`switch -q --detach origin/${branch}`);
+    await host.ok("verify", "--range", "origin/main..HEAD");
+    expect((await host.ok("queue", "--markdown", "--range", "origin/main..HEAD")).stdout).toMatch(
+      /\*\*Parks\*\*\n\n- `b`[\s\S]*\*\*Lands\*\*\n\n- `a`/,
+    );
+    await host.paste(
+      `git switch main && git merge --squash origin/${branch} && git commit --no-edit && MERGE_BUTTON=1 git push`,
+    );
 
-  const teammate = project.clone("teammate");
-  expect([await teammate.states(), await teammate.json("queue")]).toEqual([
-    await project.states(),
-    await project.json("queue"),
-  ]);
-  await teammate.ok("answer", "b", "redo");
-  expect((await teammate.json("queue", "--range", "origin/main..HEAD")).change.resolves).toMatchObject([
-    { card: "b", state: "ready" },
-  ]);
-});
+    const teammate = project.clone("teammate");
+    expect([await teammate.states(), await teammate.json("queue")]).toEqual([
+      await project.states(),
+      await project.json("queue"),
+    ]);
+    await teammate.ok("answer", "b", "redo");
+    expect((await teammate.json("queue", "--range", "origin/main..HEAD")).change.resolves).toMatchObject([
+      { card: "b", state: "ready" },
+    ]);
+  },
+);
 
 test("a remembered pass does not skip a command that a later one builds on", async ({ project }) => {
   await project.night({ a: { verify: ["touch built", 'test -f built && test ! -f "$HOME/down"'] } });
@@ -272,31 +276,37 @@ async function lateFirstWave(project, cards, script = {}) {
   await project.ok("answer", "a", "redo");
 }
 
-test("a card that passes late keeps its place before a later wave, whose card bears the conflict", async ({
-  project,
-}) => {
-  const shared = { allow: ["src/both.txt"], verify: ["true"] };
-  const append = {
-    engineer: ({ sh, card, round }) =>
-      void sh(round === 1 ? `echo ${card.id} >> src/both.txt` : "sed -i '/^[<=>]/d' src/both.txt"),
-  };
-  await lateFirstWave(project, { a: shared, o: {}, b: { ...shared, wave: 2 } }, { a: append, b: append });
-  await project.landed({});
+test(
+  "a card that passes late keeps its place before a later wave, whose card bears the conflict",
+  SLOW,
+  async ({ project }) => {
+    const shared = { allow: ["src/both.txt"], verify: ["true"] };
+    const append = {
+      engineer: ({ sh, card, round }) =>
+        void sh(round === 1 ? `echo ${card.id} >> src/both.txt` : "sed -i '/^[<=>]/d' src/both.txt"),
+    };
+    await lateFirstWave(project, { a: shared, o: {}, b: { ...shared, wave: 2 } }, { a: append, b: append });
+    await project.landed({});
 
-  expect(project.read("src/both.txt")).toBe("a\nb\n");
-  expect(project.calls("engineer").flatMap(({ id }) => (id === "o" ? [] : id))).toEqual(["a", "b", "a", "b"]);
-});
+    expect(project.read("src/both.txt")).toBe("a\nb\n");
+    expect(project.calls("engineer").flatMap(({ id }) => (id === "o" ? [] : id))).toEqual(["a", "b", "a", "b"]);
+  },
+);
 
-test("a later wave is tested with a card that passed late, and its own card bears the red", async ({ project }) => {
-  project.config({ test: "test ! -f src/a.txt -o ! -f src/b.txt" });
-  await lateFirstWave(project, { a: {}, b: { wave: 2 } });
-  await project.night({}, 1);
+test(
+  "a later wave is tested with a card that passed late, and its own card bears the red",
+  SLOW,
+  async ({ project }) => {
+    project.config({ test: "test ! -f src/a.txt -o ! -f src/b.txt" });
+    await lateFirstWave(project, { a: {}, b: { wave: 2 } });
+    await project.night({}, 1);
 
-  expect(await project.states()).toEqual({ a: "staged", b: "parked" });
-  expect(await project.failing("1")).toEqual([]);
-});
+    expect(await project.states()).toEqual({ a: "staged", b: "parked" });
+    expect(await project.failing("1")).toEqual([]);
+  },
+);
 
-test("a checkpoint runs again once a card has joined an earlier wave", async ({ project }) => {
+test("a checkpoint runs again once a card has joined an earlier wave", SLOW, async ({ project }) => {
   project.wave(2, { checkpoint: { run: "test ! -f src/a.txt" } });
   await lateFirstWave(project, { a: {}, b: { wave: 2 } });
 
@@ -305,15 +315,19 @@ test("a checkpoint runs again once a card has joined an earlier wave", async ({ 
   expect(await project.waiting()).toMatchObject([{ id: "wave-2", kind: "checkpoint" }]);
 });
 
-test("a manual checkpoint's pass outlasts the landing of the waves under it, and the deletion of their cards", async ({
-  project,
-}) => {
-  project.wave(2, { checkpoint: { manual: "Look" } });
-  await project.night({ a: {}, b: { wave: 2 } }, 3);
-  await project.paste("forge answer wave-2 pass && forge land 1 && rm .forge/cards/a.yaml && forge land 2 && git push");
+test(
+  "a manual checkpoint's pass outlasts the landing of the waves under it, and the deletion of their cards",
+  SLOW,
+  async ({ project }) => {
+    project.wave(2, { checkpoint: { manual: "Look" } });
+    await project.night({ a: {}, b: { wave: 2 } }, 3);
+    await project.paste(
+      "forge answer wave-2 pass && forge land 1 && rm .forge/cards/a.yaml && forge land 2 && git push",
+    );
 
-  expect(await project.states()).toEqual({ b: "done" });
-});
+    expect(await project.states()).toEqual({ b: "done" });
+  },
+);
 
 test("a wave does not land while a teammate's answer has forked one of its cards", async ({ project }) => {
   await project.night({ a: {}, b: {} });

@@ -1,6 +1,6 @@
 // Actions that meet each other, a run, or what a person does with git.
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 const blocked = { engineer: () => ({ status: "blocked" }) };
 const slow = { engineer: ({ work, flag, until }) => flag("working") ?? until("go").then(work) };
@@ -143,7 +143,7 @@ test("a landing that is reset away is offered again, and not paid for again", as
   expect(project.calls()).toHaveLength(3);
 });
 
-test("a person merges, lands, starts, finishes, adds and mends a card during a run", async ({ project }) => {
+test("a person merges, lands, starts, finishes, adds and mends a card during a run", SLOW, async ({ project }) => {
   project.config({ parallel: 2 });
   project.agent({ slow, typo: { engineer: ({ work, card }) => (card.notes ? work() : { status: "blocked" }) } });
   project.cards({ first: {}, mine: { wave: 2, draft: true }, slow: { wave: 2 }, typo: { wave: 2 } });
@@ -226,7 +226,7 @@ test.for([
       project.git("mv src/base.txt src/moved.txt");
     },
   ],
-])("the queue leads out when %s", async ([, arrange], { project }) => {
+])("the queue leads out when %s", SLOW, async ([, arrange], { project }) => {
   await arrange(project);
   await project.followQueue();
   await project.night({});

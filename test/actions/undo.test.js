@@ -1,24 +1,28 @@
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
-test("a published wave is taken back with new commits, which can be pushed and done again", async ({ project }) => {
-  await project.landed({ a: {}, b: { needs: ["a"] }, later: { wave: 2 } });
-  await project.paste("git push");
-  const before = project.published();
+test(
+  "a published wave is taken back with new commits, which can be pushed and done again",
+  SLOW,
+  async ({ project }) => {
+    await project.landed({ a: {}, b: { needs: ["a"] }, later: { wave: 2 } });
+    await project.paste("git push");
+    const before = project.published();
 
-  await project.paste("forge undo 1 && git push");
-  expect(project.files(project.published())).toEqual(["src/base.txt", "src/later.txt"]);
-  expect(project.git(`merge-base ${before} ${project.published()}`)).toBe(before);
-  expect(await project.states()).toMatchObject({ a: "parked", later: "done" });
-  expect(await project.refused("undo", "1")).toContain("No card of wave 1 has landed");
+    await project.paste("forge undo 1 && git push");
+    expect(project.files(project.published())).toEqual(["src/base.txt", "src/later.txt"]);
+    expect(project.git(`merge-base ${before} ${project.published()}`)).toBe(before);
+    expect(await project.states()).toMatchObject({ a: "parked", later: "done" });
+    expect(await project.refused("undo", "1")).toContain("No card of wave 1 has landed");
 
-  await project.paste("forge answer a redo && forge answer b redo");
-  await project.landed({});
-  await project.paste("git push");
-  expect(await project.states()).toEqual({ a: "done", b: "done", later: "done" });
-});
+    await project.paste("forge answer a redo && forge answer b redo");
+    await project.landed({});
+    await project.paste("git push");
+    expect(await project.states()).toEqual({ a: "done", b: "done", later: "done" });
+  },
+);
 
-test("it refuses when later work needs the wave, and the cure works", async ({ project }) => {
+test("it refuses when later work needs the wave, and the cure works", SLOW, async ({ project }) => {
   await project.landed({ a: {}, b: { wave: 2, needs: ["a"] } });
   await project.night({ c: { wave: 3, needs: ["a"] } });
   const [, cure] = /needed by b, c\.\n\s+→ (.*)/.exec(await project.refused("undo", "1"));

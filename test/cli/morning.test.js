@@ -1,8 +1,8 @@
 import { describe, expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 describe("a bare forge", () => {
-  test("leads from an empty plan to a push, one command at a time", async ({ project }) => {
+  test("leads from an empty plan to a push, one command at a time", SLOW, async ({ project }) => {
     const screen = async () => (await project.ok()).stdout;
     expect(await screen()).toContain('forge do "<a sentence>"');
 

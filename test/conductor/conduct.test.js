@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import { readdirSync } from "node:fs";
 import { expect } from "vitest";
 import { stringify } from "yaml";

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect } from "vitest";
 import { historyFiles } from "../bench/fixtures.js";
-import { GIT, test } from "../support/project.js";
+import { GIT, SLOW, test } from "../support/project.js";
 
 /** Wave 1 has a staged card and a parked one. */
 async function redWave(project) {
@@ -256,20 +256,24 @@ test("doctor proves the set-up, and notices hooks that do not fire", async ({ pr
   expect((await project.exits(1, "doctor")).stdout).toContain("git's pre-push hook does not reach forge");
 });
 
-test("a wave that a rebase broke stays refused behind a card committed by hand, and passes once it is reverted", async ({
-  project,
-}) => {
-  await project.landed({ a: { verify: ["test ! -f theirs"] }, b: {} });
-  const other = project.clone("other");
-  other.commit({ theirs: "" });
-  other.git("push -q");
-  project.cards({ solo: { wave: 2 } });
-  await project.paste("git pull -q --rebase && forge start solo --here && echo x > src/solo.txt && forge finish solo");
-  expect(await expectRefused(project, "git push")).toContain("test ! -f theirs failed");
+test(
+  "a wave that a rebase broke stays refused behind a card committed by hand, and passes once it is reverted",
+  SLOW,
+  async ({ project }) => {
+    await project.landed({ a: { verify: ["test ! -f theirs"] }, b: {} });
+    const other = project.clone("other");
+    other.commit({ theirs: "" });
+    other.git("push -q");
+    project.cards({ solo: { wave: 2 } });
+    await project.paste(
+      "git pull -q --rebase && forge start solo --here && echo x > src/solo.txt && forge finish solo",
+    );
+    expect(await expectRefused(project, "git push")).toContain("test ! -f theirs failed");
 
-  project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/a.txt")}`);
-  await project.paste("git push");
-});
+    project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/a.txt")}`);
+    await project.paste("git push");
+  },
+);
 
 test("the first push of 100 landed waves runs the commands once", async ({ project }) => {
   project.config({ test: 'echo >> "$HOME/ran"' });

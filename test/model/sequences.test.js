@@ -1,3 +1,4 @@
+/** @module-tag slow */
 // Random sequences of what people and machines do, on real repositories. FORGE_MODEL_STEPS asks for a long run, and
 // FORGE_MODEL_SEED for other sequences. A failure prints its seed and all that was typed.
 import fc from "fast-check";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 const FOLDER = ".forge/features/search";
 const kinds = async (project) => (await project.waiting()).map(({ kind }) => kind);
@@ -11,7 +11,7 @@ async function upToTheDesign(project) {
   await project.ok("plan");
 }
 
-test("an idea becomes cards, with one wait at each human step", async ({ project }) => {
+test("an idea becomes cards, with one wait at each human step", SLOW, async ({ project }) => {
   project.agent({
     "*": {
       design: ({ lessons }) => ({
@@ -161,23 +161,25 @@ test("readiness shows each figure, with cost counted from a card's first attempt
   expect((await project.ok("readiness")).stdout).toContain("50% of 2 cards closed with no touch, 0 reverted");
 });
 
-test("a split that nobody accepted holds up no landing, and cannot replace work that has passed", async ({
-  project,
-}) => {
-  project.agent({
-    big: {
-      engineer: ({ attempt, work }) => (attempt === 1 ? { status: "blocked" } : work()),
-      cards: ({ proposal }) => ({ cards: [proposal("half")] }),
-    },
-  });
-  await project.night({ big: {} }, 1);
-  await project.paste("forge plan --split big && forge answer big unblock && forge run autonomy");
-  expect(await project.refused("answer", "big.split", "accept")).toContain("reject");
+test(
+  "a split that nobody accepted holds up no landing, and cannot replace work that has passed",
+  SLOW,
+  async ({ project }) => {
+    project.agent({
+      big: {
+        engineer: ({ attempt, work }) => (attempt === 1 ? { status: "blocked" } : work()),
+        cards: ({ proposal }) => ({ cards: [proposal("half")] }),
+      },
+    });
+    await project.night({ big: {} }, 1);
+    await project.paste("forge plan --split big && forge answer big unblock && forge run autonomy");
+    expect(await project.refused("answer", "big.split", "accept")).toContain("reject");
 
-  await project.ok("land", "1");
-  await project.paste((await project.waiting())[0].route);
-  expect(await project.states()).toEqual({ big: "done" });
-});
+    await project.ok("land", "1");
+    await project.paste((await project.waiting())[0].route);
+    expect(await project.states()).toEqual({ big: "done" });
+  },
+);
 
 test("a feature with no idea is refused before the planner is paid", async ({ project }) => {
   project.write(".forge/features/bare/feature.yaml", "services: [{ name: api, path: ../api }]\n");

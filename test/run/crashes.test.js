@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";

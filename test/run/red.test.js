@@ -1,6 +1,6 @@
 // Every failure names one card or one cause, and no run leaves staging red.
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 const COUNTED = 'echo >> "$HOME/tests-run"; ';
 const NO_BAD = `${COUNTED}! grep -r bad src`;
@@ -41,7 +41,7 @@ test.for(["auto", "autonomy"])(
   },
 );
 
-test("two culprits are both found, and their wave lands around them", async ({ project }) => {
+test("two culprits are both found, and their wave lands around them", SLOW, async ({ project }) => {
   project.config({ test: NO_BAD, review: { rounds: 1 } });
   project.agent({ c1: stubborn, c3: stubborn, blocked: { engineer: () => ({ status: "blocked" }) } });
   await project.night({ ...many(5), blocked: {}, user: { needs: ["c1"] } }, 1);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { AGENT, FORGE, isRunning, test } from "../support/project.js";
+import { AGENT, FORGE, isRunning, SLOW, test } from "../support/project.js";
 
 const waits = { a: { engineer: ({ work, flag, until }) => work() ?? flag("working") ?? until("go") } };
 
@@ -43,7 +43,7 @@ test("the breaker trips on cards that park alike, and a pass resets the count", 
   expect(await project.states()).toEqual({ a: "parked", b: "staged", c: "parked", d: "parked", e: "ready" });
 });
 
-test("the breaker trips when recovery keeps failing", async ({ project }) => {
+test("the breaker trips when recovery keeps failing", SLOW, async ({ project }) => {
   project.config({ breaker: { same_failure: 99, recoveries: 2 }, parallel: 1 });
   project.agent({ "*": { engineer: ({ raw, card }) => raw(`${card.id} crashed`, 1) } });
 
@@ -78,7 +78,7 @@ test("a parked card is no stop, and with --red-base neither is a red wave", asyn
   expect(await project.states()).toEqual({ a: "staged", b: "parked", c: "staged" });
 });
 
-test("an agent that never succeeds, or never ends, does not keep the run going", async ({ project }) => {
+test("an agent that never succeeds, or never ends, does not keep the run going", SLOW, async ({ project }) => {
   project.config({ budget: { run_calls: 99, run_time: "1s" }, timeouts: { slow: "1s" } });
   project.agent({ a: { engineer: ({ until }) => until("never", () => console.error("busy")) } });
 
@@ -96,7 +96,7 @@ test("a login that expires in mid-run stops once, and parks nobody", async ({ pr
   expect(project.calls("engineer")).toHaveLength(3);
 });
 
-test("a usage limit pauses every launch until it resets", async ({ project }) => {
+test("a usage limit pauses every launch until it resets", SLOW, async ({ project }) => {
   project.config({ parallel: 1 });
   project.agent({
     a: {
@@ -142,7 +142,7 @@ test("Ctrl-C ends the agents, keeps their work, and ends with the report", async
   expect(await project.states()).toEqual({ a: "staged" });
 });
 
-test("an agent that prints its result and never exits is ended, and its work is kept", async ({ project }) => {
+test("an agent that prints its result and never exits is ended, and its work is kept", SLOW, async ({ project }) => {
   project.config({
     timeouts: { hung: "2s" },
     agents: { default: AGENT, engineer: { ...AGENT, run: `${AGENT.run}; sleep 100` } },
@@ -157,7 +157,7 @@ test("a 300 KB prompt reaches the agent", async ({ project }) => {
   expect(project.calls()[0].prompt.length).toBeGreaterThan(300_000);
 });
 
-test("a laptop that sleeps past the hang limit hangs nobody", async ({ project }) => {
+test("a laptop that sleeps past the hang limit hangs nobody", SLOW, async ({ project }) => {
   project.config({ timeouts: { hung: "4s" } });
   project.agent({ a: { engineer: ({ work, flag, until }) => flag("working") ?? until("go").then(work) } });
   project.cards({ a: {} });

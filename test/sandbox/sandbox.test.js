@@ -2,14 +2,10 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished } from "vitest";
-import { readIsolation } from "../../lib/sandbox/isolation.ts";
 import { seatbeltProfile } from "../../lib/sandbox/seatbelt.ts";
-import { AGENT, PACKAGE, test } from "../support/project.js";
+import { AGENT, test } from "../support/project.js";
 
-const isolation = await readIsolation({ root: PACKAGE });
-if (isolation.is !== "sandbox")
-  console.warn(`The tests of the sandbox are skipped: ${isolation.why ?? "it is switched off"}.`);
-const sandboxed = test.runIf(isolation.is === "sandbox");
+import { sandboxed } from "../support/sandboxed.js";
 
 /** The engineer runs the script, and its work is what that printed. */
 async function engineerSees(project, script) {

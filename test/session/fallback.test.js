@@ -1,12 +1,12 @@
 import { expect } from "vitest";
-import { AGENT, test } from "../support/project.js";
+import { AGENT, SLOW, test } from "../support/project.js";
 
 const FALLBACK = { ...AGENT, run: `SPARE=1 ${AGENT.run}` };
 
 const withFallback = (project, fallback = FALLBACK) =>
   project.config({ parallel: 1, agents: { default: AGENT, engineer: { ...AGENT, fallback } } });
 
-test("a fallback goes on with the work during a usage limit, and hands back afterwards", async ({ project }) => {
+test("a fallback goes on with the work during a usage limit, and hands back afterwards", SLOW, async ({ project }) => {
   withFallback(project);
   project.agent({
     a: {

@@ -6,7 +6,7 @@ import { openRepo } from "../../lib/git/repo.ts";
 import { readProject } from "../../lib/project/project.ts";
 import { withField } from "../../lib/store/yaml-edit.ts";
 import { read } from "../support/facts.js";
-import { FORGE, PACKAGE, test } from "../support/project.js";
+import { FORGE, PACKAGE, SLOW, test } from "../support/project.js";
 
 const REST = "acceptance: It works\nallow: [src]\nverify: npm test\n";
 const CARD = `title: Login\n${REST}`;
@@ -146,7 +146,7 @@ test("add writes a draft that says what it lacks, or a whole card", async ({ pro
 });
 
 /** In the test's own process, where an edit and a reading can fall within one tick of the clock. */
-test("the cache never gives a stale answer", async ({ project }) => {
+test("the cache never gives a stale answer", SLOW, async ({ project }) => {
   await project.night({ a: {}, b: {} });
   project.git("branch before");
   await project.ok("land", "1");
@@ -232,29 +232,31 @@ test.for([
   });
 });
 
-test("an agent's endless output is cut off, and a check that prints a gigabyte does not grow forge's memory", async ({
-  project,
-}) => {
-  project.agent({ flood: { engineer: ({ sh }) => sh("yes >> /proc/$PPID/fd/1") } });
-  project.cards({ flood: {}, loud: { verify: ["head -c 1073741824 /dev/zero | tr '\\0' x; echo; echo the end"] } });
-  project.write(
-    "../peak.cjs",
-    'process.on("exit", () => console.error("peak", Math.round(process.resourceUsage().maxRSS / 1024)))',
-  );
-  const { stderr } = await project.start([
-    process.execPath,
-    "--max-old-space-size=128",
-    "--require",
-    "../peak.cjs",
-    FORGE,
-    "run",
-    "auto",
-  ]);
+test(
+  "an agent's endless output is cut off, and a check that prints a gigabyte does not grow forge's memory",
+  SLOW,
+  async ({ project }) => {
+    project.agent({ flood: { engineer: ({ sh }) => sh("yes >> /proc/$PPID/fd/1") } });
+    project.cards({ flood: {}, loud: { verify: ["head -c 1073741824 /dev/zero | tr '\\0' x; echo; echo the end"] } });
+    project.write(
+      "../peak.cjs",
+      'process.on("exit", () => console.error("peak", Math.round(process.resourceUsage().maxRSS / 1024)))',
+    );
+    const { stderr } = await project.start([
+      process.execPath,
+      "--max-old-space-size=128",
+      "--require",
+      "../peak.cjs",
+      FORGE,
+      "run",
+      "auto",
+    ]);
 
-  expect(Number(/peak (\d+)/.exec(stderr)[1])).toBeLessThan(250);
-  expect((await project.parked()).flood.reason).toContain("more than 64 MiB");
-  expect(project.calls("reviewer", "loud")[0].prompt).toMatch(/bytes left out\]\nx+…\nthe end/);
-});
+    expect(Number(/peak (\d+)/.exec(stderr)[1])).toBeLessThan(250);
+    expect((await project.parked()).flood.reason).toContain("more than 64 MiB");
+    expect(project.calls("reviewer", "loud")[0].prompt).toMatch(/bytes left out\]\nx+…\nthe end/);
+  },
+);
 
 test("an answer written by hand that cannot do what it says is refused at its line", async ({ project }) => {
   project.agent({ a: { engineer: () => ({ status: "blocked" }) } });

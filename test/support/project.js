@@ -16,6 +16,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { test as base, expect } from "vitest";
 import { stringify } from "yaml";
+import { checkShape } from "./shapes.js";
 
 export const PACKAGE = join(import.meta.dirname, "../..");
 export const FORGE = join(PACKAGE, "bin/forge.cjs");
@@ -94,7 +95,7 @@ export class Project {
 
   ok = (...args) => this.exits(0, ...args);
   refused = async (...args) => (await this.exits(2, ...args)).stderr;
-  json = async (...args) => JSON.parse((await this.forge(...args, "--json")).stdout);
+  json = async (...args) => checkShape(args, JSON.parse((await this.forge(...args, "--json")).stdout));
 
   /** Runs a line as a person would paste it, and expects it to work. */
   async paste(command) {
@@ -257,6 +258,9 @@ export function newFolder() {
 }
 
 export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+
+/** For a test that waits out real timeouts, moves a lot of data, or plays several nights in a row. */
+export const SLOW = { tags: ["slow"] };
 
 export const test = base
   .extend("model", { scope: "worker" }, async ({ task: _ }, { onCleanup }) => {

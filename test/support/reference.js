@@ -1,6 +1,7 @@
 // docs/reference.md, made from the commands and the schemas.
 import { COMMANDS, GROUPS } from "../../lib/cli/commands.ts";
 import { schemas } from "../../lib/rules/generated/compiled.js";
+import { outputs } from "../../lib/rules/generated/outputs.ts";
 
 const cell = (text = "") => text.replaceAll("|", "\\|").replace(/(?<!`[^`\s]*)<(\w+)>/g, "`<$1>`");
 const table = (head, rows) =>
@@ -42,6 +43,47 @@ function keysOf({ properties = {}, required = [] }, prefix = "") {
   });
 }
 
+/** A schema in the notation of TypeScript. An object stays on one line if it is short, and has nothing to explain. */
+function shapeOf(schema, indent = "") {
+  const choices = schema.anyOf ?? schema.oneOf;
+  if (choices) return choices.map((choice) => shapeOf(choice, indent)).join(" | ");
+  if (schema.enum) return schema.enum.map((word) => JSON.stringify(word)).join(" | ");
+  if ("const" in schema) return JSON.stringify(schema.const);
+  const [type, ...others] = [schema.type].flat().map((name) => (name === "integer" ? "number" : name));
+  const orElse = others.map((other) => ` | ${other}`).join("");
+  const item = schema.items ? shapeOf(schema.items, indent) : "object";
+  if (type === "array") return `${/^[^{]* \| /.test(item) ? `(${item})` : item}[]${orElse}`;
+  if (!schema.properties) return `${type}${orElse}`;
+  const inner = `${indent}  `;
+  const keys = Object.entries(schema.properties).map(([key, value]) => ({
+    text: `${key}${schema.required?.includes(key) ? "" : "?"}: ${shapeOf(value, inner)}`,
+    note: value.description,
+  }));
+  const line = `{ ${keys.map(({ text }) => text).join(", ")} }`;
+  if (line.length + indent.length < 100 && keys.every(({ note }) => !note)) return line + orElse;
+  const rows = keys.map(({ text, note }) => `${inner}${text}`.replace(/$/m, note ? ` // ${note}` : ""));
+  return `{\n${rows.join("\n")}\n${indent}}${orElse}`;
+}
+
+function jsonShapes() {
+  const { refusal, ...commands } = outputs;
+  const shapes = [
+    ...Object.entries(commands).map(([name, schema]) => [`\`${name}\``, schema]),
+    ["`gate`", schemas["gate-report"]],
+    [
+      "`run`, `do`, `work`, `collect` and `report`",
+      schemas.run,
+      "Before the first run, `report` prints `{ run: null }`.",
+    ],
+    ["A refusal, from any command", refusal],
+  ];
+  return shapes.flatMap(([heading, schema, ...notes]) => [
+    `### ${heading}`,
+    `\`\`\`ts\n${shapeOf(schema)}\n\`\`\``,
+    ...notes,
+  ]);
+}
+
 const BY_HAND = {
   config: "config.yaml",
   card: "cards/<id>.yaml",
@@ -52,7 +94,7 @@ const BY_HAND = {
   feature: "features/<name>/feature.yaml",
   review: "features/<name>/design.md",
 };
-const BY_FORGE = ["receipt", "parked", "retry", "merge", "landing", "audit", "wait", "run", "gate-report"];
+const BY_FORGE = ["receipt", "parked", "retry", "merge", "landing", "audit", "wait", "run"];
 
 export async function reference() {
   const commands = [];
@@ -73,15 +115,18 @@ export async function reference() {
   );
   const parts = [
     "# Reference",
-    "This page is generated from the commands and the schemas.",
+    "This page is generated from the code. It lists the [commands](#commands), the [files](#files), and the [JSON](#json) that commands print.",
     "## Commands",
-    "`forge -C <folder> <command>` runs as if started in that folder. With `--json`, stdout holds one document and nothing else; a refusal is `{ refused, problems }`.",
+    "`forge -C <folder> <command>` runs as if started in that folder. ",
     "Exit codes: **0** fine; **1** a red verdict, or a run that parked a card or found a wave red; **2** refused; **3** a run stopped, which outranks 1; **70** a fault in forge; **130** a command other than a run was interrupted.",
     ...commands,
     "## Files",
     ...files,
     "### What forge writes",
     ...records,
+    "## JSON",
+    "With `--json`, stdout holds one document and nothing else. A key with `?` may be absent, and later versions may add keys. The schemas are [output](../schemas/output.json), [run](../schemas/run.json) and [gate-report](../schemas/gate-report.json).",
+    ...jsonShapes(),
   ];
   return `${parts.join("\n\n")}\n`;
 }

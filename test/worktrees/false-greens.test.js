@@ -1,6 +1,6 @@
 // Ways in which a card could pass on something other than its own code. The sandbox is off, so none of these relies on it.
 import { expect } from "vitest";
-import { test } from "../support/project.js";
+import { SLOW, test } from "../support/project.js";
 
 const breaksLibrary = { a: { engineer: ({ write }) => write("lib/index.js", "throw new Error('broken')") } };
 
@@ -163,7 +163,7 @@ test.for([
 });
 
 test.for([
-  ["a file of 101 MiB", "truncate -s 101M src/thing", "larger than 100 MiB"],
+  ["a file of 101 MiB", SLOW, "truncate -s 101M src/thing", "larger than 100 MiB"],
   ["a link to a whole path", "ln -s /etc/hostname src/thing", "outside the repository"],
   ["a link that climbs out", "ln -s ../../elsewhere src/thing", "outside the repository"],
 ])("%s goes back to the engineer, and is kept", async ([, command, reason], { project }) => {

@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import fc from "fast-check";
 import { expect } from "vitest";
 import { test } from "../support/project.js";

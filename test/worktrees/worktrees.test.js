@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect } from "vitest";
-import { isRunning, Project, test } from "../support/project.js";
+import { isRunning, Project, SLOW, test } from "../support/project.js";
 
 const many = (n, make) =>
   Object.fromEntries(Array.from({ length: n }, (_, index) => [`card-${index}`, make?.(index) ?? {}]));
@@ -80,7 +80,7 @@ test("a worktree resolves no package from the main checkout", async ({ project }
   expect(await project.refused("run", "auto")).toContain("inside this checkout");
 });
 
-test("sixteen cards start at once", async ({ project }) => {
+test("sixteen cards start at once", SLOW, async ({ project }) => {
   project.config({ parallel: 16 });
   await project.night(many(16));
 
@@ -210,7 +210,7 @@ test("refs that an agent moves behind forge's back are noticed and put back", as
   ]);
 });
 
-test("twenty writers at once, from two worktrees, all land", async ({ project }) => {
+test("twenty writers at once, from two worktrees, all land", SLOW, async ({ project }) => {
   project.cards(many(10));
   project.commit();
   project.git("worktree add -q -b other ../linked");
