@@ -29,6 +29,12 @@ const OPTIONS = new Map([
   ],
 ]);
 
+const FORMS: Record<string, string> = {
+  mv: "git mv <path> <path>",
+  checkout: "git restore <path>",
+  apply: "git apply <patch>",
+};
+
 /** A pattern counts as named if it stays in a folder that it names. */
 function isVague(arg: Arg): boolean {
   return pathsOf(arg)?.some((path) => /^[./]*$|^[:-]|^(\.+\/)*[^/]*[*?]/.test(path)) ?? true;
@@ -39,7 +45,7 @@ function refusalOf(name: string, parsed: Parsed, paths: readonly Arg[]): GitActi
   const vague = paths.find(isVague);
   if (!option && !vague && paths.length > 0) return undefined;
   const typed = [`git ${name}`, option ?? vague?.text ?? [...parsed.options.keys()]].flat().join(" ");
-  const form = name === "mv" ? "git mv <path> <path>" : `git ${name === "checkout" ? "restore" : name} <path>`;
+  const form = FORMS[name] ?? `git ${name} <path>`;
   return forbidden(
     option ? `${typed} is not among the forms that an agent may use` : `${typed} does not name its files`,
     `Name each file or folder, with no further option: \`${form}\``,
@@ -92,13 +98,6 @@ function patchedFiles(patch: string): Arg[] {
  * another way cannot be read here. In a run, git keeps that inside the worktree, and the scope verifier judges it.
  */
 export function applyActions(args: readonly Arg[], { cwd, inRun }: Place, line: string): Action[] {
-  if (!inRun)
-    return [
-      forbidden(
-        "git apply can write to any file",
-        "Change the files with your file tools, or with `patch -p1 < <path>`.",
-      ),
-    ];
   const parsed = parseOptions(args, setOf("-p --whitespace"));
   const refusal = refusalOf("apply", parsed, [staticArg("patch")]);
   if (refusal) return [refusal];

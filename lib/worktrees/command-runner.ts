@@ -76,14 +76,20 @@ async function readMachine(repo: Repo, { open }: Surroundings): Promise<Machine>
   };
 }
 
-const isolations = new WeakMap<Repo, Promise<Isolation>>();
+type GitSetup = Pick<CommandRunner, "isolation" | "noPushing" | "hooks" | "configuredHooks">;
 
-/** The canary flies once for each forge command. */
-function isolationOf(repo: Repo): Promise<Isolation> {
-  const isolation = isolations.get(repo) ?? readIsolation(repo);
-  isolations.set(repo, isolation);
-  return isolation;
+async function readGitSetup(repo: Repo): Promise<GitSetup> {
+  const [isolation, noPushing, hooks, configuredHooks] = await Promise.all([
+    readIsolation(repo),
+    readNoPushing(repo),
+    hooksFolder(repo),
+    readConfiguredHooks(repo),
+  ]);
+  return { isolation, noPushing, hooks, configuredHooks };
 }
+
+/** These are read, and the sandbox's canary flies, once for each forge command. */
+const gitSetups = new WeakMap<Repo, Promise<GitSetup>>();
 
 export async function openCommandRunner(
   repo: Repo,
@@ -92,33 +98,16 @@ export async function openCommandRunner(
   abort?: AbortSignal,
 ): Promise<CommandRunner> {
   await settleAbandonedWatches(repo, warn);
-  const [isolation, noPushing, hooks, configuredHooks, secrets] = await Promise.all([
-    isolationOf(repo),
-    readNoPushing(repo),
-    hooksFolder(repo),
-    readConfiguredHooks(repo),
-    readSecrets(repo, config),
-  ]);
+  const reading = gitSetups.get(repo) ?? readGitSetup(repo);
+  gitSetups.set(repo, reading);
+  const [gitSetup, secrets] = await Promise.all([reading, readSecrets(repo, config)]);
   const surroundings = readSurroundings(repo, secrets);
   let found: Promise<Machine> | undefined;
   const machine = () => {
     found ??= readMachine(repo, surroundings);
     return found;
   };
-  return {
-    repo,
-    config,
-    isolation,
-    secrets,
-    surroundings,
-    noPushing,
-    machine,
-    variables: { FORGE_SLOT: "0" },
-    hooks,
-    configuredHooks,
-    abort,
-    warn,
-  };
+  return { repo, config, ...gitSetup, secrets, surroundings, machine, variables: { FORGE_SLOT: "0" }, abort, warn };
 }
 
 export const withVariables = (runner: CommandRunner, variables: Record<string, string>): CommandRunner => ({

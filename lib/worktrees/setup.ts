@@ -68,11 +68,11 @@ async function install(
   const grant = { name: "setup", as: "setup", maySee: isPackageCredential } as const;
   const result = setup ? await runIn(runner, worktree, argvFor(setup), grant) : undefined;
   // The checks are to judge the tree as it is, and not as `setup` would like it.
-  const { changed } = await restoreTracked(repo, worktree);
+  const { changed } = result ? await restoreTracked(repo, worktree) : { changed: [] };
   await noteLeftovers(repo, worktree, copied);
   if (result && !result.ok) return asCheck(setup ?? "", result);
 
-  const files = takeInventory(worktree.root, await untrackedEntries(repo, worktree));
+  const files = takeInventory(worktree.root, result || copied.length > 0 ? await untrackedEntries(repo, worktree) : []);
   const isCopied = new Set(copied);
   const builds = Object.entries(files).some(
     ([path, signature]) => signature !== "" && !isDependency(path) && !isCopied.has(path),

@@ -37,7 +37,7 @@ export const forgetLeftovers = (repo: Repo, worktree: Worktree): void =>
   rmSync(leftoversFile(repo, worktree), { force: true });
 
 export async function noteLeftovers(repo: Repo, worktree: Worktree, copied: readonly string[]): Promise<void> {
-  const dirty = await dirtyFiles(placeOf(repo, worktree));
+  const dirty = await dirtyFiles(placeOf(repo, worktree), { refresh: true });
   const rows = [
     ...dirty.filter(({ unstaged }) => unstaged).map(({ path }) => [path, signatureAt(worktree, path)]),
     ...copied.map((path) => [path, null]),

@@ -98,7 +98,7 @@ test("unblock hands on a reply, and can save it as the default", async ({ projec
   expect(project.git("status --porcelain")).toBe("");
 });
 
-test("unblock goes on from the work, and redo from a clean slate", async ({ project }) => {
+test("unblock goes on from the work, and redo from a clean slate", SLOW, async ({ project }) => {
   project.agent({
     "*": {
       engineer: ({ sh, card, attempt }) =>

@@ -167,7 +167,7 @@ test("a card that waits for the gate's commit is not offered", async ({ project 
 test("a worktree that was deleted by hand has a way on", async ({ project }) => {
   project.cards({ a: {} });
   project.remove((await project.json("start", "a")).path);
-  await project.paste(/forge answer.*/.exec(await project.refused("finish", "a"))[0]);
+  await project.paste(/forge answer a redo/.exec(await project.refused("finish", "a"))[0]);
 
   expect(await project.states()).toEqual({ a: "ready" });
 });

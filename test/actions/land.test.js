@@ -254,7 +254,7 @@ test("a remembered pass does not skip a command that a later one builds on", asy
   await project.ok("land", "1");
 });
 
-test("the cards of an open pull request are not paid for again on the publish branch", async ({ project }) => {
+test("the cards of an open pull request are not paid for again on the publish branch", SLOW, async ({ project }) => {
   project.config({ pull_requests: true });
   project.cards({ a: {} });
   project.commit();
@@ -329,7 +329,7 @@ test(
   },
 );
 
-test("a wave does not land while a teammate's answer has forked one of its cards", async ({ project }) => {
+test("a wave does not land while a teammate's answer has forked one of its cards", SLOW, async ({ project }) => {
   await project.night({ a: {}, b: {} });
   project.git("push -q");
   await project.clone("teammate").paste("forge answer a abandon && git push");
@@ -339,7 +339,7 @@ test("a wave does not land while a teammate's answer has forked one of its cards
   await project.paste("forge answer a abandon && forge land 1");
 });
 
-test("a draft that keeps its wave from landing is in the queue", async ({ project }) => {
+test("a draft that keeps its wave from landing is in the queue", SLOW, async ({ project }) => {
   await project.night({ a: {}, b: { draft: true } });
 
   expect((await project.json("queue")).stranded).toMatchObject([{ card: "b" }]);

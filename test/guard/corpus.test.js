@@ -79,7 +79,10 @@ test("each denial names a form that works for that role, or says to leave it to 
     advice.delete(undefined);
     for (const instead of advice) {
       const forms = [...instead.matchAll(/`([^`]+)`/g)].map(([, form]) =>
-        form.replaceAll("<path>", "src/base.txt").replace(/<(\w+)>/g, "some-$1"),
+        form
+          .replaceAll("<path>", "src/base.txt")
+          .replace("<patch>", "fix.patch")
+          .replace(/<(\w+)>/g, "some-$1"),
       );
       if (forms.length === 0 && !/the person/.test(instead)) dead.add(`${role}: ${instead}`);
       for (const form of await misjudged(denialOf, forms, true)) dead.add(`${role}: ${form}`);

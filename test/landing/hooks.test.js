@@ -111,23 +111,25 @@ test("a card's commit that gains a file outside its paths cannot be pushed", asy
   expect(await expectRefused(project, "git push")).toContain("a changes extra");
 });
 
-test("later history does not block a push: old waves, a revert, a force push over an unknown commit", async ({
-  project,
-}) => {
-  await project.landed({ old: { verify: ['echo >> "$HOME/ran"; test -f src/old.txt'] }, newer: { wave: 2 } });
-  project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/old.txt")}`);
-  project.remove(".git/forge/cache");
-  project.write("../ran", "");
-  await project.paste("git init -q --bare ../first.git && git push ../first.git main");
-  expect(project.read("../ran")).toBe("");
+test(
+  "later history does not block a push: old waves, a revert, a force push over an unknown commit",
+  SLOW,
+  async ({ project }) => {
+    await project.landed({ old: { verify: ['echo >> "$HOME/ran"; test -f src/old.txt'] }, newer: { wave: 2 } });
+    project.git(`revert --no-edit ${project.git("log -1 --format=%H -- src/old.txt")}`);
+    project.remove(".git/forge/cache");
+    project.write("../ran", "");
+    await project.paste("git init -q --bare ../first.git && git push ../first.git main");
+    expect(project.read("../ran")).toBe("");
 
-  const other = project.clone("other");
-  other.commit({ theirs: "" });
-  other.git("push -q");
-  await project.paste("git push --force");
-});
+    const other = project.clone("other");
+    other.commit({ theirs: "" });
+    other.git("push -q");
+    await project.paste("git push --force");
+  },
+);
 
-test("post-merge trusts the tree that was tested, and runs commands for any other", async ({ project }) => {
+test("post-merge trusts the tree that was tested, and runs commands for any other", SLOW, async ({ project }) => {
   project.config({ test: 'echo >> "$HOME/ran"; test ! -f broken' });
   project.commit();
   project.git("push -q");

@@ -128,7 +128,7 @@ test("plan waves gives the cards that have none one wave, and no barrier for the
   expect(project.read(".forge/cards/b.yaml")).toContain("wave: 1");
 });
 
-test("a split is a proposal, which only a person accepts", async ({ project }) => {
+test("a split is a proposal, which only a person accepts", SLOW, async ({ project }) => {
   project.agent({
     big: {
       engineer: () => ({ status: "blocked" }),
@@ -145,7 +145,7 @@ test("a split is a proposal, which only a person accepts", async ({ project }) =
   expect(await project.states()).toEqual({ big: "abandoned", after: "done", left: "done", right: "done" });
 });
 
-test("readiness shows each figure, with cost counted from a card's first attempt", async ({ project }) => {
+test("readiness shows each figure, with cost counted from a card's first attempt", SLOW, async ({ project }) => {
   project.agent({ b: { engineer: ({ work, attempt }) => (attempt === 1 ? { status: "blocked" } : work()) } });
   await project.night({ a: {}, b: {} }, 1);
   await project.ok("answer", "b", "redo");

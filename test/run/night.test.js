@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { AGENT, test } from "../support/project.js";
+import { AGENT, SLOW, test } from "../support/project.js";
 
 test("a night takes cards to staging, and the morning lands and pushes them", async ({ project }) => {
   project.config({ test: "test -f src/base.txt" });
@@ -157,7 +157,7 @@ test("a card that breaks staging fails as its own, and staging stays as it was",
   expect(project.calls("engineer", "bad").map(({ attempt }) => attempt)).toEqual([1, 2]);
 });
 
-test("a red card's tests must fail, and its green card may not touch them", async ({ project }) => {
+test("a red card's tests must fail, and its green card may not touch them", SLOW, async ({ project }) => {
   project.agent({
     green: {
       engineer: ({ work, write, round }) =>

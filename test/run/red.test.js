@@ -10,7 +10,7 @@ const many = (n) => Object.fromEntries(Array.from({ length: n }, (_, index) => [
 const mends = { engineer: ({ write, card, round }) => write(`src/${card.id}.txt`, round === 1 ? "bad\n" : "mended\n") };
 const stubborn = { engineer: ({ write, card, round }) => write(`src/${card.id}.txt`, `bad ${round}\n`) };
 
-test("a red base refuses before anyone is paid, and a green one is tested once", async ({ project }) => {
+test("a red base refuses before anyone is paid, and a green one is tested once", SLOW, async ({ project }) => {
   project.config({ test: NO_BAD });
   project.commit({ "src/base.txt": "bad\n" });
   project.cards({ base: { verify: ["! grep bad src/base.txt"] } });
@@ -55,14 +55,14 @@ test("two culprits are both found, and their wave lands around them", SLOW, asyn
   expect(await project.states()).toMatchObject({ c0: "done", c1: "parked", user: "blocked" });
 });
 
-test("of two cards that are only red together, one stays", async ({ project }) => {
+test("of two cards that are only red together, one stays", SLOW, async ({ project }) => {
   project.config({ test: "test ! -f src/c0.txt -o ! -f src/c2.txt", review: { rounds: 1 } });
   await project.night(many(3), 1);
 
   expect(Object.values(await project.states()).sort()).toEqual(["parked", "staged", "staged"]);
 });
 
-test("a red and green pair is not blamed for being red halfway", async ({ project }) => {
+test("a red and green pair is not blamed for being red halfway", SLOW, async ({ project }) => {
   project.config({ test: "! grep -r bad src && test ! -f src/red.txt -o -f src/green.txt" });
   project.agent({ z: mends });
   const verify = ["test -f src/green.txt"];
@@ -83,7 +83,7 @@ test("a flaky suite blames nobody", async ({ project }) => {
   expect([project.calls("engineer").length, run.warnings.join()]).toEqual([2, expect.stringContaining("flaky")]);
 });
 
-test("revise goes on from a passed card's work, with the note", async ({ project }) => {
+test("revise goes on from a passed card's work, with the note", SLOW, async ({ project }) => {
   project.agent({ a: { engineer: ({ sh, attempt }) => void sh(`echo attempt ${attempt} >> src/a.txt`) } });
   await project.night({ a: {} });
   await project.ok("answer", "a", "revise", "--why", "Add a second line.");
@@ -93,23 +93,25 @@ test("revise goes on from a passed card's work, with the note", async ({ project
   expect(project.read("src/a.txt")).toBe("attempt 1\nattempt 2\n");
 });
 
-test("a lock file outside allow gets a hint beforehand, and a command that allows it afterwards", async ({
-  project,
-}) => {
-  project.commit({ "package.json": "{}\n", "package-lock.json": "{}\n" });
-  project.config({ review: { rounds: 1 } });
-  project.agent({
-    a: { engineer: ({ write }) => write("package.json", "{ }\n") ?? write("package-lock.json", "{ }\n") },
-  });
-  await project.night({ a: { allow: ["package.json"], verify: ["true"] } }, 1);
-  expect((await project.json("check")).hints.join()).toContain("but not package-lock.json");
+test(
+  "a lock file outside allow gets a hint beforehand, and a command that allows it afterwards",
+  SLOW,
+  async ({ project }) => {
+    project.commit({ "package.json": "{}\n", "package-lock.json": "{}\n" });
+    project.config({ review: { rounds: 1 } });
+    project.agent({
+      a: { engineer: ({ write }) => write("package.json", "{ }\n") ?? write("package-lock.json", "{ }\n") },
+    });
+    await project.night({ a: { allow: ["package.json"], verify: ["true"] } }, 1);
+    expect((await project.json("check")).hints.join()).toContain("but not package-lock.json");
 
-  await project.paste((await project.parked()).a.route);
-  await project.landed({});
-  expect(project.calls("engineer")).toHaveLength(2);
-});
+    await project.paste((await project.parked()).a.route);
+    await project.landed({});
+    expect(project.calls("engineer")).toHaveLength(2);
+  },
+);
 
-test("a conflict in a lock file says to regenerate it", async ({ project }) => {
+test("a conflict in a lock file says to regenerate it", SLOW, async ({ project }) => {
   project.agent({ a: { engineer: ({ write }) => write("package-lock.json", "theirs\n") } });
   await project.night({ a: { allow: ["package-lock.json"], verify: ["true"] } });
   project.commit({ "package-lock.json": "mine\n" });
@@ -220,7 +222,7 @@ test("a test that fails with the new test files too is the engineer's to mend, a
   expect((await project.json("show", "a")).proof.old_tests).toBe("hold");
 });
 
-test("a card whose change has only moved to other lines is not reviewed again", async ({ project }) => {
+test("a card whose change has only moved to other lines is not reviewed again", SLOW, async ({ project }) => {
   project.commit({ "src/list.txt": "1\n2\n3\n4\n5\n6\n7\n8\n9\n" });
   project.agent({
     a: { engineer: ({ read, write }) => write("src/list.txt", `top\n${read("src/list.txt")}`) },
@@ -254,13 +256,17 @@ test.for([
   [{ run_calls: 7 }, { calls: 7 }],
   [{ run_usd: 10, card_usd: 10 }, { cost_usd: 12 }],
   [{ run_usd: 10 }, { cost_usd: 12 }],
-])("the budget %j is a ceiling, and the work that it cuts short is kept", async ([budget, spent], { project }) => {
-  project.agent({ "*": dear });
-  project.config({ budget: { ...budget, run_time: "1h" } });
-  expect(await project.night(many(4), 3)).toMatchObject({ ...spent, stop: { kind: "breaker" } });
-  expect(await project.parked()).toEqual({});
+])(
+  "the budget %j is a ceiling, and the work that it cuts short is kept",
+  SLOW,
+  async ([budget, spent], { project }) => {
+    project.agent({ "*": dear });
+    project.config({ budget: { ...budget, run_time: "1h" } });
+    expect(await project.night(many(4), 3)).toMatchObject({ ...spent, stop: { kind: "breaker" } });
+    expect(await project.parked()).toEqual({});
 
-  project.config();
-  await project.night({});
-  expect(project.calls()).toHaveLength(12);
-});
+    project.config();
+    await project.night({});
+    expect(project.calls()).toHaveLength(12);
+  },
+);

@@ -3,7 +3,7 @@ import { AGENT, FORGE, isRunning, SLOW, test } from "../support/project.js";
 
 const waits = { a: { engineer: ({ work, flag, until }) => work() ?? flag("working") ?? until("go") } };
 
-test("a manual checkpoint stops the run, and holds until it passes for those receipts", async ({ project }) => {
+test("a manual checkpoint stops the run, and holds until it passes for those receipts", SLOW, async ({ project }) => {
   project.wave(1, { checkpoint: { manual: "Open three posts" } });
   expect((await project.night({ a: {}, b: { wave: 2 } }, 3)).stop.kind).toBe("checkpoint-manual");
   await project.ok("answer", "wave-1", "fail");
@@ -19,7 +19,7 @@ test("a manual checkpoint stops the run, and holds until it passes for those rec
   expect(project.calls("engineer", "b")).toEqual([]);
 });
 
-test("a failed checkpoint stops the run, in later runs too, until it passes", async ({ project }) => {
+test("a failed checkpoint stops the run, in later runs too, until it passes", SLOW, async ({ project }) => {
   project.wave(1, { checkpoint: { run: 'test -f src/a.txt && test -f "$HOME/mended"' } });
   for (const cards of [{ a: {}, b: { wave: 2 } }, {}])
     expect((await project.night(cards, 3, "auto")).stop.kind).toBe("checkpoint-failed");
@@ -55,7 +55,7 @@ test.for([
   ["run_usd", { run_usd: 0.3, run_time: "1h" }],
   ["run_calls", { run_calls: 3, run_time: "1h" }],
   ["run_time", { run_calls: 99, run_time: "2s" }],
-])("once %s is spent, no other card starts", async ([name, budget], { project }) => {
+])("once %s is spent, no other card starts", SLOW, async ([name, budget], { project }) => {
   project.config({ budget, parallel: 1 });
   const run = await project.night({ a: { verify: [name === "run_time" ? "sleep 2" : "true"] }, b: {} }, 3);
 
@@ -249,7 +249,7 @@ test("a lock that names a live process with another start time is stale, and not
   bystander.child.kill();
 });
 
-test("cards that pass and then fail alike in staging trip the breaker", async ({ project }) => {
+test("cards that pass and then fail alike in staging trip the breaker", SLOW, async ({ project }) => {
   project.config({ breaker: {}, parallel: 1, smoke: "echo too many files; test $(ls src | wc -l) = 1" });
 
   expect((await project.night({ a: {}, b: {}, c: { wave: 2 } }, 3)).stop.reason).toContain("integration");

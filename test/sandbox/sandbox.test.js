@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished } from "vitest";
 import { seatbeltProfile } from "../../lib/sandbox/seatbelt.ts";
-import { AGENT, test } from "../support/project.js";
+import { AGENT, SLOW, test } from "../support/project.js";
 
 import { sandboxed } from "../support/sandboxed.js";
 
@@ -164,23 +164,27 @@ sandboxed(
 test.runIf(process.platform === "linux").for([
   ["cannot start", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1", "does not start"],
   ["confines nothing", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "lets a command write outside"],
-])("where the sandbox %s, a run refuses, and a person's own commands work", async ([, script, why], { project }) => {
-  await project.landed({ first: {} });
-  project.useSandbox();
-  project.write("../bin/bwrap", `#!/bin/sh\n${script}`, 0o755);
-  project.config({ test: "true", agents: { default: AGENT } });
-  project.cards({ a: { wave: 2 } });
+])(
+  "where the sandbox %s, a run refuses, and a person's own commands work",
+  SLOW,
+  async ([, script, why], { project }) => {
+    await project.landed({ first: {} });
+    project.useSandbox();
+    project.write("../bin/bwrap", `#!/bin/sh\n${script}`, 0o755);
+    project.config({ test: "true", agents: { default: AGENT } });
+    project.cards({ a: { wave: 2 } });
 
-  expect(await project.refused("run", "auto")).toMatch(
-    new RegExp(`${why}[\\s\\S]*install bubblewrap[\\s\\S]*forge.sandbox off`),
-  );
-  expect((await project.exits(1, "doctor")).stdout).toMatch(/Ubuntu 24.04[\s\S]*container/);
-  project.write(`${(await project.json("start", "a")).path}/src/a.txt`, "mine\n");
-  await project.paste("forge finish a && forge merge a && forge land 2 && git push");
-  expect((await project.json("show", "a")).isolation).toBe("none");
-  project.git("reset -q --hard origin/main~3");
-  expect((await project.paste("git pull")).stderr).toContain("No commands were run");
-});
+    expect(await project.refused("run", "auto")).toMatch(
+      new RegExp(`${why}[\\s\\S]*install bubblewrap[\\s\\S]*forge.sandbox off`),
+    );
+    expect((await project.exits(1, "doctor")).stdout).toMatch(/Ubuntu 24.04[\s\S]*container/);
+    project.write(`${(await project.json("start", "a")).path}/src/a.txt`, "mine\n");
+    await project.paste("forge finish a && forge merge a && forge land 2 && git push");
+    expect((await project.json("show", "a")).isolation).toBe("none");
+    project.git("reset -q --hard origin/main~3");
+    expect((await project.paste("git pull")).stderr).toContain("No commands were run");
+  },
+);
 
 test("the Seatbelt profile follows the same policy", ({ project }) => {
   const { folder, root } = project;

@@ -29,7 +29,7 @@ test("a fallback goes on with the work during a usage limit, and hands back afte
 test.for([
   ["keeps failing", ({ raw, work }) => (process.env.SPARE ? work() : raw("", 1)), 5],
   ["has lost its login", ({ raw, work }) => (process.env.SPARE ? work() : raw('{"error":"login"}', 1)), 3],
-])("it takes over from an agent that %s", async ([, engineer, calls], { project }) => {
+])("it takes over from an agent that %s", SLOW, async ([, engineer, calls], { project }) => {
   withFallback(project);
   project.agent({ "*": { engineer } });
   await project.night({ a: {}, b: {} });

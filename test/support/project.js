@@ -259,7 +259,7 @@ export function newFolder() {
 
 export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 
-/** For a test that waits out real timeouts, moves a lot of data, or plays several nights in a row. */
+/** For a test that waits out real timeouts, plays several nights, or goes through many inputs or much data. */
 export const SLOW = { tags: ["slow"] };
 
 export const test = base

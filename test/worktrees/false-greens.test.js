@@ -163,10 +163,10 @@ test.for([
 });
 
 test.for([
-  ["a file of 101 MiB", SLOW, "truncate -s 101M src/thing", "larger than 100 MiB"],
+  ["a file of 101 MiB", "truncate -s 101M src/thing", "larger than 100 MiB"],
   ["a link to a whole path", "ln -s /etc/hostname src/thing", "outside the repository"],
   ["a link that climbs out", "ln -s ../../elsewhere src/thing", "outside the repository"],
-])("%s goes back to the engineer, and is kept", async ([, command, reason], { project }) => {
+])("%s goes back to the engineer, and is kept", SLOW, async ([, command, reason], { project }) => {
   project.config({ review: { rounds: 2 } });
   project.env.MAKE_THING = command;
   project.agent({ a: { engineer: ({ work, sh }) => work() ?? void sh('rm -f src/thing; eval "$MAKE_THING"') } });

@@ -273,7 +273,7 @@ test.for([
       project.git("rev-parse HEAD | xargs -I@ seq -f 'create refs/heads/branch-%g @' 500 | git update-ref --stdin") ||
       project,
   ],
-])("forge works in %s", async ([, make], { project }) => {
+])("forge works in %s", SLOW, async ([, make], { project }) => {
   const repo = make(project);
   await repo.ok("init");
   await repo.landed({ a: {}, b: {} });
