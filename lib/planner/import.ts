@@ -92,7 +92,7 @@ export function planImport({ repo, state }: Project, tasks: readonly Task[]): Im
     const why = task.leftOut ?? (ids.has(task.key) || known.has(task.key) ? "imported before" : undefined);
     if (why) left_out.push({ source: task.key, why });
     else {
-      const id = freeId(task.title, taken);
+      const id = freeId(slug(task.title) || task.key, taken);
       taken.add(id);
       ids.set(task.key, id);
       fresh.set(task.key, task);

@@ -263,3 +263,20 @@ test("a path is imported whole or not at all", async ({ project }) => {
     wide: { allow: ["src/a.ts"] },
   });
 });
+
+test("colour codes are no text, a title in another script gets its source as id, and an empty phase is named", async ({
+  project,
+}) => {
+  project.write(
+    ".beads/issues.jsonl",
+    jsonLines([
+      { id: "bd-1", title: "\x1b[32mGreen\x1b[0m" },
+      { id: "bd-2", title: "Тема" },
+    ]),
+  );
+  project.write("specs/x/tasks.md", "## Phase 1: One\n\x1b[1m- [ ] T1 Work\x1b[0m\n## Phase 2: Two\nTo be written.\n");
+  const { cards, left_out } = await project.json("import");
+
+  expect(cards.map(({ id }) => id)).toEqual(["green", "beads-bd-2", "one"]);
+  expect(left_out).toMatchObject([{ source: "speckit:x/two" }]);
+});

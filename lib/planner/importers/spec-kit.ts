@@ -23,6 +23,13 @@ function pathsIn(text: string): string[] {
   });
 }
 
+const NO_TASKS = 'no line such as "- [ ] T001 …"';
+
+function whyLeftOut(tasks: number, open: number): string | undefined {
+  if (tasks === 0) return NO_TASKS;
+  return open === 0 ? "finished" : undefined;
+}
+
 /** A phase is a card. Its checkpoint has no automatic test, so it stays a note: as a checkpoint it would stop every run. */
 function phasesIn(file: string): Task[] {
   const feature = basename(dirname(file));
@@ -33,10 +40,11 @@ function phasesIn(file: string): Task[] {
   const tasks: Task[] = [];
   for (const phase of page.split(/^(?= {0,3}##[ \t]| {0,3}#+[ \t]+\**Phase )/im)) {
     const lines = [...phase.matchAll(TASK)];
-    if (lines.length === 0) continue;
+
     const [first = "", heading = ""] = /^ *#+[ \t]+(.*)\n?/.exec(phase) ?? [];
     const [, number = "", title = heading] =
       /^Phase +([\w.]+)\s*[:–—-]?\s*(.*)/i.exec(heading.replaceAll("**", "")) ?? [];
+    if (lines.length === 0 && !number) continue;
     const open = lines.flatMap(([, box, text = ""]) => (box === " " ? text : []));
     const before = tasks.findLast(({ leftOut }) => !leftOut);
     const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || (number ? `Phase ${number}` : feature);
@@ -55,10 +63,10 @@ function phasesIn(file: string): Task[] {
       allow: unique(open.flatMap(pathsIn)),
       priority: /\(Priority: (P\d)\)/i.exec(title)?.[1],
       needs: before ? [before.key] : [],
-      leftOut: open.length === 0 ? "finished" : undefined,
+      leftOut: whyLeftOut(lines.length, open.length),
     });
   }
-  return tasks.length > 0 ? tasks : [{ key: feature, title: "", needs: [], leftOut: 'no line such as "- [ ] T001 …"' }];
+  return tasks.length > 0 ? tasks : [{ key: feature, title: "", needs: [], leftOut: NO_TASKS }];
 }
 
 export const specKit: Importer = {

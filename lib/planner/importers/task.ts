@@ -3,6 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { LIMITS } from "../../rules/limits.ts";
 import { messageOf, Refusal } from "../../rules/refusal.ts";
+import { plain } from "../../rules/text.ts";
 import { decode, lineOfJsonError } from "../../store/yaml-document.ts";
 
 export interface Task {
@@ -38,7 +39,7 @@ export function readSource(file: string): string {
   if (statSync(file).size > LIMITS.importBytes)
     throw unreadable(file, 1, `It is larger than ${LIMITS.importBytes / 2 ** 20} MiB.`);
   try {
-    return decode(readFileSync(file));
+    return plain(decode(readFileSync(file)));
   } catch (error) {
     throw error instanceof Refusal ? new Refusal(error.problems.map((problem) => ({ ...problem, file }))) : error;
   }
@@ -55,7 +56,7 @@ export function parseJson(file: string, text: string, firstLine = 1): Record<str
 export const asObject = (value: unknown): Record<string, unknown> =>
   typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
 export const asText = (value: unknown): string =>
-  typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+  typeof value === "string" || typeof value === "number" ? plain(String(value)).trim() : "";
 export const asList = (value: unknown): unknown[] => [value ?? []].flat();
 
 export const paragraphs = (...texts: unknown[]): string => texts.map(asText).filter(Boolean).join("\n\n");
