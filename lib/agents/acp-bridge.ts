@@ -109,7 +109,8 @@ const AUTH_REQUIRED = -32000;
 
 function errorText(error: unknown): string {
   if (!(error instanceof RequestError)) return messageOf(error);
-  const code = error.code === AUTH_REQUIRED ? "Unauthorized: " : error.code > 0 ? `${error.code} ` : "";
+  const status = error.code > 0 ? `${error.code} ` : "";
+  const code = error.code === AUTH_REQUIRED ? "Unauthorized: " : status;
   return `${code}${error.message} ${error.data ? JSON.stringify(error.data) : ""}`;
 }
 

@@ -79,11 +79,9 @@ async function manager(attempt: Attempt, judgment: Judgment): Promise<ManagerOut
         ["Pass it", true],
         ["Send it back", false],
       ));
-    const reason = passes
-      ? "A person passed it."
-      : verdict === "pass"
-        ? await askFor(session, "What has to change?")
-        : summarise(round);
+    let reason = "A person passed it.";
+    if (verdict === "fail") reason = summarise(round);
+    else if (!passes) reason = await askFor(session, "What has to change?");
     return {
       decision_id,
       decision: passes ? "pass" : "correct",

@@ -26,7 +26,8 @@ function actionFor(route: string): Action | undefined {
   if (!args) return undefined;
   const word = (args[0] === "answer" ? args[2] : args[0]) ?? "";
   const label = LABELS[word] ?? word.charAt(0).toUpperCase() + word.slice(1);
-  const note = args[0] === "answer" ? (word === "reject" ? "required" : "optional") : undefined;
+  const need = word === "reject" ? "required" : "optional";
+  const note = args[0] === "answer" ? need : undefined;
   return { label: args.includes("--accept") ? "Accept the overrides, and land" : label, args, note };
 }
 

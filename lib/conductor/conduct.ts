@@ -176,10 +176,8 @@ async function tick(hub: Project, order: ConductOrder, told: Set<string>): Promi
     standing.services.push({ name: service.name, is: move.is === "launch" ? "busy" : move.is });
   }
   const all = standing.services.map(({ is }) => is);
-  return {
-    ...standing,
-    is: all.includes("busy") ? "busy" : all.every((is) => is === "finished") ? "finished" : "waiting",
-  };
+  if (all.includes("busy")) return { ...standing, is: "busy" };
+  return { ...standing, is: all.every((is) => is === "finished") ? "finished" : "waiting" };
 }
 
 export async function conduct(start: Project, order: ConductOrder): Promise<FeatureStatus> {

@@ -45,10 +45,12 @@ const authorOf = (user: User): Author => ({
 const ownOf = (pulls: readonly Pull[]) =>
   pulls.filter(({ head, base }) => head.repo?.id === base.repo?.id).map(requestOf);
 
+const endOf = (mergedAt: Pull["merged_at"]) => (mergedAt ? "merged" : "closed");
+
 const requestOf = ({ number, html_url, state, merged_at, body, head, base }: Pull): PullRequest => ({
   number,
   url: html_url,
-  state: state === "open" ? "open" : merged_at ? "merged" : "closed",
+  state: state === "open" ? "open" : endOf(merged_at),
   branch: head.ref,
   target: base.ref,
   tip: head.sha,

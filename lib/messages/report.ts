@@ -59,16 +59,16 @@ export function reportText(report: RunFile, receipts: readonly ReceiptFile[]): s
   );
 }
 
+function verdictText(failed: Verification["conditions"]): string {
+  if (failed.some(({ name }) => name !== "signed")) return "red";
+  return failed.length > 0 ? "green, and not signed off" : "green and signed";
+}
+
 export function verificationText({ conditions, changed_settings = [] }: Verification, onlyFailures = false): string {
   const waves = [...groupBy(conditions, ({ wave }) => wave)].map(([wave, own]) => {
     const failed = own.filter(({ ok }) => !ok);
-    const verdict = failed.some(({ name }) => name !== "signed")
-      ? "red"
-      : failed.length > 0
-        ? "green, and not signed off"
-        : "green and signed";
     return section(
-      `${wave === 0 ? "Work of no known wave" : `Wave ${wave}`} is ${verdict}.`,
+      `${wave === 0 ? "Work of no known wave" : `Wave ${wave}`} is ${verdictText(failed)}.`,
       table((onlyFailures ? failed : own).map(({ ok, name, detail }) => [`${mark(ok)} ${name}`, detail])),
     );
   });

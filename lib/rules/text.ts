@@ -54,7 +54,7 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
-export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
 /** Tells the user what a command is doing on the way. */
 export type Say = (text: string) => void;

@@ -43,7 +43,8 @@ async function suspectBranches(repo: Repo, worktree: Worktree): Promise<string[]
   const names = (folder: string): string[] =>
     (unlessMissing(() => readdirSync(join(heads, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
       const name = join(folder, entry.name);
-      return name === "forge/card" ? [] : entry.isDirectory() ? names(name) : [name];
+      if (name === "forge/card") return [];
+      return entry.isDirectory() ? names(name) : [name];
     });
   return names("").filter((name) => (statSync(join(heads, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > since);
 }

@@ -15,21 +15,18 @@ import { assemblePlan, type ReadPlan } from "./plan.ts";
 type File = readonly [path: string, oid: string];
 export type ReadFile = readonly [path: string, entry: Entry, oid: string];
 
+function cacheName({ kind }: Located) {
+  if (kind === "receipt" || kind === "run") return "receipts";
+  return isRecord(kind) || kind === "answer" ? "records" : "committed-plan";
+}
+
 /** Parses those of the files that are `wanted`. A blob is parsed once, whatever commits hold it. */
 export async function readFiles(
   repo: Repo,
   files: readonly File[],
   wanted: (located: Located) => boolean,
 ): Promise<ReadFile[]> {
-  const cacheFor = ({ kind }: Located) =>
-    objectCache(
-      repo,
-      kind === "receipt" || kind === "run"
-        ? "receipts"
-        : isRecord(kind) || kind === "answer"
-          ? "records"
-          : "committed-plan",
-    );
+  const cacheFor = (located: Located) => objectCache(repo, cacheName(located));
   const chosen = files.flatMap(([path, oid]) => {
     const located = locate(path);
     return located && wanted(located)

@@ -72,8 +72,8 @@ export function locate(path: string): Located | undefined {
   const stem = /^(.*)\.ya?ml$/i.exec(name)?.[1];
   if (second === undefined) return stem === "config" || stem === "defaults" ? { kind: stem, id: stem } : undefined;
   if (top === "features" && rest.length > 0) {
-    const kind = rest.length > 1 ? "page" : stem === "feature" ? "feature" : name === "design.md" ? "design" : "page";
-    return { kind, id: second };
+    if (rest.length === 1 && stem === "feature") return { kind: "feature", id: second };
+    return { kind: rest.length === 1 && name === "design.md" ? "design" : "page", id: second };
   }
   const kind = FOLDERS.get(top);
   if (!kind || /\.md$/i.test(name)) return undefined;

@@ -15,6 +15,11 @@ const TYPES: Record<string, string> = {
   array: "a list",
 };
 
+function cureForPattern(pattern: string): string {
+  if (pattern.includes("smh")) return "Write a number and s, m or h, such as 90m.";
+  return pattern.includes("{40}") ? "Write a full git object id." : "Use lower-case letters, digits and dashes.";
+}
+
 function explain(name: keyof Formats, data: unknown, { instancePath, keyword, params, message }: ErrorObject): Problem {
   const field = instancePath.split("/").slice(1);
   const label =
@@ -58,15 +63,7 @@ function explain(name: keyof Formats, data: unknown, { instancePath, keyword, pa
         cure: "If a newer forge wrote the file, upgrade forge-harness.",
       };
     case "pattern":
-      return {
-        field,
-        problem: `${label} is ${shown}.`,
-        cure: params.pattern.includes("smh")
-          ? "Write a number and s, m or h, such as 90m."
-          : params.pattern.includes("{40}")
-            ? "Write a full git object id."
-            : "Use lower-case letters, digits and dashes.",
-      };
+      return { field, problem: `${label} is ${shown}.`, cure: cureForPattern(params.pattern) };
     default:
       return {
         field,

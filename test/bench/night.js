@@ -45,7 +45,10 @@ export const NIGHTS = {
     range(12).map((n) => nightCard(first + n, { wave: 1 + first, allow: "src" })),
   "independent cards in waves of 5, 4 and 3": (first) =>
     range(12).map((n) =>
-      nightCard(first + n, { wave: first + (n < 5 ? 1 : n < 9 ? 2 : 3), allow: `src/card-${first + n}.txt` }),
+      nightCard(first + n, {
+        wave: first + [0, 5, 9].filter((start) => n >= start).length,
+        allow: `src/card-${first + n}.txt`,
+      }),
     ),
 };
 

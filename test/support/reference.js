@@ -14,8 +14,8 @@ async function commandPage(name) {
     .filter(([, { type }]) => type === "positional")
     .map(([key, { required }]) => (required ? ` <${key}>` : ` [${key}]`));
   const rows = entries.map(([key, { type, valueHint = "…", options, description: about }]) => {
-    const typed =
-      type === "positional" ? key : type === "boolean" ? `--${key}` : `--${key} ${options?.join("\\|") ?? valueHint}`;
+    const flag = type === "boolean" ? `--${key}` : `--${key} ${options?.join("\\|") ?? valueHint}`;
+    const typed = type === "positional" ? key : flag;
     return [`\`${typed}\``, cell(about)];
   });
   return [
@@ -31,14 +31,10 @@ function keysOf({ properties = {}, required = [] }, prefix = "") {
     const inner = schema.items?.properties
       ? keysOf(schema.items, `${prefix}${key}[].`)
       : keysOf(schema, `${prefix}${key}.`);
-    const kind =
-      schema.enum?.join(", ") ??
-      (schema.items ? "list" : schema.properties ? "" : (schema.type ?? String(schema.const)));
-    const usual = required.includes(key)
-      ? "required"
-      : "default" in schema && !schema.properties
-        ? `\`${JSON.stringify(schema.default)}\``
-        : "";
+    const scalar = schema.properties ? "" : (schema.type ?? String(schema.const));
+    const kind = schema.enum?.join(", ") ?? (schema.items ? "list" : scalar);
+    const preset = "default" in schema && !schema.properties ? `\`${JSON.stringify(schema.default)}\`` : "";
+    const usual = required.includes(key) ? "required" : preset;
     return [[`\`${prefix}${key}\``, kind, usual, cell(schema.description)], ...inner];
   });
 }

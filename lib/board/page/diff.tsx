@@ -19,6 +19,8 @@ interface Row {
 const OPEN_LINES = 400;
 const OPEN_LINES_OF_CARD = 1500;
 
+const KINDS: Record<string, Row["kind"]> = { "+": "added", "-": "removed" };
+
 function rowsOf({ path, hunks }: ShownFile): Row[] {
   return (parsePatch(hunks)[0]?.hunks ?? []).flatMap(({ oldStart, newStart, lines: all }) => {
     const lines = all.filter((line) => !line.startsWith("\\"));
@@ -30,7 +32,7 @@ function rowsOf({ path, hunks }: ShownFile): Row[] {
     const [before, after] = [side("+"), side("-")];
     let [oldAt, newAt] = [0, 0];
     const rows = lines.map((line): Row => {
-      const kind = line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "same";
+      const kind = KINDS[line.charAt(0)] ?? "same";
       const tokens = (kind === "removed" ? before[oldAt] : after[newAt]) ?? [];
       const old = kind === "added" ? undefined : oldStart + oldAt++;
       const now = kind === "removed" ? undefined : newStart + newAt++;

@@ -10,7 +10,8 @@ export default command({
   description: "List the cards that can start, first to start first",
   args: { limit: { type: "string", description: `How many to list; without --json, ${SHOWN} unless set` }, json },
   async run(args) {
-    const limit = args.limit === undefined ? (args.json ? undefined : SHOWN) : wholeNumber(args.limit, "--limit");
+    const usual = args.json ? undefined : SHOWN;
+    const limit = args.limit === undefined ? usual : wholeNumber(args.limit, "--limit");
     const project = await sharedProjectHere();
     const { state } = project;
     const ready = readyCards(state);

@@ -25,8 +25,8 @@ function compile(glob: string): Pattern[] {
   const alternatives = glob.includes("{") ? micromatch.braces(glob, { expand: true, keepEscaping: true }) : [glob];
   patterns = alternatives.map((one) => {
     const names = one.split("/");
-    const globs = !WILD.test(one) ? [] : /[*?]/.test(names.at(-1) ?? "") ? [one] : [one, `${one}/**`];
-    const tests = globs.map(matcher);
+    const globs = /[*?]/.test(names.at(-1) ?? "") ? [one] : [one, `${one}/**`];
+    const tests = WILD.test(one) ? globs.map(matcher) : [];
     return { names, matches: (path) => path === one || path.startsWith(`${one}/`) || tests.some((test) => test(path)) };
   });
   compiled.set(glob, patterns);

@@ -25,11 +25,13 @@ function fileOf(part: string): FileDiff {
   // Unless it is a rename, the first line names the same path twice.
   const twice = field("diff --git") ?? "";
   const path = to ? unquoted(to) : unquoted(twice.slice(0, twice.length >> 1)).slice("a/".length);
-  const changed = to ? "renamed" : "changed";
+  let status: FileDiff["status"] = to ? "renamed" : "changed";
+  if (field("new file")) status = "added";
+  if (field("deleted file")) status = "deleted";
   return {
     path,
     from: from && unquoted(from),
-    status: field("new file") ? "added" : field("deleted file") ? "deleted" : changed,
+    status,
     added: hunks.match(/^\+/gm)?.length ?? 0,
     removed: hunks.match(/^-/gm)?.length ?? 0,
     binary: field("Binary files") !== undefined,

@@ -55,7 +55,8 @@ export function secretsOfVariable(variable: Secret): Secret[] {
   const { name } = variable;
   const password = passwordIn(variable.value);
   const decoded = password?.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  const values = password ? unique([password, decoded ?? password]) : hasSecretName(variable) ? [variable.value] : [];
+  if (!password && !hasSecretName(variable)) return [];
+  const values = password ? unique([password, decoded ?? password]) : [variable.value];
   return values
     .filter((value) => !PLACEHOLDER.test(value))
     .map((value) => ({ name, value: value.length >= SHORTEST_ALONE ? value : `${name}=${value}` }));

@@ -53,7 +53,8 @@ export function checkpointState(facts: Pick<Facts, "plan" | "records">, view: Ca
   if (!checkpoint) return "none";
   if (checkpoint.run) {
     const results = auditsOf(facts, view).filter((audit) => audit.checkpoint?.command === checkpoint.run);
-    return results.some((audit) => audit.checkpoint?.ok) ? "passed" : results.length > 0 ? "failed" : "due";
+    if (results.length === 0) return "due";
+    return results.some((audit) => audit.checkpoint?.ok) ? "passed" : "failed";
   }
   const verdicts = heads(
     answersTo(facts, waveId(wave)).filter(
@@ -65,7 +66,8 @@ export function checkpointState(facts: Pick<Facts, "plan" | "records">, view: Ca
         ),
     ),
   );
-  return verdicts.length === 0 ? "waiting" : verdicts.every(({ answer }) => answer === "pass") ? "passed" : "failed";
+  if (verdicts.length === 0) return "waiting";
+  return verdicts.every(({ answer }) => answer === "pass") ? "passed" : "failed";
 }
 
 /** The verifications of the wave's present receipts, oldest first. They inform the queue, and decide nothing. */

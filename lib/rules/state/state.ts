@@ -62,7 +62,8 @@ function soundReceipts(facts: Facts, graph: Graph, statuses: Map<string, ChainSt
   const sound = new Set(facts.records.landed.values());
   const waveOf = (id: string) => {
     const card = graph.cards.get(current.get(id)?.card ?? "");
-    return card ? (card.draft ? Number.POSITIVE_INFINITY : (graph.waveOf(card) ?? 0)) : 0;
+    if (!card) return 0;
+    return card.draft ? Number.POSITIVE_INFINITY : (graph.waveOf(card) ?? 0);
   };
   for (const id of inOrder(current.keys(), (id) => current.get(id)?.built_on ?? []).order) {
     if (current.get(id)?.built_on.every((below) => sound.has(below) && waveOf(below) <= waveOf(id))) sound.add(id);
