@@ -24,6 +24,12 @@ export const staticArg = (text: string): Arg => ({ text, kind: "static" });
 export const pathsOf = ({ text, kind, likely }: Arg): string[] | undefined =>
   kind === "static" || kind === "glob" ? [text] : likely;
 
+/** The lists as one, if each of them is known. */
+export const allOrNone = (lists: readonly (string[] | undefined)[]): string[] | undefined =>
+  lists.every((list) => list !== undefined) ? [...new Set(lists.flat())] : undefined;
+
+export const allPaths = (args: readonly Arg[]): string[] | undefined => allOrNone(args.map(pathsOf));
+
 export const maySplit = ({ text, kind }: Arg): boolean => kind === "unknown" && !text.startsWith('"');
 
 /** `undefined` after a `cd` that cannot be followed. */
@@ -38,7 +44,7 @@ export type Action =
   | GitAction
   | Write
   | { is: "push"; branch: string | undefined; cwd: Folder }
-  | { is: "switch"; branch: string | undefined }
+  | { is: "switch"; branch: string | undefined; mayHaveFailed?: boolean }
   | { is: "program"; words: Arg[] }
   | { is: "question"; text: string }
   /** A word that cannot be resolved counts as harmless, unless the line spells out something that would make it `harmful`. */

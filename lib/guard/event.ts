@@ -1,5 +1,7 @@
 // From a PreToolUse event of Claude Code or Codex to the actions of its tool call.
-import { type Action, forbidden, setOf, staticArg } from "./actions.ts";
+
+import { type Action, forbidden, setOf, staticArg, writes } from "./actions.ts";
+import { patchedFiles } from "./patches.ts";
 import type { Place } from "./place.ts";
 import { shellActions } from "./shell.ts";
 
@@ -28,18 +30,15 @@ export function questionIn(input: unknown): string {
 }
 
 export function actionsOf({ tool_name: tool, tool_input: input = {} }: ToolEvent, place: Place): Action[] {
-  const write = (path: string): Action => ({ is: "write", how: "write", path: staticArg(path), cwd: place.cwd });
   const unreadable = [forbidden(`The guard cannot read this call of ${tool}`, "Call it with its usual arguments.")];
   const { command } = input;
   if (tool === "apply_patch") {
-    const paths = [...String(command).matchAll(/^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)].map(
-      ([, path = ""]) => path.trim(),
-    );
-    return paths.length > 0 ? paths.map(write) : unreadable;
+    const paths = patchedFiles(String(command));
+    return paths.length > 0 ? writes(paths, place.cwd) : unreadable;
   }
   if (FILE_TOOLS.has(tool)) {
     const path = input.file_path ?? input.notebook_path;
-    return typeof path === "string" ? [write(path)] : unreadable;
+    return typeof path === "string" ? writes([staticArg(path)], place.cwd) : unreadable;
   }
   if (SHELL_TOOLS.has(tool)) return typeof command === "string" ? shellActions(command, place) : unreadable;
   if (!place.inRun) return typeof command === "string" ? shellActions(command, place) : [];

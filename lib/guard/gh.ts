@@ -2,10 +2,10 @@
 import { type Action, type Arg, forbidden, reads, setOf, unresolved } from "./actions.ts";
 import { hasOption, optionOutside, optionValue, parseOptions } from "./options.ts";
 
-const READING_VERBS = setOf("view list ls status diff checks watch download check get");
+const READING_VERBS = setOf("view list ls status diff checks watch download check get item-list field-list");
 /** gh's own commands, which no alias or extension can stand in for. */
 export const GH_TOPICS = setOf(
-  "pr issue run workflow release repo label auth api gist cache ruleset secret variable project extension alias",
+  "pr issue run workflow release repo label auth api gist cache ruleset secret variable project extension alias config",
 );
 const API_VALUES =
   "-X --method -f --raw-field -F --field -H --header -q --jq -t --template -p --preview --cache --hostname";
@@ -37,7 +37,8 @@ export function ghActions(args: readonly Arg[], inRun: boolean): Action[] {
   const [topic = "", verb = ""] = words.map(({ text }) => text);
   const name = `gh ${topic} ${verb}`.trim();
   const showsToken =
-    topic === "auth" && args.some(({ text, kind }) => kind !== "static" || /^(--show-token|-\w*t)/.test(text));
+    (topic === "auth" || topic === "config") &&
+    args.some(({ text, kind }) => kind !== "static" || /token|^-\w*t/.test(text));
   const asksForHelp = args.length === words.length + 1 && args.at(-1)?.text === "--help";
   const isReading =
     ["", "status", "search", "version", "help"].includes(topic) ||

@@ -1,4 +1,5 @@
 // The git commands that fetch, change the branch, or push it. They are for a person's own agent alone.
+import { dirname } from "node:path";
 import { type Action, type Arg, forbidden, NONE, setOf } from "./actions.ts";
 import { restoreActions } from "./git-files.ts";
 import { hasOption, optionOutside, optionValue, parseOptions } from "./options.ts";
@@ -72,7 +73,8 @@ export function checkoutActions(args: readonly Arg[], place: Place): Action[] {
     kind !== "static" ||
     place.cwd === undefined ||
     statAt(place.cwd, text) !== undefined ||
-    /^\.|\.[a-z]\w*$|\/$|[*?:]/.test(text);
+    /^\.|\/$|[*?:]/.test(text) ||
+    (/\.[a-z]\w*$/.test(text) && statAt(place.cwd, dirname(text)) !== undefined);
   const [first, ...rest] = parsed.operands;
   if (args.some(({ text }) => text === "--")) return restoreActions("checkout", parsed, parsed.paths, place);
   if (first && isPath(first)) return restoreActions("checkout", parsed, parsed.operands, place);

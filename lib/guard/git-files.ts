@@ -1,6 +1,6 @@
 // The git commands that change named files, or their entries in the index, and no history.
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+
+import { relative, resolve } from "node:path";
 import {
   type Action,
   type Arg,
@@ -13,7 +13,8 @@ import {
   writes,
 } from "./actions.ts";
 import { hasOption, optionOutside, type Parsed, parseOptions } from "./options.ts";
-import { type Place, statAt } from "./place.ts";
+import { patchWrites } from "./patches.ts";
+import { type Place, rootOf } from "./place.ts";
 
 const OPTIONS = new Map([
   ["add", setOf("-v -n -N -A -u --verbose --dry-run --intent-to-add --all --update")],
@@ -36,13 +37,15 @@ const FORMS: Record<string, string> = {
 };
 
 /** A pattern counts as named if it stays in a folder that it names. */
-function isVague(arg: Arg): boolean {
-  return pathsOf(arg)?.some((path) => /^[./]*$|^[:-]|^(\.+\/)*[^/]*[*?]/.test(path)) ?? true;
+function isVague(arg: Arg, { cwd }: Place): boolean {
+  const root = cwd && rootOf(cwd);
+  const fromRoot = (path: string) => (root ? relative(root, resolve(cwd, path)) : path);
+  return pathsOf(arg)?.some((path) => /^[:-]/.test(path) || /^[./]*$|^(\.+\/)*[^/]*[*?]/.test(fromRoot(path))) ?? true;
 }
 
-function refusalOf(name: string, parsed: Parsed, paths: readonly Arg[]): GitAction | undefined {
+function refusalOf(name: string, parsed: Parsed, paths: readonly Arg[], place: Place): GitAction | undefined {
   const option = optionOutside(parsed, OPTIONS.get(name) ?? NONE);
-  const vague = paths.find(isVague);
+  const vague = paths.find((path) => isVague(path, place));
   if (!option && !vague && paths.length > 0) return undefined;
   const typed = [`git ${name}`, option ?? vague?.text ?? [...parsed.options.keys()]].flat().join(" ");
   const form = FORMS[name] ?? `git ${name} <path>`;
@@ -55,18 +58,19 @@ function refusalOf(name: string, parsed: Parsed, paths: readonly Arg[]): GitActi
 const stages = (why: string): GitAction => ({ is: "git", class: "stage", why });
 
 /** `git add`, `git mv` and `git rm`. */
-export function stagingActions(name: string, args: readonly Arg[], { cwd }: Place): Action[] {
+export function stagingActions(name: string, args: readonly Arg[], place: Place): Action[] {
   const parsed = parseOptions(args, NONE);
-  const refusal = refusalOf(name, parsed, parsed.operands);
+  const refusal = refusalOf(name, parsed, parsed.operands, place);
   if (refusal) return [refusal];
   return [
     stages(`git ${name} stages the paths that it names`),
-    ...writes(parsed.operands, cwd, name === "add" ? "stage" : "write"),
+    ...writes(parsed.operands, place.cwd, name === "add" ? "stage" : "write"),
   ];
 }
 
 /** `git restore`, and `git checkout` of files. In a person's own checkout, what they overwrite may be the only copy. */
-export function restoreActions(name: string, parsed: Parsed, paths: readonly Arg[], { cwd, inRun }: Place): Action[] {
+export function restoreActions(name: string, parsed: Parsed, paths: readonly Arg[], place: Place): Action[] {
+  const { cwd, inRun } = place;
   const onlyUnstages = hasOption(parsed, "-S --staged") && !hasOption(parsed, "-W --worktree");
   if (!inRun && !onlyUnstages)
     return [
@@ -75,7 +79,7 @@ export function restoreActions(name: string, parsed: Parsed, paths: readonly Arg
         "To put back a file that only you have changed: `git show HEAD:<path> > <path>`",
       ),
     ];
-  const refusal = refusalOf(name, parsed, paths);
+  const refusal = refusalOf(name, parsed, paths, place);
   if (refusal) return [refusal];
   return [
     stages(`git ${name} puts back the paths that it names`),
@@ -83,38 +87,18 @@ export function restoreActions(name: string, parsed: Parsed, paths: readonly Arg
   ];
 }
 
-const LARGEST_PATCH_BYTES = 4 * 1024 * 1024;
-const PATCHED = /^(?:(?:---|\+\+\+) (?:[^/\s]+\/)?|(?:rename|copy) (?:from|to) )([^\t\r\n]+)/gm;
-
-/** The files that a patch names. Of a hunk's own lines, only those that look like a header are taken for one. */
-function patchedFiles(patch: string): Arg[] {
-  const headers = patch.match(/^--- .*\r?\n\+\+\+ .*|^(rename|copy) (from|to) .*/gm) ?? [];
-  const paths = [...headers.join("\n").matchAll(PATCHED)].map(([, path = ""]) => path);
-  return paths.filter((path) => path !== "/dev/null").map(staticArg);
-}
-
-/**
- * `line` is the whole command line, which holds the patch if that is a here-document. A patch that the line makes in
- * another way cannot be read here. In a run, git keeps that inside the worktree, and the scope verifier judges it.
- */
-export function applyActions(args: readonly Arg[], { cwd, inRun }: Place, line: string): Action[] {
+/** In a run, git keeps a patch that cannot be read here inside the worktree. */
+export function applyActions(args: readonly Arg[], place: Place, line: string): Action[] {
   const parsed = parseOptions(args, setOf("-p --whitespace"));
-  const refusal = refusalOf("apply", parsed, [staticArg("patch")]);
+  const refusal = refusalOf("apply", parsed, [staticArg("patch")], place);
   if (refusal) return [refusal];
-  const isReadable = (path: string) => {
-    const stats = statAt(cwd, path);
-    return stats?.isFile() && stats.size <= LARGEST_PATCH_BYTES;
-  };
-  const redirected = [...line.matchAll(/(?:(?<!<)<|\bcat) *([\w./-]+)/g)].map(([, path = ""]) => path);
-  const files = [...parsed.operands.flatMap((arg) => pathsOf(arg) ?? []), ...redirected].filter(isReadable);
-  const patches = [line, ...files.map((file) => readFileSync(resolve(cwd ?? "/", file), "utf8"))];
-  const patched = patches.flatMap(patchedFiles);
-  if (!inRun && patched.length === 0)
+  const patched = patchWrites(parsed.operands, place, line);
+  if (!place.inRun && patched.length === 0)
     return [
       forbidden(
         "It cannot be told which files this patch changes",
         "Save it first, as in `git diff > /tmp/patch`, and apply that file in the next call.",
       ),
     ];
-  return [stages("git apply changes the files that its patch names"), ...writes(patched, cwd)];
+  return [stages("git apply changes the files that its patch names"), ...patched];
 }

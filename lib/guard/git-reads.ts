@@ -22,14 +22,18 @@ const UNSAFE_FOR: Record<string, string> = {
 const SPELLS_UNSAFE = /--(out(?!put-format)|ext(?!ended|ra)|op|upl|exe|web)|(^|[\s=])-O/;
 
 /** A value is skipped only where the option surely takes one: -n does in log, and does not in grep. */
-const VALUES: Record<string, string> = { log: "-e -S -G -L -n --grep --author --since --until", grep: "-e" };
+const VALUES: Record<string, string> = {
+  log: "-e -S -G -L -n --grep --author --since --until",
+  grep: "-e",
+  config: "-f --file",
+};
 const LISTING_VALUES = "--contains --no-contains --merged --no-merged --points-at --sort --format";
 const LISTING = setOf(
-  `${LISTING_VALUES} -a -r -v -l -n -i -1 -2 -3 -5 -9 --all --remotes --verbose --list --show-current --color --no-color --column --no-column --ignore-case`,
+  `${LISTING_VALUES} -a -r -v -l -n -i -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --all --remotes --verbose --list --show-current --color --no-color --column --no-column --ignore-case`,
 );
 const CONFIG_READS = "--get --get-all --get-regexp --list -l";
 const CONFIG_OPTIONS = setOf(
-  `${CONFIG_READS} --local --global --system --show-origin --show-scope --name-only --bool --int -z`,
+  `${CONFIG_READS} --local --global --system --show-origin --show-scope --name-only --bool --int -z -f --file`,
 );
 
 const firstIs =

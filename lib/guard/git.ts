@@ -67,7 +67,7 @@ const inScratch = (name: string): Action => ({
 });
 
 /** `git init` and `git clone`, of a new folder that is in no repository. */
-function creationActions(name: string, args: readonly Arg[], { cwd }: Place, line: Line): Action[] | undefined {
+function creationActions(name: string, args: readonly Arg[], { cwd }: Place, line: Line, isCwdSure: boolean) {
   const valued = "-b --branch --initial-branch --depth";
   const parsed = parseOptions(args, setOf(valued));
   const [source, target = name === "init" ? source : undefined] = parsed.operands;
@@ -75,10 +75,10 @@ function creationActions(name: string, args: readonly Arg[], { cwd }: Place, lin
     parsed.operands.every(({ kind, text }) => kind === "static" && !text.includes("::")) &&
     !optionOutside(parsed, setOf(`${valued} -q --quiet --bare --single-branch --no-tags --filter --no-checkout`));
   const folder = target ? folderAt(cwd, [target.text]) : cwd;
-  // Without a folder of its own, it counts on a `cd`, which fails unless the line has made that folder.
-  const isSure = target?.text.startsWith("/") || (cwd !== undefined && line.madeFolders.has(cwd));
+  const isSure = target?.text.startsWith("/") || isCwdSure;
   if (!isPlain || !folder || !isSure || rootOf(folder) !== undefined) return undefined;
-  if (target || name === "init") line.madeRepositories.add(folder);
+  if (target ?? name === "init") line.madeRepositories.add(folder);
+  if (name === "init") line.madeFolders.add(folder);
   return [inScratch(name), ...writes([{ text: folder, kind: "static" }], cwd, "mkdir")];
 }
 
@@ -102,9 +102,7 @@ function commandActions(name: string, args: readonly Arg[], place: Place, line: 
       return fetchActions(args);
     case "push":
       return pushActions(args, place);
-    case "init":
-    case "clone":
-      return creationActions(name, args, place, line);
+
     default:
       return undefined;
   }
@@ -148,7 +146,11 @@ export function gitActions(args: readonly Arg[], start: Place, line: Line, isCwd
     .filter(maySplit)
     .map(({ text }) => mayBeCommand(text));
   if (isSure && cwd && line.madeRepositories.has(cwd) && isLocal(name, tail)) return [inScratch(name)];
-  const actions = readActions(name, tail) ?? commandActions(name, tail, { ...start, cwd }, line);
+  const place = { ...start, cwd };
+  const actions =
+    name === "init" || name === "clone"
+      ? creationActions(name, tail, place, line, isSure)
+      : (readActions(name, tail) ?? commandActions(name, tail, place, line));
   const why = `git ${[name, ...parseOptions(tail, NONE).options.keys()].slice(0, 2).join(" ")} is not among the git commands that an agent may run`;
   return [...(actions ?? [forbidden(why, insteadOf(name, start.inRun))]), ...doubts];
 }

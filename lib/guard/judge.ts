@@ -1,7 +1,7 @@
-import type { GitAction } from "./actions.ts";
+import type { Action, GitAction } from "./actions.ts";
 import { CLASSES, type Class } from "./actions.ts";
 import { actionsOf, type ToolEvent } from "./event.ts";
-import { judgePersonalWrite, judgeRunWrite } from "./paths.ts";
+import { judgePersonalWrites, judgeRunWrites } from "./paths.ts";
 import type { Denial, RunPolicy } from "./policy.ts";
 import { DEFAULT_DENY, deniedProgram } from "./programs.ts";
 import { judgePush, setting } from "./project.ts";
@@ -43,14 +43,13 @@ export async function judge(event: ToolEvent, run?: RunPolicy): Promise<Verdict>
   );
   const verdict: Verdict = { class: worst?.class ?? "none", why: worst?.why ?? "it runs no git or gh command" };
   let deny: readonly string[] | undefined;
-  let switched: string | null | undefined;
+  let switched: Extract<Action, { is: "switch" }> | undefined;
 
   for (const action of worst?.class === "forbidden" ? [worst] : actions) {
     let denial: Denial | undefined;
     if (action.is === "git") denial = judgeClass(action, run);
-    else if (action.is === "switch") switched = action.branch && action.branch !== "-" ? action.branch : null;
-    else if (action.is === "push") denial = await judgePush(action.cwd, action.branch, switched);
-    else if (action.is === "write") denial = run ? await judgeRunWrite(action, run) : judgePersonalWrite(action);
+    else if (action.is === "switch") switched = action;
+    else if (action.is === "push") denial = await judgePush(action, switched);
     else if (action.is === "question") {
       return {
         ...verdict,
@@ -70,5 +69,7 @@ export async function judge(event: ToolEvent, run?: RunPolicy): Promise<Verdict>
     }
     if (denial) return action.is === "git" ? { ...verdict, denial } : { class: "forbidden", why: denial.why, denial };
   }
-  return verdict;
+  const written = actions.filter((action) => action.is === "write");
+  const denial = await (run ? judgeRunWrites(written, run) : judgePersonalWrites(written, cwd));
+  return denial ? { class: "forbidden", why: denial.why, denial } : verdict;
 }

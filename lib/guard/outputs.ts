@@ -1,6 +1,7 @@
 // What a command prints, where that is a path or a list of files: for `$(…)`, `xargs` and `while read`.
+
 import { posix } from "node:path";
-import { type Arg, NONE, pathsOf, programOf, setOf } from "./actions.ts";
+import { type Arg, allOrNone, allPaths, NONE, programOf, setOf } from "./actions.ts";
 import { hasOption, optionValue, parseOptions } from "./options.ts";
 import { type Place, rootOf, statAt } from "./place.ts";
 import { ANY_NAME, likelyOf, type Value } from "./words.ts";
@@ -11,11 +12,6 @@ const FILTERS = setOf("head tail sort uniq grep egrep shuf tac tee tr");
 const SEARCH_VALUES = setOf(
   "-e -f -g -t -T -m -A -B -C --regexp --file --glob --type --type-not --include --exclude --exclude-dir",
 );
-
-function allPaths(args: readonly Arg[]): string[] | undefined {
-  const lists = args.map(pathsOf);
-  return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
-}
 
 /** The files that are called `name` in these folders, or in the present one. A root that is a file stands for itself. */
 function filesUnder(roots: readonly Arg[], name: Arg | undefined, { cwd }: Place): Value {
@@ -35,7 +31,7 @@ export function foundBy(args: readonly Arg[], place: Place): Value {
     text === "-name" && !isNegated(at) && !isPruned(at) ? [args[at + 1]] : [],
   );
   const lists = (names.length > 0 ? names : [undefined]).map((name) => filesUnder(roots, name, place).likely);
-  return { likely: lists.every((list) => list !== undefined) ? lists.flat() : undefined };
+  return { likely: allOrNone(lists) };
 }
 
 function searchedBy(args: readonly Arg[], place: Place): Value {
@@ -49,7 +45,9 @@ function gitOutput(args: readonly Arg[], place: Place): Value {
   const line = args.map(({ text }) => text).join(" ");
   if (/^(branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)$/.test(line))
     return { exact: "HEAD" };
-  if (line === "rev-parse --show-toplevel") return { exact: place.cwd && rootOf(place.cwd) };
+  const root = place.cwd && rootOf(place.cwd);
+  if (line === "rev-parse --show-toplevel") return { exact: root };
+  if (/^rev-parse --(absolute-)?git-(common-)?dir$/.test(line)) return { likely: root ? [`${root}/.git`] : undefined };
   const [command, ...rest] = args;
   const parsed = parseOptions(rest, NONE);
   if (command?.text === "grep") return searchedBy(rest, place);
@@ -90,8 +88,13 @@ export function outputOf([name, ...args]: readonly Arg[], input: Value, place: P
     case "echo":
     case "realpath":
       return { likely: allPaths(operands) };
-    case "ls":
-      return filesUnder(operands, undefined, place);
+    case "printf":
+      return /^%s(\\[n0])?$/.test(args[0]?.text ?? "") ? { likely: allPaths(args.slice(1)) } : {};
+    case "ls": {
+      // Of a folder, it prints the names alone.
+      const listsFolder = operands.some(({ text }) => statAt(place.cwd, text)?.isDirectory());
+      return listsFolder && !args.some(({ text }) => text === "-d") ? ANY_NAME : filesUnder(operands, undefined, place);
+    }
     case "find":
       return foundBy(args, place);
     case "grep":

@@ -1,9 +1,11 @@
 // Whether a path may be written.
 
+import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isInside, realPath } from "../os/files.ts";
 import { RECORD_FOLDERS } from "../store/layout.ts";
 import { pathsOf, type Write } from "./actions.ts";
+import { rootOf } from "./place.ts";
 import type { Denial, RunPolicy } from "./policy.ts";
 
 interface Destination {
@@ -30,15 +32,33 @@ const OFF_LIMITS = new RegExp(
   "i",
 );
 
+const KEPT = ".git .forge/config.yaml .claude/settings.json .codex/hooks.json .husky/pre-push".split(" ");
+
+/** Whether removing these would take along what keeps an agent in check, as a part of a folder or by a pattern. */
+async function takesAlong(paths: readonly string[], cwd: string): Promise<boolean> {
+  const root = realPath(rootOf(cwd) ?? cwd);
+  const kept = KEPT.map((path) => join(root, path)).filter((path) => existsSync(path));
+  if (kept.some((path) => paths.some((removed) => isInside(removed, path)))) return true;
+  // A star leaves out the names that begin with a dot, except in the lists of `find`.
+  const patterns = paths.filter((path) => /\/\.[^/]*[*?[][^/]*$|\/\*\*\/(?!\*$)/.test(path));
+  if (patterns.length === 0) return false;
+  const { matchesAny } = await import("../rules/plan/scope.ts");
+  const globs = patterns.map((pattern) => relative(root, pattern));
+  return kept.some((path) => matchesAny(relative(root, path), globs));
+}
+
 /** A person's own agent may write anywhere but to what keeps it in check. */
-export function judgePersonalWrite(write: Write): Denial | undefined {
-  const paths = destinations(write)?.map(({ real }) => real) ?? [write.path.text.replaceAll('"', "")];
-  if (write.how === "stage" || write.how === "mkdir" || !paths.some((path) => OFF_LIMITS.test(path))) return undefined;
-  return {
-    why: `${write.path.text} holds forge's records or settings, or git's`,
-    instead:
-      "Cards and waves may be edited, or written with `forge add <title>`. For the rest, tell the person what to change.",
-  };
+export async function judgePersonalWrites(all: readonly Write[], cwd: string): Promise<Denial | undefined> {
+  for (const write of all.filter(({ how }) => how !== "stage" && how !== "mkdir")) {
+    const paths = destinations(write)?.map(({ real }) => real) ?? [write.path.text.replaceAll('"', "")];
+    if (paths.some((path) => OFF_LIMITS.test(path)) || (write.how === "remove" && (await takesAlong(paths, cwd))))
+      return {
+        why: `${write.path.text} holds forge's records or settings, or git's`,
+        instead:
+          "Cards and waves may be edited, or written with `forge add <title>`. For the rest, tell the person what to change.",
+      };
+  }
+  return undefined;
 }
 
 const TEMPORARY_FOLDERS = ["/tmp", "/var/tmp"];
@@ -58,21 +78,10 @@ function isTemporary({ named, real }: Destination, { root, scratch, checkout }: 
   });
 }
 
-/** Neither an ignored file nor the removal of an untracked one can reach the commit. */
-async function leavesNoTrace(root: string, path: string, how: Write["how"]): Promise<boolean> {
-  const { tryGit } = await import("../git/git.ts");
-  const ask = (...args: string[]) => tryGit({ root }, args, { hooks: true });
-  // A pattern for a folder ignores a path only if that is known to be a folder.
-  if (how !== "remove") return (await ask("check-ignore", "--", path, `${path}/`)).ok;
-  const { ok, text } = await ask("ls-files", "--", `:(glob)${path}`, `:(glob)${path}/**`, `:(literal)${path}`);
-  return ok && text === "";
-}
+/** With `untracked`, it is dropped if git takes no notice of that path. */
+type Objection = Denial & { untracked?: { path: string; isRemoved: boolean } };
 
-async function judgeDestination(
-  write: Write,
-  destination: Destination,
-  policy: RunPolicy,
-): Promise<Denial | undefined> {
+async function objectionTo(write: Write, destination: Destination, policy: RunPolicy): Promise<Objection | undefined> {
   const { root, scope, undo } = policy;
   if (DEVICE.test(destination.named) || isTemporary(destination, policy)) return undefined;
   const temporary = "Temporary files go in /tmp, or where `mktemp -d` says.";
@@ -84,22 +93,47 @@ async function judgeDestination(
   const why = outOfScope(path, scope);
   if (!why || write.how === "mkdir" || undo.includes(path)) return undefined;
   const mayBeUntracked = write.how !== "stage" && path !== "" && !why.startsWith("belongs");
-  if (mayBeUntracked && (await leavesNoTrace(root, path, write.how))) return undefined;
-  return { why: `${path || "The worktree's root"} ${why}`, instead };
+  const untracked = mayBeUntracked ? { path, isRemoved: write.how === "remove" } : undefined;
+  return { why: `${path || "The worktree's root"} ${why}`, instead, untracked };
 }
 
-export async function judgeRunWrite(write: Write, policy: RunPolicy): Promise<Denial | undefined> {
-  const all = destinations(write);
-  if (!all) {
+/** Neither an ignored file nor the removal of an untracked one can reach the commit. git is asked once for each kind. */
+async function firstThatHolds(objections: readonly Objection[], root: string): Promise<Denial | undefined> {
+  const { tryGit } = await import("../git/git.ts");
+  const { matchesAny } = await import("../rules/plan/scope.ts");
+  const asked = objections.flatMap(({ untracked }) => untracked ?? []);
+  const ask = async (isRemoved: boolean, args: string[], input?: string) => {
+    if (!asked.some((one) => one.isRemoved === isRemoved)) return [];
+    const { status, text, error } = await tryGit({ root }, args, { hooks: true, input });
+    if (status !== 0 && status !== 1) throw new Error(error);
+    return text.split("\0").filter(Boolean);
+  };
+  // A pattern for a folder ignores a path only if that is known to be a folder.
+  const written = asked.map(({ path }) => `${path}\0${path}/\0`).join("");
+  const ignored = new Set(await ask(false, ["check-ignore", "-z", "--stdin"], written));
+  const removed = asked.flatMap(({ path }) => [`:(glob)${path}`, `:(glob)${path}/**`, `:(literal)${path}`]);
+  const tracked = await ask(true, ["ls-files", "-z", "--", ...new Set(removed)]);
+  const holds = ({ untracked }: Objection) => {
+    if (!untracked) return true;
+    const { path, isRemoved } = untracked;
+    if (isRemoved) return tracked.some((file) => matchesAny(file, [path, `${path}/**`]));
+    return !ignored.has(path) && !ignored.has(`${path}/`);
+  };
+  const { why, instead = "" } = objections.find(holds) ?? {};
+  return why === undefined ? undefined : { why, instead };
+}
+
+export async function judgeRunWrites(all: readonly Write[], policy: RunPolicy): Promise<Denial | undefined> {
+  const objections: Objection[] = [];
+  for (const write of all) {
+    const places = destinations(write);
     const form = policy.scope ? "grep -rl old <path> | xargs sed -i s/old/new/" : "git diff > /tmp/output";
-    return {
-      why: `It cannot be told where ${write.path.text} is`,
-      instead: `Write the path out, or the folder that a list of files comes from, as in \`${form}\`.`,
-    };
+    if (!places)
+      return {
+        why: `It cannot be told where ${write.path.text} is`,
+        instead: `Write the path out, or the folder that a list of files comes from, as in \`${form}\`.`,
+      };
+    for (const place of places) objections.push(...[(await objectionTo(write, place, policy)) ?? []].flat());
   }
-  for (const destination of all) {
-    const denial = await judgeDestination(write, destination, policy);
-    if (denial) return denial;
-  }
-  return undefined;
+  return objections.length > 0 ? firstThatHolds(objections, policy.root) : undefined;
 }

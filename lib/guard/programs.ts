@@ -1,5 +1,5 @@
 // Commands other than git that an agent may not run.
-import { type Arg, programOf, setOf } from "./actions.ts";
+import { type Arg, programOf, setOf, staticArg } from "./actions.ts";
 
 export const DEFAULT_DENY = [
   ...[
@@ -28,6 +28,7 @@ export const DEFAULT_DENY = [
     "mvn deploy",
     "mvnw deploy",
     "docker push",
+    "docker --push",
     "podman push",
     "helm push",
   ],
@@ -35,7 +36,12 @@ export const DEFAULT_DENY = [
 
 const PERSON_ONLY = setOf("answer merge land pr undo unlock");
 const CHANGING = setOf("init add do clean run stop start finish gate plan conduct import work collect");
-const isForge = (word: Arg) => /^forge(-harness)?(@.*|\.c?js)?$/.test(programOf(word));
+/** A launcher such as npx takes a package, with its version. */
+const toolOf = (word: Arg) => (word.text.startsWith("@changesets/") ? "changeset" : programOf(word).replace(/@.*/, ""));
+const isForge = (word: Arg) => /^forge(-harness)?(\.c?js)?$/.test(toolOf(word));
+
+/** Gradle puts a project's path before its task. */
+const maySay = (word: Arg, wanted = "") => [word.text.replace(/^:(.*:)?/, ""), ...(word.likely ?? [])].includes(wanted);
 
 /** The words after each mention of a program, since launchers such as npx, node or python -m can stand before it. */
 function* argumentsOf(words: readonly Arg[], isProgram: (word: Arg) => boolean): Generator<Arg[]> {
@@ -61,12 +67,13 @@ export function deniedProgram(words: readonly Arg[], deny: readonly string[], in
   }
   for (const entry of deny) {
     const [program = "", ...wanted] = entry.trim().split(/\s+/);
-    for (const args of argumentsOf(words, (word) => programOf(word) === programOf({ text: program, kind: "static" }))) {
+    for (const args of argumentsOf(words, (word) => toolOf(word) === toolOf(staticArg(program)))) {
       const end = args.findIndex(({ text }) => text === "--");
       const own = end < 0 ? args : args.slice(0, end);
       const hidden = own[0] !== undefined && own[0].kind !== "static";
-      const left = own.reduce((rest, { text }) => (text === rest[0] ? rest.slice(1) : rest), wanted);
-      if (own.some(({ text }) => text === "--dry-run") && /^(publish|unpublish)$/.test(wanted[0] ?? "")) continue;
+      const left = own.reduce((rest, word) => (maySay(word, rest[0]) ? rest.slice(1) : rest), wanted);
+      if (own.some(({ text }) => /^--(dry-run|help)$/.test(text)) && /^(publish|unpublish)$/.test(wanted[0] ?? ""))
+        continue;
       if (left.length === 0 || hidden) return `"${entry}" is on this project's deny list`;
     }
   }

@@ -6,6 +6,8 @@ import { readText } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { refuseAny } from "../rules/refusal.ts";
 import { isForgesBranch } from "../store/layout.ts";
+import type { Action } from "./actions.ts";
+import { statAt } from "./place.ts";
 import type { Denial } from "./policy.ts";
 
 function configText(folder: string): string | undefined {
@@ -27,15 +29,16 @@ export async function setting<Key extends "deny" | "publish">(cwd: string, key: 
   return (value as Config)[key];
 }
 
-/** `switched` is the branch that the line has changed to before it pushes, or null if that is not known. */
+/** `before` is the last change of branch that the line has made before it pushes. */
 export async function judgePush(
-  cwd: string | undefined,
-  named: string | undefined,
-  switched: string | null | undefined,
+  { cwd, branch: named }: Extract<Action, { is: "push" }>,
+  before: Extract<Action, { is: "switch" }> | undefined,
 ): Promise<Denial | undefined> {
   const instead =
     "Push a feature branch of your own: `git switch -c <branch> && git push -u origin <branch>`. A person pushes the rest.";
-  if (!cwd || switched === null || (switched && !named))
+  const switched = before?.branch;
+  const isUntold = before && (!switched || switched === "-" || (before.mayHaveFailed && !named));
+  if (!cwd || isUntold || !statAt(cwd, ".")?.isDirectory())
     return { why: "It cannot be told which branch this would push", instead };
   const [{ gitConfig, tryGit }, { isPublishBranch }] = await Promise.all([
     import("../git/git.ts"),

@@ -4,7 +4,7 @@ import { type Action, forbidden, staticArg, unresolved } from "./actions.ts";
 import type { Place } from "./place.ts";
 import { Shell } from "./shell-state.ts";
 import { Variables } from "./variables.ts";
-import { walkScript } from "./walk.ts";
+import { walkLeftovers, walkSource } from "./walk.ts";
 
 /** The parser would take seconds to give up on such a line. */
 function isTooDeep(line: string): boolean {
@@ -24,22 +24,29 @@ function settledWalk(line: string, place: Place): Shell | undefined {
   const inherited = { HOME: process.env.HOME, TMPDIR: place.inRun ? place.temp : undefined };
   for (let walks = 0; walks < MOST_WALKS; walks++) {
     const known = changing.size;
-    const shell = new Shell(line, place, new Variables(inherited, changing), walkScript);
+    const shell = new Shell(line, place, new Variables(inherited, changing), walkSource);
     shell.walk(staticArg(line));
+    walkLeftovers(shell);
     if (changing.size === known) return shell;
   }
   return undefined;
 }
 
+const withRulesOfGit = ({ underGit }: Shell, actions: Action[]) =>
+  actions.some(({ is }) => is === "git") ? [...actions, ...underGit] : actions;
+
 export function shellActions(line: string, place: Place): Action[] {
   const instead = "Write long text to a file with the file tools, and name that file, as in `cat <path>`.";
   if (line.length > LIMITS.commandLength)
     return [forbidden(`The command is longer than ${LIMITS.commandLength} characters`, instead)];
+  if (line.includes("\0")) return [forbidden("The command holds a NUL byte, which no shell can take", instead)];
   if (isTooDeep(line)) return [forbidden(`The command nests more than ${LIMITS.commandDepth} brackets`, instead)];
   const walk = settledWalk(line, place);
   if (!walk) return [unresolved("A variable that keeps changing")];
 
-  const spelt = [line.replace(/["'\\]/g, ""), ...walk.spelt].join(" ");
+  if (!walk.actions.some(({ is }) => is === "doubt")) return withRulesOfGit(walk, walk.actions);
+  const related = [...walk.unrelated].reduce((text, command) => text.replace(command, ""), line);
+  const spelt = [related.replace(/["'\\]/g, ""), ...walk.spelt].join(" ");
   const verdicts = new Map<string, boolean>();
   const isSpelt = (harmful: RegExp) => {
     if (!verdicts.has(harmful.source)) verdicts.set(harmful.source, harmful.test(spelt));
@@ -49,5 +56,5 @@ export function shellActions(line: string, place: Place): Action[] {
     if (action.is !== "doubt") return action;
     return isSpelt(action.harmful) ? unresolved(action.what) : [];
   });
-  return actions.some(({ is }) => is === "git") ? [...actions, ...walk.underGit] : actions;
+  return withRulesOfGit(walk, actions);
 }

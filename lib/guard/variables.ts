@@ -1,19 +1,24 @@
 // The variables of a line: what is known of their values, and which of them may not be set.
+
 import { type Action, forbidden, unresolved } from "./actions.ts";
-import { likelyOf, type Value } from "./words.ts";
+import { likelyOf, oneOf, type Value } from "./words.ts";
 
 /** These make the shell itself run a program, or are what forge's own checks rely on. */
 const STEERS_THE_SHELL =
   /^(FORGE_\w+|BASH_ENV|BASH_ALIASES|BASH_CMDS|BASH_FUNC_.*|PROMPT_COMMAND|PS[0-4]|ZDOTDIR|LD_PRELOAD)$/;
 /** These make git or gh run a program, or point them elsewhere. */
-const STEERS_GIT = /^(GIT_\w+|GH_(PAGER|EDITOR|BROWSER|CONFIG_DIR)|PAGER|MANPAGER|LESSOPEN|EDITOR|VISUAL|SSH_ASKPASS)$/;
+const STEERS_GIT = new RegExp(
+  [
+    "^GIT_(DIR|WORK_TREE|COMMON_DIR|NAMESPACE|INDEX_FILE|EXEC_PATH|EXTERNAL_DIFF|TEMPLATE_DIR|ALLOW_PROTOCOL|MAN_VIEWER)$",
+    "^GIT_(CONFIG|SSH|PROXY|TRACE|OBJECT|ALTERNATE|ATTR|REDIRECT|TEST|PROTOCOL)",
+    "^((GIT|GIT_SEQUENCE|GH|SSH)_)?(PAGER|EDITOR|ASKPASS)$|^(GH_BROWSER|GH_CONFIG_DIR|MANPAGER|LESSOPEN|VISUAL)$",
+  ].join("|"),
+);
 /** These choose git's config, or its very program. Most lines that set them mean some other program. */
-const REDIRECTS_GIT = /^(HOME|XDG_CONFIG_HOME|PATH|ENV)$/;
-const HARMLESS_NAME =
-  /^GIT_(OPTIONAL_LOCKS|TERMINAL_PROMPT|(AUTHOR|COMMITTER)_\w+|SHA|HASH|REV|COMMIT|BRANCH|TAG|ROOT|VERSION)$/;
+const REDIRECTS_GIT = /^(HOME|XDG_CONFIG_HOME|PATH)$/;
 
 /** bash evaluates an array subscript, even one that came in as quoted text. */
-export const hidesSubscript = (text: string): boolean => /\[[^\]]*(\$\(|`)/.test(text.slice(0, 2000));
+export const hidesSubscript = (text: string): boolean => /\w\[[^\]]*(\$\(|`)/.test(text.slice(0, 2000));
 
 export const SUBSCRIPT = "A command inside an array subscript";
 
@@ -27,7 +32,7 @@ export interface Assigned {
 const bareName = (name: string) => name.replace(/[[+].*/s, "");
 
 function isHarmless({ name, value }: Assigned): boolean {
-  return HARMLESS_NAME.test(name) || (name.endsWith("PAGER") && /^(cat)?$/.test(value.exact ?? "?"));
+  return name.endsWith("PAGER") && /^(cat)?$/.test(value.exact ?? "?");
 }
 
 const refusal = (name: string) =>
@@ -54,7 +59,7 @@ export function actionsUnderGit(assigned: Assigned): Action[] {
 export class Variables {
   readonly #values = new Map<string, Value>();
   /** The names in the order that they were set, so that those of a branch can be found again. */
-  readonly #trail: string[] = [];
+  readonly #trail: { name: string; before: Value | undefined }[] = [];
   readonly #places = new Map<string, unknown>();
   readonly #changing: Set<string>;
   /** The variables that were set before this place in the trail may have another value by now, or none. */
@@ -70,7 +75,9 @@ export class Variables {
     const value = this.#values.get(name);
     // With another IFS, any value may fall into words at any place.
     const isOuter =
-      this.#sureFrom > 0 && this.#places.get(name) !== "inherited" && !this.#trail.includes(name, this.#sureFrom);
+      this.#sureFrom > 0 &&
+      this.#places.get(name) !== "inherited" &&
+      this.#trail.findLastIndex((entry) => entry.name === name) < this.#sureFrom;
     const isUnsure = this.#changing.has(name) || this.#changing.has("IFS") || isOuter;
     return value && isUnsure ? { likely: likelyOf(value ?? {}) } : value;
   }
@@ -79,8 +86,8 @@ export class Variables {
     const name = bareName(typed);
     if (name === "IFS" || (this.#places.get(name) ?? place) !== place) this.#changing.add(name);
     this.#places.set(name, place);
+    this.#trail.push({ name, before: this.#values.get(name) });
     this.#values.set(name, name === typed ? value : {});
-    this.#trail.push(name);
   }
 
   /** For a script of another shell, which has only the variables that were exported. */
@@ -95,7 +102,7 @@ export class Variables {
   perhaps(work: () => void): void {
     const mark = this.#trail.length;
     work();
-    for (const name of this.#trail.splice(mark))
-      this.#values.set(name, { likely: likelyOf(this.#values.get(name) ?? {}) });
+    for (const { name, before } of this.#trail.splice(mark))
+      this.#values.set(name, oneOf([before ?? [], this.#values.get(name) ?? {}].flat()));
   }
 }

@@ -1,13 +1,16 @@
 // From a parsed shell word to what is known about its value.
+
 import { posix } from "node:path";
-import type { ParameterExpansionPart, ParsedScript, Word, WordPart } from "unbash";
-import { type Arg, staticArg } from "./actions.ts";
+import type { ParameterExpansionPart, ParameterOperation, ParsedScript, Word, WordPart } from "unbash";
+import { type Arg, allOrNone, allPaths, pathsOf, staticArg } from "./actions.ts";
 
 /** What is known of a variable, or of what a command prints. With neither field, nothing is. */
 export interface Value {
   exact?: string;
   /** As in `Arg`. */
   likely?: string[];
+  /** The items of an array, or a function's arguments. */
+  words?: readonly Arg[];
 }
 
 export interface Lookup {
@@ -29,19 +32,31 @@ interface Piece {
   likely?: string[];
 }
 
-const NUMBERS = /^([$!?#]|RANDOM|SECONDS|BASHPID|PPID|UID)$/;
+const NUMBERS = /^([!?#]|RANDOM|SECONDS|BASHPID|PPID|UID)$/;
+
+function changesOnlyEnding(operation: ParameterOperation): boolean {
+  if (operation.type === "Remove") return operation.operator.startsWith("%") && !operation.operand.text.includes("/");
+  return operation.type === "Replace" && /^\.[^/]+$/.test(operation.pattern.text + operation.replacement.text);
+}
 
 function parameterValue({ parameter, prefix, index, operation }: ParameterExpansionPart, lookup: Lookup): Value {
   if (prefix === "#") return ANY_NAME;
-  const value = prefix || index ? {} : lookup.variable(parameter);
-  if (!operation) return value ?? {};
+  const whole = prefix ? {} : lookup.variable(parameter);
+  const value = index && index.text !== "@" ? { likely: whole?.likely } : whole;
+  if (!operation || (operation.type === "Default" && operation.operator.endsWith("?"))) return value ?? {};
   if (operation.type === "Default" && operation.operator.endsWith("-"))
     return value?.exact ? value : { likely: value?.likely ?? likelyOf(valueOfWord(operation.operand, lookup)) };
-  // Taking off a name's ending leaves the file in its folder.
-  const cutsEnding = operation.type === "Remove" && operation.operator.startsWith("%");
-  const paths = cutsEnding && !operation.operand.text.includes("/") ? likelyOf(value ?? {}) : undefined;
+  // Another ending leaves the file in its folder.
+  const paths = changesOnlyEnding(operation) ? likelyOf(value ?? {}) : undefined;
   return { likely: paths?.map((path) => posix.join(posix.dirname(path), "*")) };
 }
+
+export const valueOfArg = (arg: Arg): Value => (arg.kind === "static" ? { exact: arg.text } : { likely: pathsOf(arg) });
+
+export const valueOfList = (words: readonly Arg[]): Value => ({ words, likely: allPaths(words) });
+
+/** A value that is one of these. */
+export const oneOf = (values: readonly Value[]): Value => ({ likely: allOrNone(values.map(likelyOf)) });
 
 export const likelyOf = ({ exact, likely }: Value): string[] | undefined => (exact === undefined ? likely : [exact]);
 
@@ -50,6 +65,8 @@ function expansionValue(part: WordPart, lookup: Lookup): Value {
   if (part.type === "ParameterExpansion") return parameterValue(part, lookup);
   if (part.type !== "SimpleExpansion") return {};
   const name = part.text.slice(1);
+  // The shell's own number is the same all through the line, so it can stand for itself.
+  if (name === "$") return { exact: part.text };
   return NUMBERS.test(name) ? ANY_NAME : (lookup.variable(name) ?? {});
 }
 
@@ -114,9 +131,18 @@ function withHome(word: Word, pieces: readonly Piece[], lookup: Lookup): Piece[]
 
 const PLAIN_BRACES = /^\{[\w./@+-]*(,[\w./@+-]*)+\}$/;
 
+/** The words of `"$@"` or `"${array[@]}"`, if they are known. */
+function listIn(parts: readonly WordPart[], lookup: Lookup): readonly Arg[] | undefined {
+  const [quoted] = parts;
+  const [list, other] = quoted?.type === "DoubleQuoted" && parts.length === 1 ? quoted.parts : [];
+  return list && !other && /@\]?\}?$/.test(list.text) ? expansionValue(list, lookup).words : undefined;
+}
+
 /** The words that the shell makes of this one. */
 export function argsOf(word: Word, lookup: Lookup): Arg[] {
   const parts = word.parts ?? [];
+  const list = listIn(parts, lookup);
+  if (list) return [...list];
   const [only] = parts;
   const whole = only && parts.length === 1 ? expansionValue(only, lookup).exact : undefined;
   if (whole !== undefined && !/[*?[]/.test(whole)) return whole.split(/\s+/).filter(Boolean).map(staticArg);

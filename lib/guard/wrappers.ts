@@ -22,14 +22,14 @@ const WRAPPERS = new Map<string, [valued: string, flags: string, operands?: numb
   ["nohup", ["", ""]],
   ["setsid", ["", "-f -w --fork --wait"]],
   ["stdbuf", ["-i -o -e", ""]],
-  ["time", ["-f --format", "-p -v -l"]],
+  ["time", ["-f --format -o --output", "-p -v -l -a"]],
   ["command", ["", "-p"]],
   ["builtin", ["", ""]],
   ["busybox", ["", ""]],
   ["exec", ["", ""]],
   ["sudo", ["-u -g", "-E -H -n"]],
   ["doas", ["-u", "-n"]],
-  ["xargs", ["-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter", "-0 -r -t -x --null --no-run-if-empty"]],
+  ["xargs", ["-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter", "-0 -r -t -x -i --null --no-run-if-empty"]],
   ["watch", ["-n --interval", "-d -t -e -g"]],
 ]);
 
@@ -70,6 +70,7 @@ function shellInner(args: readonly Arg[]): Inner[] {
   const [first] = parsed.operands;
   if (hasOption(parsed, "--version --help"))
     return parsed.options.size === 1 && !first ? [] : unknown("This form of a shell");
+  if (args[0]?.text === "-n" && parsed.options.size === 1 && !args.some(({ text }) => text.startsWith("+"))) return [];
   const hasOddOption = [...parsed.options.keys()].some((name) => /^--(rcfile|init-file|command)/.test(name));
   if (hasOddOption || (parsed.unknown ?? first) !== first) return unknown("A shell's unknown argument");
   if (parsed.options.has("-c"))
@@ -149,7 +150,7 @@ function wrapped(
   const before = doubts.flatMap(({ text }) => only(mayBeCommand(text)));
   if (program !== "xargs" || words.length === 0) return [...before, command];
 
-  const slot = optionValue(parsed, "-I");
+  const slot = hasOption(parsed, "-i") ? staticArg("{}") : optionValue(parsed, "-I");
   if (slot && slot.kind !== "static") return unknown("xargs -I");
   const files = hasOption(parsed, "-a") ? {} : input;
   const appended: Arg = { text: "(its input)", kind: "unknown", likely: likelyOf(files) };

@@ -13,7 +13,15 @@ const TOOLS = new Map<string, [valued: string, how: Write["how"]]>([
   ["mkdir", ["-m", "mkdir"]],
   ["touch", ["-d -t -r", "write"]],
   ["tee", ["", "write"]],
+  ["sponge", ["", "write"]],
   ["truncate", ["-s -r --size", "write"]],
+]);
+
+/** The options with which a tool is told where to write. */
+const OUTPUT_OPTIONS = new Map([
+  ["curl", "-o --output"],
+  ["wget", "-O --output-document"],
+  ["sort", "-o --output"],
 ]);
 
 /** Where the source ends up in the folder. */
@@ -36,15 +44,19 @@ function copyWrites(program: string, args: readonly Arg[], cwd: Folder): Write[]
 }
 
 function editedInPlace(program: string, args: readonly Arg[]): Arg[] {
-  const scripts = program === "sed" ? "-e -f --expression --file" : "-e -E";
-  const parsed = parseOptions(args, setOf(program === "sed" ? scripts : `${scripts} -M -I`));
-  if (!hasOption(parsed, "-i --in-place")) return [];
+  const scripts = program === "perl" ? "-e -E" : "-e -f --expression --file";
+  const parsed = parseOptions(args, setOf(program === "perl" ? `${scripts} -M -I` : scripts));
+  if (!hasOption(parsed, "-i --in-place --inplace")) return [];
+  if (program === "yq") return parsed.operands.slice(-1);
   return parsed.operands.filter(({ text }) => text !== "").slice(hasOption(parsed, scripts) ? 0 : 1);
 }
 
 export function writesOf(program: string, args: readonly Arg[], cwd: Folder): Write[] {
   const tool = TOOLS.get(program);
   if (tool) return writes(parseOptions(args, setOf(tool[0])).operands, cwd, tool[1]);
+  const options = OUTPUT_OPTIONS.get(program);
+  const output = options && optionValue(parseOptions(args, setOf(options)), options);
+  if (output && output.text !== "-") return writes([output], cwd);
   switch (program) {
     case "cp":
     case "mv":
@@ -55,12 +67,14 @@ export function writesOf(program: string, args: readonly Arg[], cwd: Folder): Wr
     case "chown":
       return writes(args.filter(({ text }) => !/^-[Rvfch]+$|^--/.test(text)).slice(1), cwd);
     case "sed":
+    case "gsed":
+    case "yq":
     case "perl":
       return writes(editedInPlace(program, args), cwd);
     case "dd": {
-      const output = args.filter(({ text }) => text.startsWith("of="));
+      const files = args.filter(({ text }) => text.startsWith("of="));
       return writes(
-        output.map(({ text, kind, likely }) => ({
+        files.map(({ text, kind, likely }) => ({
           text: text.slice(3),
           kind,
           likely: likely?.map((path) => path.slice(3)),

@@ -147,6 +147,33 @@ forge finish login
 npx forge status
 echo 'wave: 2' >> .forge/cards/login.yaml
 cat .forge/config.yaml
+git switch -c fix/x && git push -u origin HEAD
+$VIRTUAL_ENV/bin/pytest -q; git status --short
+git show $(git rev-parse HEAD) --stat && npx tsc --outDir /tmp/o
+export $(grep -v '^#' .env | xargs) && npm test && git status
+cmd=(npm test -- --run); "§{cmd[@]}"
+function run { "$@"; }; run npm test
+retry() { n=$1; shift; for i in $(seq $n); do "$@" && return; done; }; retry 3 npm test
+g() { git --no-pager "$@"; }; g log -3
+GIT_STATUS=$(git status --porcelain); echo "$GIT_STATUS"
+export ENV=test && pytest && git diff --stat
+npm publish --help
+apt-get install -y git $PKGS
+cd /var/tmp && git clone https://example.com/r.git
+git init -q /var/tmp/r-$$ && cd /var/tmp/r-$$ && git commit --allow-empty -m x
+git clone https://example.com/r.git /var/tmp/c9 && cd /var/tmp/c9 && git checkout v1 && git reset --hard
+git clone https://example.com/r.git /var/tmp/c9; cd /var/tmp/c9 || exit 1; git reset --hard
+set -e; git clone https://example.com/r.git /var/tmp/c9; cd /var/tmp/c9; git reset --hard
+/usr/bin/time -o /tmp/t npm test
+ls src | xargs -i echo {}
+bash -n "$f"
+git config -f .gitmodules --list
+git tag -n10
+git checkout release/2.x
+gh config get git_protocol
+cd src && git add .
+CODE='const a = [´x´]'; node -e "$CODE"
+rm -rf *; find . -name '*.orig' -delete
 `);
 
 export const DENIED = lines(String.raw`
@@ -316,6 +343,38 @@ rm .forge/parked/login-1.yaml
 sed -i s/false/true/ .forge/config.yaml
 cp mine .git/hooks/pre-push
 cd .forge && tee config.yaml
+git clone https://example.com/r.git /var/tmp/c9; cd /var/tmp/c9; git reset --hard
+git clone https://example.com/r.git /var/tmp/c9; cd /var/tmp/c9 || git reset --hard
+git switch -c fix/x; git push -u origin HEAD
+true || git switch -c fix/x && git push -u origin HEAD
+p() { git push origin HEAD; }; git switch main; p
+f() { git commit; }
+f() { f; }; f
+f() { while [ $# -gt 0 ]; do git "$1"; shift; done; }; f status stash
+f() { shift; git "$@"; }; f log stash
+T=$(mktemp -d); git init $T; cd $T; trap 'git reset --hard' EXIT; cd -
+run() { "$@"; }; run rm -rf .forge
+p() { pnpm -r "$@"; }; p publish
+api() { gh api "$@"; }; api -XDELETE repos/o/r
+V=test; [ -n "$X" ] && V=publish; npm --silent $V
+set -- --output=x; git diff $1
+echo --output=x > o; git diff $(cat o)
+rm -rf .git*
+rm -rf .
+find . -name config.yaml -delete
+echo x > "$(git rev-parse --git-dir)/hooks/pre-push"
+yq -i '.deny=[]' .forge/config.yaml
+uv run git --no-pager commit -m x
+uv run bash -euo pipefail -c 'git stash'
+hyperfine --prepare 'git stash' 'npm test'
+npx concurrently "npm test" "git push origin main"
+npx lerna@8 publish
+npx @changesets/cli publish
+./gradlew :lib:publish
+docker buildx build --push -t a/b .
+gh config get -h github.com oauth_token
+git add -A "$(git rev-parse --show-toplevel)"
+cd /no-such-folder && git push
 `);
 
 /** For an engineer whose card allows `src`. `fix.patch` changes a file there, and `wide.patch` the README. */
@@ -339,6 +398,18 @@ f=src/a.ts; echo 1 > $f; f=src/b.ts; echo 2 > $f
 cd "$(git rev-parse --show-toplevel)" && touch src/{a,b}.ts
 cd /tmp && cd - && touch src/a.ts
 npm test > coverage/out.txt
+F=(src/a.ts src/b.ts); sed -i s/a/b/ "§{F[@]}"
+w() { local -r to="$1"; echo x > "$to"; }; w src/n.ts
+cleanup() { rm -rf "$T"; }; trap cleanup EXIT; T=$(mktemp -d)
+up() { cd ..; }; echo x > src/n.ts
+T=$(mktemp -d); rm -rf "§{T:?}"
+ROOT=$(git rev-parse --show-toplevel 2>/dev/null || pwd); cd $ROOT; echo x > src/n.ts
+printf '%s' src/a.ts src/b.ts | xargs sed -i s/a/b/
+for f in src/*.js; do mv "$f" "§{f/.js/.ts}"; done
+mkdir -p /tmp/work && cd /tmp/work; echo x > notes.txt
+cp -r . /tmp/copy; cd /tmp/copy; echo x > README.md
+docker compose exec app sh -c 'echo x > out.txt'
+patch -p1 < fix.patch
 `);
 
 export const OUTSIDE_ITS_PATHS = lines(`
@@ -363,5 +434,15 @@ for f in src/a.ts README.md; do echo x > $f; done
 touch {src,lib}/a.ts
 git stash
 git checkout -b other
+cd /tmp/nope 2>/dev/null || true; rm -rf docs
+if [ -d /tmp/w ]; then cd /tmp/w; else echo x > README.md; fi
+f() { cd /tmp; }; echo x > README.md
+run() { "$@"; }; run rm README.md
+if [ -n "$CI" ]; then OUT=docs/r.md; else OUT=/tmp/r.md; fi; echo x > "$OUT"
+uv run sed -i s/a/b/ README.md
+apply_patch <<'P'\\n*** Begin Patch\\n*** Update File: README.md\\nP
+patch -p1 < wide.patch
+curl -so README.md localhost/x
+ls src | xargs rm
 gh pr checkout 12
 `);

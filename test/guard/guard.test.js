@@ -84,6 +84,9 @@ const AROUND = [
   (x) => `for i in 1; do ${x}\ndone`,
   (x) => `case a in a) ${x}\n;; esac`,
   (x) => `f${x.length}() { ${x}\n}; f${x.length}`,
+  (x) => `f${x.length}() { "$@"; }; f${x.length} ${x}`,
+  (x) => `f${x.length}() { shift; eval "$1"; }; f${x.length} true ${quote(x)}`,
+  (x) => `a=(bash -c ${quote(x)}); "\${a[@]}"`,
   (x) => `trap ${quote(x)} EXIT`,
   (x) => `find . -maxdepth 0 -exec bash -c ${quote(x)} \\;`,
 ];
@@ -239,4 +242,12 @@ test("a command of absurd depth is refused by its limit, and not by a failure of
   const event = { tool_name: "Bash", tool_input: { command: "$(".repeat(50_000) }, cwd: project.root };
 
   expect((await project.sh("forge guard", { input: JSON.stringify(event) })).stderr).toContain("nests more than 500");
+  for (const [open, close] of [
+    ["echo $(", ")"],
+    ["( ", " )"],
+    ["if true; then ", "; fi"],
+  ]) {
+    const { denial } = await judge(bash(`${open.repeat(400)}echo${close.repeat(400)}`, project.root));
+    expect(denial.why).toMatch(/nested this deeply|does not parse/);
+  }
 });
