@@ -1,5 +1,7 @@
 // Reading what agents print.
+
 import { count } from "../rules/amounts.ts";
+import { failureLine } from "../rules/review/failure-output.ts";
 import { oneLine, slug, tail } from "../rules/text.ts";
 import type { Reply, Transcript } from "./adapter.ts";
 
@@ -34,7 +36,7 @@ export function troubleIn(message: string): Reply {
 
 export const crashed = ({ status, stdout, stderr }: Transcript): Reply => ({
   is: "environment",
-  detail: `It exited with status ${status}: ${oneLine(tail(stderr.trim() || stdout.trim(), 280))}`,
+  detail: `It exited with status ${status}: ${failureLine(stderr.trim() || stdout.trim(), 280)}`,
 });
 
 const SHOWN_LINES = 8;

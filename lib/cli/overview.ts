@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { programFor } from "../agents/roster.ts";
 import { readSharedQueue } from "../conductor/queue.ts";
 import { tryGit } from "../git/git.ts";
+import { draftCure } from "../messages/card.ts";
 import { blocks, lines, section } from "../messages/layout.ts";
 import type { Queue } from "../messages/queue-entries.ts";
 import { costText, endingText, totalsText } from "../messages/report.ts";
@@ -65,6 +67,13 @@ function nextSteps(
   return steps.filter((step) => Array.isArray(step));
 }
 
+function idleStep({ state, plan }: Project): [string, string] {
+  const draft = [...state.cards.values()].find((view) => view.state === "draft");
+  if (draft) return [`${draft.id} is a draft.`, draftCure(draft.card)];
+  const start = programFor(plan.config, "planner") ? 'forge do "<a sentence>"' : 'forge add "<a title>"';
+  return ["Nothing needs you. Say what to do next:", start];
+}
+
 /** Nothing, outside a repository that has a plan. */
 export async function overviewHere(): Promise<string | undefined> {
   const repo = await repoHere().catch(() => undefined);
@@ -72,9 +81,16 @@ export async function overviewHere(): Promise<string | undefined> {
   const project = await sharedProjectHere();
   const [queue, run] = await Promise.all([readSharedQueue(project), readLastNight(project)]);
   const steps = nextSteps(project, queue);
-  const unpushed = (await tryGit(repo, ["rev-list", "-1", "@{upstream}..HEAD", "--", ".forge/landings"])).text !== "";
-  if (unpushed) steps.push(["Landed work has not been pushed.", "git push"]);
-  if (steps.length === 0) steps.push(["Nothing needs you. Say what to do next:", 'forge do "<a sentence>"']);
+  const unpushed = await tryGit(repo, [
+    "rev-list",
+    "-1",
+    "@{upstream}..HEAD",
+    "--",
+    ".forge/landings",
+    ".forge/receipts",
+  ]);
+  if (unpushed.text !== "") steps.push(["What you have landed or undone has not been pushed.", "git push"]);
+  if (steps.length === 0) steps.push(idleStep(project));
   return blocks(
     lines(project.state.cards.size > 0 ? standing(project) : "There are no cards yet.", runLine(project, run)),
     section("Next", [

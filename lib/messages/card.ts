@@ -1,5 +1,6 @@
 // Sentences about a card's state.
 
+import { lacksOf } from "../rules/plan/hints.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Link } from "../rules/state/chain.ts";
@@ -82,10 +83,16 @@ export function whyText({ id, reason }: Pick<CardView, "id" | "reason">): string
   }
 }
 
+export function draftCure(card: Card): string {
+  const lacks = lacksOf(card);
+  return `In ${card.file}, ${lacks.length > 0 ? `fill in ${listed(lacks)}, and ` : ""}remove the draft line.`;
+}
+
 function obstacleProblem(id: string, obstacle: Obstacle): Problem {
   switch (obstacle.kind) {
     case "state": {
       const { view } = obstacle;
+      if (view.state === "draft") return { problem: `${id} is a draft.`, cure: draftCure(view.card) };
       return {
         problem: `${id} is ${view.state}. ${whyText(view)}`,
         cure: view.park?.route ?? "See what can start: forge next",

@@ -59,14 +59,14 @@ function toldApart(tasks: readonly Task[], known: ReturnType<typeof importedTitl
 export function readTasks(root: string, tool: Tool, given?: string): Task[] {
   const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
   const path = given ?? findSource(root, tool);
-  if (!path || !existsSync(path)) refuse(`There is no ${given ?? places.join(" or ")}.`, otherwise);
+  if (!path || !existsSync(path)) refuse(`${given ?? places.join(" or ")} was not found.`, otherwise);
   const wantsFile = /\.jsonl?$/.test(places[0] ?? "");
   if (statSync(path).isDirectory() ? wantsFile : !wantsFile && !(tool === "speckit" && path.endsWith(".md")))
     refuse(
       `${path} is a ${wantsFile ? "folder" : "file"}.`,
       `Give a ${wantsFile ? "file" : "folder"} such as ${places[0]}.`,
     );
-  return withSources(root, tool, read(path));
+  return withSources(root, tool, read(path, root));
 }
 
 export async function readIssues({ repo, plan }: Project, kind: HostKind, labels: readonly string[]): Promise<Task[]> {

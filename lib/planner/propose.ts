@@ -43,7 +43,7 @@ export async function propose(
     if (round === ROUNDS)
       refuse(
         `After ${ROUNDS} rounds the planner's cards still do not hold, so none was written:\n${bullets(problems)}`,
-        "Run the command again, or write the cards with forge add.",
+        "Run the command again, or write the cards yourself: forge add makes one, and a draft is a file to fill in.",
       );
     correction = {
       "Your last answer": fenced(JSON.stringify(output), "json"),

@@ -104,6 +104,6 @@ export function refusePeopleIn({ state }: Project, roles: readonly Role[]): void
   if (people.length > 0)
     refuse(
       `This run needs an agent as ${listed(people)}, and the config says human.`,
-      `Work the cards yourself with forge start and forge finish, or name an agent in ${CONFIG}.`,
+      `Write and work the cards yourself with forge add, forge start and forge finish, or name an agent in ${CONFIG}.`,
     );
 }

@@ -1,22 +1,25 @@
 // Whatever is knowable beforehand refuses beforehand, before any money is spent.
 
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { grantFor } from "../agents/access.ts";
 import { guardCommand } from "../agents/call.ts";
 import { adapterOf, keyOf, nameOf, type Program, programsFor } from "../agents/roster.ts";
 import { makeCommit } from "../git/commits.ts";
-import { cleanEnvironment, git } from "../git/git.ts";
+import { cleanEnvironment, git, gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { dirtyFiles } from "../git/status.ts";
 import { shell } from "../os/child.ts";
 import { runCommand } from "../os/command.ts";
+import { isInside, peek } from "../os/files.ts";
 import { which } from "../os/which.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
+import { matchesAny } from "../rules/plan/scope.ts";
 import { messageOf, type Problem } from "../rules/refusal.ts";
 import type { Role } from "../rules/sets.ts";
-import { oneLine, tail } from "../rules/text.ts";
+import { listed, oneLine, shellQuote, tail } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { runIn } from "../worktrees/commands.ts";
@@ -53,6 +56,18 @@ async function programProblem(
   return ok ? undefined : `${found} does not start: ${oneLine(tail(output, 200))}`;
 }
 
+/** The files that the command names, and that only the checkout has. An ignored one may come from `setup`. */
+async function uncommittedFiles({ repo, config }: CommandRunner, base: string, command = ""): Promise<string[]> {
+  const words = command.split(/[\s='";&|<>()]+/).map((word) => resolve(repo.root, word));
+  const paths = words
+    .filter((path) => isInside(repo.root, path) && peek(() => statSync(path))?.isFile())
+    .map((path) => relative(repo.root, path))
+    .filter((path) => !matchesAny(path, config.copy));
+  if (paths.length === 0) return [];
+  const committed = await gitList(repo, ["ls-tree", "-z", "--name-only", base, "--", ...paths]);
+  return (await dirtyFiles(repo, { paths })).map(({ path }) => path).filter((path) => !committed.includes(path));
+}
+
 const castOf = (config: Config, roles: readonly Role[]) =>
   roles.flatMap((role) => programsFor(config, role).map((agent) => ({ role, agent })));
 
@@ -77,11 +92,19 @@ export async function agentProblems(runner: CommandRunner, base: string, roles: 
       });
     }
     const key = JSON.stringify(agent);
-    const why = !tried.has(key) && (await programProblem(runner, base, agent, role));
+    if (tried.has(key)) continue;
     tried.add(key);
-    if (why)
+    const cannotStart = `The ${role}${agent.isFallback ? "'s fallback" : ""} cannot start`;
+    const missing = adapterOf(agent).program ? [] : await uncommittedFiles(runner, base, agent.run);
+    const why = await programProblem(runner, base, agent, role);
+    if (missing.length > 0)
       problems.set(key, {
-        problem: `The ${role}${agent.isFallback ? "'s fallback" : ""} cannot start: ${why}.`,
+        problem: `${cannotStart}: it runs in a worktree, and no commit holds ${listed(missing)}.`,
+        cure: `git add ${missing.map(shellQuote).join(" ")} && git commit -m "Add the agent"`,
+      });
+    else if (why)
+      problems.set(key, {
+        problem: `${cannotStart}: ${why}.`,
         cure: `Install it, or change agents in ${CONFIG}. With no agent, use forge start and forge finish.`,
       });
   }

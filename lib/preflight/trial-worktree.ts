@@ -15,7 +15,7 @@ import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Say } from "../rules/text.ts";
 import { listed } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
-import { checkSideBySide, checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkSideBySide, checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 
 const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
@@ -95,7 +95,9 @@ export async function tryWorktree(
   if (problems.length > 0) return { problems, warnings };
 
   const own = baseline ? unique([config.smoke ?? [], config.test ?? []].flat()) : [];
-  if (own.length > 0) say?.(`Checking that base is green: ${own.join(", ")}`);
+  const passes = await Promise.all(own.map((command) => passesOf(runner, base, [command])));
+  const due = own.filter((_, index) => !passes[index]?.has(0));
+  if (due.length > 0) say?.(`Checking that base is green: ${due.join(", ")}`);
   // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
   const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
   const [failed] = failedOf(

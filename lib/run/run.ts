@@ -111,7 +111,7 @@ const MOST_UNTOUCHED = 20;
 function reportOf(
   { journal, proven }: Session,
   { state }: Project,
-  { forTeam }: Duties,
+  { forTeam, only }: Duties,
   endedByPerson: boolean,
 ): RunFile {
   const { totals } = journal;
@@ -126,7 +126,8 @@ function reportOf(
   for (const text of proofWarnings(receipts)) journal.add({ type: "warning", text });
   const views = [...state.cards.values()];
   const untouched = views.filter(({ id, state: is }) => !totals.cards.has(id) && is !== "done" && is !== "abandoned");
-  const listed = new Set(forTeam || untouched.length > MOST_UNTOUCHED ? [] : untouched);
+  const asked = untouched.filter(({ id }) => id === (only?.card ?? id));
+  const listed = new Set(forTeam || asked.length > MOST_UNTOUCHED ? [] : asked);
   const cards = views.filter((view) => totals.cards.has(view.id) || listed.has(view));
   return runFileOf(totals, { ended: timestamp(), awakeMs: journal.awakeMs, endedByPerson }, cards);
 }

@@ -9,14 +9,14 @@ import { commitOf, setRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { endProcess } from "../os/child.ts";
 import { runCommand } from "../os/command.ts";
-import { writeWhole } from "../os/files.ts";
+import { isInside, writeWhole } from "../os/files.ts";
 import { identify, isAlive, pidsWorkingIn } from "../os/processes.ts";
 import { discardFolder, removeFolders } from "../os/remove.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf, liveChild, noteFile, noteWorktree } from "../project/worktree-notes.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import type { Say } from "../rules/text.ts";
-import { oneLine } from "../rules/text.ts";
+import { oneLine, shellQuote } from "../rules/text.ts";
 import { withoutLeaks } from "../secrets/in-changes.ts";
 import { savedRef } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
@@ -100,7 +100,9 @@ async function saveWork(repo: Repo, config: Config, worktree: Worktree): Promise
 }
 
 /** Why the worktree has to stay, if it does. */
-function whyOccupied(worktree: Worktree): string | undefined {
+function whyOccupied(repo: Repo, worktree: Worktree): string | undefined {
+  if (isInside(worktree.root, process.cwd()))
+    return `you are in it. Go back with cd ${shellQuote(repo.root)}, and forge clean removes it`;
   const [pid] = [liveChild(worktree)?.pid ?? [], pidsWorkingIn(worktree.root)].flat();
   return pid === undefined ? undefined : `process ${pid} is still working there`;
 }
@@ -144,7 +146,7 @@ export async function closeWorktree(
     noteWorktree(repo, worktree, { holder: undefined, progress: undefined });
     warn(`The worktree ${worktree.root} is left in place: ${why}.`);
   };
-  const occupant = whyOccupied(worktree);
+  const occupant = whyOccupied(repo, worktree);
   if (occupant) return leave(occupant);
   const saved = unchanged
     ? undefined

@@ -186,3 +186,14 @@ test(
     expect((await project.exits(1, "land", "--all")).stdout).toContain("Wave 2 is red");
   },
 );
+
+test("with no agent, each hint leads on: to forge add, and then to the draft's file", async ({ project }) => {
+  project.config({ agents: { default: { use: "human" } } });
+  expect((await project.ok()).stdout).toContain('forge add "');
+
+  await project.ok("add", "First");
+  const cure = "In .forge/cards/first.yaml, fill in acceptance, allow";
+  expect((await project.ok()).stdout).toContain(cure);
+  expect((await project.ok("next")).stdout).toContain(cure);
+  expect(await project.refused("start", "first")).toContain(cure);
+});

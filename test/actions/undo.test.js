@@ -9,7 +9,7 @@ test(
     await project.paste("git push");
     const before = project.published();
 
-    await project.paste("forge undo 1 && git push");
+    expect((await project.paste("forge undo 1 && forge && git push")).stdout).toContain("has not been pushed");
     expect(project.files(project.published())).toEqual(["src/base.txt", "src/later.txt"]);
     expect(project.git(`merge-base ${before} ${project.published()}`)).toBe(before);
     expect(await project.states()).toMatchObject({ a: "parked", later: "done" });

@@ -56,6 +56,14 @@ test.for(
   await repo.paste("forge land 1 && git push");
 });
 
+test("the README's own line installs forge from a clone", async ({ project }) => {
+  const [line] = /^npm install --global .*/m.exec(readFileSync(join(PACKAGE, "README.md"), "utf8"));
+  const env = { ...npmEnvironment(project), npm_config_prefix: project.path("../global") };
+  await project.sh(`cd ${folder}/packing && ${line}`, { env });
+
+  expect((await project.sh("../global/bin/forge --version")).status).toBe(0);
+});
+
 test("a CI job installs the very copy that wrote it", async ({ project }) => {
   const repo = await project.sibling("app", { init: false });
   const env = { ...npmEnvironment(project), npm_config_prefix: project.path("../global") };

@@ -55,6 +55,7 @@ test("Beads: needs and priorities are kept, and what is left out is said", async
       there is no such task: beads:bd-1.2's need of beads:bd-9
 
     Fill in what they lack, or have the planner propose it: forge plan --complete
+    Then remove each card's draft line.
     "
   `);
   expect(await cardsOf(project)).toMatchObject({
@@ -279,4 +280,15 @@ test("colour codes are no text, a title in another script gets its source as id,
 
   expect(cards.map(({ id }) => id)).toEqual(["green", "beads-bd-2", "one"]);
   expect(left_out).toMatchObject([{ source: "speckit:x/two" }]);
+});
+
+test("a bare file name in a spec-kit task is a path if the repository has that file", async ({ project }) => {
+  project.commit({ "index.js": "", Makefile: "" });
+  project.write(
+    "specs/x/tasks.md",
+    "## Phase 1: One\n- [ ] T1 Wire Node.js into index.js and the Makefile, as src does\n",
+  );
+  await project.ok("import");
+
+  expect((await project.json("show", "one")).card.allow).toEqual(["index.js", "Makefile"]);
 });

@@ -27,6 +27,14 @@ test("a branch called forge is refused, with a cure that works", async ({ projec
   await project.night({});
 });
 
+test("an agent whose program is not committed is refused, with a cure that works", async ({ project }) => {
+  project.write("tools/agent.js", "null.crashes;");
+  project.config({ agents: { default: { use: "command", run: "node ./tools/agent.js" } } });
+  await project.paste(/git add.*/.exec(await refusal(project))[0]);
+
+  expect(await project.refused("do", "Greet")).toMatch(/TypeError: Cannot read properties of null/);
+});
+
 test("a filter whose key is in the git folder is refused", async ({ project }) => {
   const filter = `'test -f "$(git rev-parse --git-dir)/key" && cat'`;
   project.write(".git/key", "");

@@ -66,7 +66,7 @@ export default command({
       blocks(
         section(
           `${args["dry-run"] ? "Would import" : "Imported"} ${count(cards.length, "draft")}`,
-          table(cards.map(({ id, lacks }) => [id, `lacks ${lacks.join(", ")}`])),
+          table(cards.map(({ id, lacks }) => [id, lacks.length > 0 ? `lacks ${lacks.join(", ")}` : "lacks nothing"])),
         ) || "There is nothing new to import.",
         section(
           "Left out",
@@ -74,7 +74,8 @@ export default command({
             ([why, all]) => `${why}: ${listed(all.map(({ source }) => source))}`,
           ),
         ),
-        cards.length > 0 && "Fill in what they lack, or have the planner propose it: forge plan --complete",
+        cards.length > 0 &&
+          "Fill in what they lack, or have the planner propose it: forge plan --complete\nThen remove each card's draft line.",
       ),
     );
   },

@@ -1,6 +1,6 @@
 import { openRepo } from "../../git/repo.ts";
 import { blocks, lines, section } from "../../messages/layout.ts";
-import { refuseInsideRun } from "../../project/worktree-notes.ts";
+import { readWorktrees, refuseInsideRun } from "../../project/worktree-notes.ts";
 import type { Ci } from "../../setup/ci.ts";
 import { CI_FILES, ciSteps } from "../../setup/ci.ts";
 import { init, uninit } from "../../setup/init.ts";
@@ -39,6 +39,7 @@ export default command({
         blocks(
           section("Removed forge from", brief(changed)) || "There was nothing to remove.",
           keptPlan && ".forge/ holds your plan, and stays.",
+          readWorktrees(repo).length > 0 && "forge's worktrees are still there. To remove them: forge clean",
         ),
       );
     }

@@ -1,3 +1,4 @@
+import { draftCure } from "../../messages/card.ts";
 import { lines, table } from "../../messages/layout.ts";
 import { readyCards } from "../../rules/state/startable.ts";
 import { command, json, wholeNumber } from "../command.ts";
@@ -17,6 +18,9 @@ export default command({
     const ready = readyCards(state);
     const cards = ready.slice(0, limit).map(({ id, card, wave }) => ({ id, title: card.title, wave }));
     show(args.json, { cards }, () => {
+      const draft = cards.length === 0 && [...state.cards.values()].find((view) => view.state === "draft");
+      if (draft)
+        return `No card can start, and ${draft.id} is a draft. ${draftCure(draft.card)} See also: forge status`;
       if (cards.length === 0)
         return state.cards.size === 0
           ? 'There are no cards yet: forge add "<title>"'

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { namesIn } from "../../os/files.ts";
+import { namesIn, peek } from "../../os/files.ts";
 import { unique } from "../../rules/lists.ts";
 import { slug } from "../../rules/text.ts";
 import { type Importer, readSource, type Task } from "./task.ts";
@@ -14,12 +14,14 @@ const labelled = (label: string) => new RegExp(`^ *\\*\\*(?:${label}):?\\*\\*:? 
 const [GOAL, TEST] = [labelled("Goal|Purpose"), labelled("Independent Test")];
 
 /** A word is taken whole or not at all, since the beginning of a path would allow all of its folder. */
-function pathsIn(text: string): string[] {
+function pathsIn(text: string, root: string): string[] {
   const words = text.match(/`[^`\s]+`|[^`\s]+/g) ?? [];
   return words.flatMap((word) => {
     const path = word.replace(/^[`"'“‘(]+|[`"'”’),;:!?]*\.?$/g, "");
     const isFile = word.startsWith("`") ? /\.[a-z]\w{0,4}$/.test(path) : /\/.*\.\w+$/.test(path);
-    return (isFile || /\w\/$/.test(path)) && !path.includes("://") ? path : [];
+    // A bare name, such as Node.js, is a path only if the repository has that file.
+    const isAtRoot = /^[\w.-]+$/.test(path) && peek(() => statSync(join(root, path)))?.isFile();
+    return (isFile || isAtRoot || /\w\/$/.test(path)) && !path.includes("://") ? path : [];
   });
 }
 
@@ -31,7 +33,7 @@ function whyLeftOut(tasks: number, open: number): string | undefined {
 }
 
 /** A phase is a card. Its checkpoint has no automatic test, so it stays a note: as a checkpoint it would stop every run. */
-function phasesIn(file: string): Task[] {
+function phasesIn(file: string, root: string): Task[] {
   const feature = basename(dirname(file));
   const page = readSource(file)
     .replace(/\p{Zs}/gu, " ")
@@ -60,7 +62,7 @@ function phasesIn(file: string): Task[] {
         .replace(/\n-{3,}\s*$/, "")
         .trim(),
       acceptance: [TEST.exec(phase)?.[1]?.trim() ?? []].flat(),
-      allow: unique(open.flatMap(pathsIn)),
+      allow: unique(open.flatMap((text) => pathsIn(text, root))),
       priority: /\(Priority: (P\d)\)/i.exec(title)?.[1],
       needs: before ? [before.key] : [],
       leftOut: whyLeftOut(lines.length, open.length),
@@ -71,10 +73,10 @@ function phasesIn(file: string): Task[] {
 
 export const specKit: Importer = {
   places: ["specs"],
-  read(path) {
+  read(path, root) {
     const files = path.endsWith(".md")
       ? [path]
       : ["", ...namesIn(path).sort()].map((name) => join(path, name, "tasks.md"));
-    return files.filter((file) => existsSync(file)).flatMap(phasesIn);
+    return files.filter((file) => existsSync(file)).flatMap((file) => phasesIn(file, root));
   },
 };

@@ -29,7 +29,7 @@ export interface Importer {
   places: string[];
   /** What to do if none of them exists. */
   otherwise?: string;
-  read(path: string): Task[];
+  read(path: string, root: string): Task[];
 }
 
 export const unreadable = (file: string, line: number, problem: string) =>

@@ -3,6 +3,10 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { SCRIPT } from "./script.js";
 
 const { role, card, attempt, round, criteria, verdict, decision_id } = JSON.parse(readFileSync(0, "utf8"));
+if (role !== "auditor" && !SCRIPT[card?.id]) {
+  console.error("Error: this script is no model. It cannot plan, and knows only the cards of the demo.");
+  process.exit(1);
+}
 const { file, name, drafts = [], code, expect, exported, drops } = SCRIPT[card?.id] ?? {};
 const source = `src/${file}.js`;
 
