@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { minifySync } from "rolldown/utils";
 
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
 
@@ -29,6 +30,16 @@ const licences = (fileName) => ({
   },
 });
 
+/** Node reads small code faster. forge's own stays as it is written, for the sake of stack traces. */
+const smallLibraries = {
+  name: "small-libraries",
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks))
+      if (chunk.moduleIds?.every((id) => id.includes("/node_modules/")))
+        chunk.code = minifySync(chunk.fileName, chunk.code).code;
+  },
+};
+
 const page = {
   input: { board: "lib/board/page/main.tsx" },
   platform: "browser",
@@ -48,7 +59,7 @@ const page = {
 const command = {
   input: { forge: "lib/cli/main.ts" },
   platform: "node",
-  plugins: [licences("LICENSES.txt")],
+  plugins: [licences("LICENSES.txt"), smallLibraries],
   checks: { emptyImportMeta: false },
   transform: {
     define: {

@@ -1,6 +1,6 @@
 // Sentences about a card's state.
 
-import { lacksOf } from "../rules/plan/hints.ts";
+import { lacksOf } from "../rules/plan/lacks.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Link } from "../rules/state/chain.ts";

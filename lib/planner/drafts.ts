@@ -5,7 +5,7 @@ import { bullets } from "../agents/prompt.ts";
 import type { Project } from "../project/project.ts";
 import type { CardsOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { lacksOf } from "../rules/plan/hints.ts";
+import { lacksOf } from "../rules/plan/lacks.ts";
 import type { Card } from "../rules/state/facts.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { fenced } from "../rules/text.ts";

@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import type { PlanEffect } from "../rules/effects.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
 import { planProblems } from "../rules/plan/check.ts";
-import { lacksOf } from "../rules/plan/hints.ts";
+import { lacksOf } from "../rules/plan/lacks.ts";
 import type { Problem } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { deriveState, type State } from "../rules/state/state.ts";

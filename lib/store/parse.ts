@@ -6,7 +6,7 @@ import type { AgentConfig, CardFile, Config, Formats } from "../rules/generated/
 import { LIMITS } from "../rules/limits.ts";
 import { digest, fingerprint } from "../rules/plan/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
-import { lacksOf } from "../rules/plan/hints.ts";
+import { lacksOf } from "../rules/plan/lacks.ts";
 import { messageOf, type Problem, Refusal, refuseAny } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
 import { oneLine, slug } from "../rules/text.ts";

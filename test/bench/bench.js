@@ -236,7 +236,7 @@ const BENCHES = {
     const next = (name, files) => ({ ...forge(repository(home, name, files), "next"), expect: /^card-/ });
     const [small, large, landed] = [
       next("small", planFiles(1000)),
-      next("large", planFiles(10000)),
+      next("many", planFiles(10000)),
       next("landed", [...planFiles(10000), ...historyFiles(9000, 2000)]),
     ];
     const [theirSmall, theirLarge] = [backlog(1000), backlog(10000)];

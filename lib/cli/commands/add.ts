@@ -1,6 +1,6 @@
 import { addCard } from "../../actions/plan.ts";
 import { lines } from "../../messages/layout.ts";
-import { lacksOf } from "../../rules/plan/hints.ts";
+import { lacksOf } from "../../rules/plan/lacks.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed, oneLine } from "../../rules/text.ts";
 import { cardPath } from "../../store/layout.ts";

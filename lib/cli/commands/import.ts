@@ -4,7 +4,7 @@ import type { Task } from "../../planner/importers/task.ts";
 import type { Project } from "../../project/project.ts";
 import { count } from "../../rules/amounts.ts";
 import { groupBy } from "../../rules/lists.ts";
-import { lacksOf } from "../../rules/plan/hints.ts";
+import { lacksOf } from "../../rules/plan/lacks.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { listed, shellQuote } from "../../rules/text.ts";
 import { writerFor } from "../../write/write.ts";

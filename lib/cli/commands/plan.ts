@@ -12,7 +12,7 @@ import { copyBrief, readPage, writePage } from "../../planner/pages.ts";
 import { type Planner, withPlanner } from "../../planner/planning-session.ts";
 import { type Project, readProject } from "../../project/project.ts";
 import { featureIn } from "../../rules/plan/features.ts";
-import { lacksOf } from "../../rules/plan/hints.ts";
+import { lacksOf } from "../../rules/plan/lacks.ts";
 import { decidePlanStep } from "../../rules/plan/planning.ts";
 import { refuse } from "../../rules/refusal.ts";
 import { cardIn } from "../../rules/state/find.ts";

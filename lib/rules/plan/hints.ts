@@ -4,6 +4,7 @@ import type { Config } from "../generated/formats.ts";
 import type { Card } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
 import { listed, oneLine } from "../text.ts";
+import { lacksOf } from "./lacks.ts";
 import { lockFilesOf } from "./lock-files.ts";
 import { matchesAny } from "./scope.ts";
 
@@ -16,17 +17,6 @@ export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptanc
   return signs.length > 0
     ? `${id} looks too big for one commit (${signs.join(", ")}). Consider splitting it.`
     : undefined;
-}
-
-const DOCUMENTATION =
-  /\.(md|mdx|rst|adoc)$|(^|\/)docs?(\/\*\*(\/\*)?|\/[^.]*|\/.*\.(txt|png|svg))?$|^(README|CHANGELOG|LICENSE|NOTICE)[^/]*$/i;
-
-/** A card that may change only documentation has nothing to run. */
-export function lacksOf(card: Pick<Card, "acceptance" | "allow" | "verify">) {
-  const isDocsOnly = card.allow.length > 0 && card.allow.every((glob) => DOCUMENTATION.test(glob));
-  return (["acceptance", "allow", "verify"] as const).filter(
-    (field) => card[field].length === 0 && !(field === "verify" && isDocsOnly),
-  );
 }
 
 function lockFileHint({ id, allow }: Card, exists: (path: string) => boolean): string | undefined {
