@@ -13,7 +13,7 @@ import { CONFIG, cardPath, receiptPath } from "../store/layout.ts";
 import { assemblePlan } from "../store/plan.ts";
 import type { Logged } from "./history.ts";
 import type { Judged } from "./judged.ts";
-import { borrowedReceipts, changeFaults, withTermsOf } from "./receipts.ts";
+import { borrowedReceipts, changeFaults, withoutOtherPasses, withTermsOf } from "./receipts.ts";
 
 export const waveOfReceipt = ({ state }: Judged, { card, wave }: Receipt): number =>
   state.cards.get(card)?.wave ?? wave;
@@ -99,13 +99,14 @@ export async function signedEvidence(
   const isReplaced = (card: string, receipt: string) =>
     terms.receipts.some((now) => now.card === card && now.follows.includes(receipt)) &&
     tip.records.landings.some((other) => other.receipts.some((entry) => entry.receipt === held.get(card)));
+  const own = withoutOtherPasses(commits, terms.receipts, tip);
   const missing = landing.receipts.filter(({ card }) => !held.has(card) && !settled(card));
   const faults = {
     finished: [
       ...missing.map(({ card }) => `${card} was signed with this wave, and its commit is missing`),
-      ...borrowedReceipts(terms.receipts, terms.cards, tip, commits),
+      ...borrowedReceipts(terms.receipts, terms.cards, tip, own),
     ],
-    "in-scope": await changeFaults(repo, terms.receipts, commits, []),
+    "in-scope": await changeFaults(repo, terms.receipts, own, []),
     signed: landing.receipts
       .filter(({ card, receipt }) => (held.get(card) ?? receipt) !== receipt && !isReplaced(card, receipt))
       .map(({ card }) => `the receipt of ${card} is not the one that was signed`),

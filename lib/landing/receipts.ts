@@ -1,4 +1,5 @@
 import { readObjects } from "../git/cat-file.ts";
+import type { FileChange } from "../git/objects.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { EMPTY_TREE } from "../git/trees.ts";
@@ -6,6 +7,7 @@ import { unique } from "../rules/lists.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
 import { outOfScope } from "../rules/plan/scope.ts";
 import type { Card, Receipt } from "../rules/state/facts.ts";
+import { receiptPath } from "../store/layout.ts";
 import type { Logged } from "./history.ts";
 import type { Judged } from "./judged.ts";
 import { idsOf } from "./new-work.ts";
@@ -27,6 +29,15 @@ function commitsAdding(commits: readonly Logged[]): Map<string, Logged> {
       "receipt",
     );
   return new Map(commits.toReversed().flatMap((commit) => added(commit).map((card) => [card, commit] as const)));
+}
+
+/** A card that was reverted and done again has two receipts. The commit of the one says nothing about the other. */
+export function withoutOtherPasses(commits: readonly Logged[], receipts: readonly Receipt[], { records }: Judged) {
+  const signed = records.landings.flatMap((landing) => landing.receipts.map(({ receipt }) => receipt));
+  const known = new Set([...signed, ...records.landed.values()]);
+  const held = new Map(receipts.map(({ card, id }) => [receiptPath(card), id]));
+  const isOtherPass = ({ path, oid }: FileChange) => known.has(oid) && (held.get(path) ?? oid) !== oid;
+  return commits.filter(({ changes }) => !changes.some(isOtherPass));
 }
 
 /**

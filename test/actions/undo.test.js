@@ -15,7 +15,8 @@ test(
     expect(await project.states()).toMatchObject({ a: "parked", later: "done" });
     expect(await project.refused("undo", "1")).toContain("No card of wave 1 has landed");
 
-    await project.paste("forge answer a redo && forge answer b redo");
+    project.agent({ a: { engineer: ({ write }) => write("src/a.txt", "Done in another way.\n") } });
+    await project.paste("forge answer a redo &&  forge answer b redo");
     await project.landed({});
     await project.paste("git push");
     expect(await project.states()).toEqual({ a: "done", b: "done", later: "done" });
