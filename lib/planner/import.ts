@@ -98,12 +98,23 @@ export function planImport({ repo, state }: Project, tasks: readonly Task[]): Im
       fresh.set(task.key, task);
     }
   }
-  const all = new Set(tasks.map(({ key }) => key));
+  const all = new Map(tasks.map(({ key, leftOut }) => [key, leftOut]));
   const rank = new Map(
     inOrder(fresh.keys(), (key) => fresh.get(key)?.needs ?? []).order.map((key, index) => [key, index]),
   );
   const cards = [...fresh.values()].map(
-    ({ key, title, goal, notes, acceptance, allow = [], priority: urgency = "", needs, links = [] }): NewCard => {
+    ({
+      key,
+      title,
+      goal,
+      notes,
+      acceptance,
+      allow = [],
+      priority: urgency = "",
+      needs,
+      links = [],
+      mentions = [],
+    }): NewCard => {
       const leave = (what: string, why: string) => {
         left_out.push({ source: `${key}'s ${what}`, why });
         return [];
@@ -111,15 +122,20 @@ export function planImport({ repo, state }: Project, tasks: readonly Task[]): Im
       const priority = priorityOf(urgency);
       if (urgency && priority === undefined) leave(`priority ${urgency}`, "it is no known priority");
       for (const link of links) leave(link, "it is not a need");
+      for (const path of mentions) leave(`path ${path}`, "the task only refers to it");
       const needed = unique(needs).flatMap((need) => {
         if (!all.has(need)) return leave(`need of ${need}`, "there is no such task");
+        const closed = all.get(need);
+        if (closed && !closed.startsWith("finished")) return leave(`need of ${need}`, "that task is left out");
         return (rank.get(need) ?? 0) >= (rank.get(key) ?? 0)
           ? leave(`need of ${need}`, "it would close a cycle")
           : (ids.get(need) ?? []);
       });
       const paths = allow.filter(Boolean).flatMap((path) => {
         if (globFault(normalGlob(path))) return leave(`path ${path}`, "it is no path of the repository");
-        return /^[*/]+$/.test(normalGlob(path)) ? leave(`path ${path}`, "it would allow the whole repository") : path;
+        if (/^[*?./]+$/.test(normalGlob(path))) return leave(`path ${path}`, "it would allow the whole repository");
+        // In these tools' paths a bracket is part of a name, as in app/[id]/page.tsx.
+        return path.replace(/(?<!\\)[[\]]/g, "\\$&");
       });
       return {
         id: ids.get(key) ?? "",

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { matchesAny } from "../../lib/rules/plan/scope.ts";
 import { test } from "../support/project.js";
 
 const jsonLines = (rows) => `${rows.map((row) => JSON.stringify(row)).join("\n")}\n`;
@@ -132,7 +133,7 @@ test("Task Master: tags, mixed ids and subtasks", async ({ project }) => {
 
   expect(await cardsOf(project)).toMatchObject({
     base: { priority: 0 },
-    top: { needs: ["base", "side"], notes: "- Step" },
+    top: { needs: ["base", "side"], notes: "- Step\n  dependencies: 2, 3.1" },
     "base-2": { source: "taskmaster:other/1" },
   });
 });
@@ -260,7 +261,7 @@ test("a path is imported whole or not at all", async ({ project }) => {
 
   expect((await project.json("import")).left_out).toHaveLength(3);
   expect(await cardsOf(project)).toMatchObject({
-    paths: { allow: paths.with(-1, "docs") },
+    paths: { allow: paths.with(0, "app/\\[id\\]/page.tsx").with(-1, "docs") },
     wide: { allow: ["src/a.ts"] },
   });
 });
@@ -291,4 +292,58 @@ test("a bare file name in a spec-kit task is a path if the repository has that f
   await project.ok("import");
 
   expect((await project.json("show", "one")).card.allow).toEqual(["index.js", "Makefile"]);
+});
+
+test("only the paths that a task is to change are allowed, and a bracket is no pattern", async ({ project }) => {
+  const tasks = [
+    "T1 Create src/h.ts (do NOT modify src/ or `package.json`)",
+    "T2 Create `Card.tsx` in `src/ui/`, following specs/x/api.yaml",
+    "T3 Edit app/[id]/page.tsx",
+  ];
+  project.write("specs/x/tasks.md", `## Phase 1: One\n${tasks.map((task) => `- [ ] ${task}\n`).join("")}`);
+  const { left_out } = await project.json("import");
+  const { allow } = (await project.json("show", "one")).card;
+
+  expect(allow).toHaveLength(3);
+  expect(["src/h.ts", "src/ui/Card.tsx", "app/[id]/page.tsx"].filter((path) => !matchesAny(path, allow))).toEqual([]);
+  expect(matchesAny("app/i/page.tsx", allow)).toBe(false);
+  expect(left_out.map(({ source }) => source.split(" ").at(-1))).toEqual(["src/", "package.json", "specs/x/api.yaml"]);
+});
+
+test("open work never counts as finished, and what has no card is named", async ({ project }) => {
+  const task = (id, more, body = "") => `---\nid: ${id}\ntitle: Title of ${id}\n${more}\n---\n${body}`;
+  project.write("backlog/config.yml", 'statuses: ["To Do", "Done", "Blocked"]\n');
+  project.write(
+    "backlog/tasks/1.md",
+    task("task-1", "status: Blocked\ndependencies: [draft-2]", "Hide `<!-- more -->`."),
+  );
+  project.write("backlog/tasks/2.md", task("task-2", "status: To Do"));
+  project.write("backlog/drafts/2.md", task("draft-2", "status: Draft"));
+  project.write("backlog/archive/drafts/3.md", task("draft-3", "status: Draft"));
+  project.write("specs/x/tasks.md", "## Phase 1: One\n- [x] T1 Done\n- [~] FIX-1 Begun\n## Notes\nBe brief.\n");
+  project.write(
+    ".beads/issues.jsonl",
+    jsonLines([
+      {
+        id: "b1",
+        title: "Bead",
+        due_at: "May",
+        metadata: { owner: "web" },
+        dependencies: [{ type: "blocks", depends_on_id: "b2" }],
+      },
+      { id: "b2", status: "tombstone" },
+    ]),
+  );
+  const { left_out } = await project.json("import");
+  const card = async (id) => (await project.json("show", id)).card;
+
+  expect(await card("title-of-task-1")).toMatchObject({ needs: ["title-of-draft-2"], notes: "Hide `<!-- more -->`." });
+  expect((await card("one")).notes).toContain("FIX-1");
+  expect((await card("bead")).notes).toBe("due_at: May\nmetadata: owner: web");
+  expect(left_out.map(({ source }) => source).sort()).toEqual([
+    "backlog:archived-3",
+    "beads:b1's need of beads:b2",
+    "beads:b2",
+    "speckit:x/notes",
+  ]);
 });

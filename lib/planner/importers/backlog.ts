@@ -28,8 +28,11 @@ function readYaml(file: string, text: string): Record<string, unknown> {
 }
 
 /** `BACK-007.2`, `task-7.2` and `7.2` are one task: a need can carry an older prefix. */
-const keyOf = (id: unknown) =>
+const numberOf = (id: unknown) =>
   /\d+(\.\d+)*$/.exec(asText(id))?.[0].split(".").map(Number).join(".") ?? asText(id).toLowerCase();
+
+/** Drafts are numbered apart from the tasks. */
+const keyOfNeed = (id: unknown) => (/^draft-/i.test(asText(id)) ? `draft-${numberOf(id)}` : numberOf(id));
 
 /**
  * Takes a section out of the page, and returns its text and the rest. It stands between its markers, where it can have
@@ -39,17 +42,18 @@ function takeSection(page: string, marker: string, heading: string): [section: s
   const title = `^#{1,3}\\p{Zs}+${heading.replace(" ", "\\p{Zs}+")}[^\\n]*\\n?`;
   const marked = new RegExp(`(?:${title}\\s*)?<!-- *${marker}:BEGIN *-->(.*?)<!-- *${marker}:END *-->`, "imsu");
   const match = marked.exec(page) ?? new RegExp(`${title}(.*?)(?=^##\\p{Zs}|(?!.))`, "imsu").exec(page);
-  return [withoutComments(match?.[1] ?? ""), match ? page.replace(match[0], "") : page];
+  return [withoutMarkers(match?.[1] ?? ""), match ? page.replace(match[0], "") : page];
 }
 
-const withoutComments = (text: string) => text.replace(/<!--.*?-->\n?/gs, "").trim();
+/** Any other comment is the writer's own text. */
+const withoutMarkers = (text: string) => text.replace(/<!-- *([\w:]+:)?(BEGIN|END) *-->\n?/gi, "").trim();
 
 const TAKEN = ["title", "priority", "dependencies", "modified_files"];
 
 function readTask(file: string, isFinished: (status: string) => boolean): Task {
   const { matter, body } = splitFrontMatter(readSource(file));
   const fields = readYaml(file, matter);
-  const [key, title] = [keyOf(fields.id), asText(fields.title)];
+  const [key, title] = [numberOf(fields.id), asText(fields.title)];
   if (!key || !title)
     return { key: slug(file.split("/").at(-1) ?? ""), title, needs: [], leftOut: "a page without an id and a title" };
   const [goal, afterGoal] = takeSection(body, "SECTION:DESCRIPTION", "description");
@@ -58,11 +62,11 @@ function readTask(file: string, isFinished: (status: string) => boolean): Task {
     key,
     title,
     goal,
-    notes: paragraphs(withoutComments(rest), otherFields(fields, TAKEN)),
+    notes: paragraphs(withoutMarkers(rest), otherFields(fields, TAKEN)),
     acceptance: itemsIn(criteria),
     allow: asList(fields.modified_files).map(asText),
     priority: asText(fields.priority),
-    needs: asList(fields.dependencies).map(keyOf).filter(Boolean),
+    needs: asList(fields.dependencies).map(keyOfNeed).filter(Boolean),
     leftOut: isFinished(asText(fields.status).toLowerCase()) ? "finished" : undefined,
   };
 }
@@ -73,22 +77,22 @@ export const backlog: Importer = {
     const config = namesIn(root).includes("config.yml")
       ? readYaml(join(root, "config.yml"), readSource(join(root, "config.yml")))
       : {};
-    const last = asText(asList(config.statuses).at(-1)).toLowerCase();
+    // Where no status is called Done, the last one means that.
+    const statuses = asList(config.statuses).map((status) => asText(status).toLowerCase());
+    const done = statuses.includes("done") ? "done" : statuses.at(-1);
     const tasksIn = (folder: string, isFinished: (status: string) => boolean) =>
       namesIn(join(root, folder))
         .filter((name) => name.endsWith(".md") && !isLitter(name))
         .sort()
         .map((name) => readTask(join(root, folder, name), isFinished));
     return [
-      ...tasksIn("tasks", (status) => status === "done" || (last !== "" && status === last)),
+      ...tasksIn("tasks", (status) => status === "done" || status === done),
       ...tasksIn("completed", () => true),
-      // These are numbered apart from the tasks.
+
       ...tasksIn("drafts", () => false).map((task) => ({ ...task, key: `draft-${task.key}` })),
-      ...tasksIn("archive/tasks", () => false).map((task) => ({
-        ...task,
-        key: `archived-${task.key}`,
-        leftOut: "archived",
-      })),
+      ...["archive/tasks", "archive/drafts"]
+        .flatMap((folder) => tasksIn(folder, () => false))
+        .map((task) => ({ ...task, key: `archived-${task.key}`, leftOut: "archived" })),
     ];
   },
 };

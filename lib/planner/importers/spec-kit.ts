@@ -5,7 +5,8 @@ import { unique } from "../../rules/lists.ts";
 import { slug } from "../../rules/text.ts";
 import { type Importer, readSource, type Task } from "./task.ts";
 
-const TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[([ xX])\] +(\**T\d+.*)$/gm;
+const TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[(.)\] +(.*)$/gm;
+const NUMBERED = /^(\[\w+\] *)*\**T\d+/;
 const FINISHED_TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[[xX]\] .*\n?/gm;
 /** Begins each line of a code block while the page is taken apart, so that an example there is no task. */
 const IN_CODE = "\0";
@@ -25,6 +26,17 @@ function pathsIn(text: string, root: string): string[] {
   });
 }
 
+/** What follows these words is to be read or left alone: the rest of the clause, or the next word. */
+const LEFT_ALONE = /\b(do not|don['’]t|must not|never|without|except)\b.*?(?=[;)]|[.,] |$)/gi;
+const REFERRED_TO = /\b(follow(ing)?|see|per|from|like|against|according to|based on|(as|defined|described) in) +\S+/gi;
+
+/** The paths that a task is to change. "`a.ts` in `src/`" is one file, and not all of that folder. */
+function targetsIn(text: string, root: string) {
+  const joined = text.replace(/`([\w.-]+\.\w+)` (?:in|under|inside) `?([^`\s]+\/)`?(?![\w[])/g, "`$2$1`");
+  const allow = pathsIn(joined.replace(LEFT_ALONE, "").replace(REFERRED_TO, ""), root);
+  return { allow, named: pathsIn(joined, root) };
+}
+
 const NO_TASKS = 'no line such as "- [ ] T001 …"';
 
 function whyLeftOut(tasks: number, open: number): string | undefined {
@@ -37,17 +49,27 @@ function phasesIn(file: string, root: string): Task[] {
   const feature = basename(dirname(file));
   const page = readSource(file)
     .replace(/\p{Zs}/gu, " ")
-    .replace(/<!--.*?-->/gs, "")
-    .replace(/^ *```.*?^ *```/gms, (block) => block.replace(/^/gm, IN_CODE));
+    .replace(/^ *```.*?^ *```|`[^`\n]*`|<!--.*?-->/gms, (found) => {
+      if (found.startsWith("<")) return "";
+      return found.includes("\n") ? found.replace(/^/gm, IN_CODE) : found;
+    });
   const tasks: Task[] = [];
+  const others: Task[] = [];
   for (const phase of page.split(/^(?= {0,3}##[ \t]| {0,3}#+[ \t]+\**Phase )/im)) {
     const lines = [...phase.matchAll(TASK)];
 
     const [first = "", heading = ""] = /^ *#+[ \t]+(.*)\n?/.exec(phase) ?? [];
     const [, number = "", title = heading] =
       /^Phase +([\w.]+)\s*[:–—-]?\s*(.*)/i.exec(heading.replaceAll("**", "")) ?? [];
-    if (lines.length === 0 && !number) continue;
-    const open = lines.flatMap(([, box, text = ""]) => (box === " " ? text : []));
+    if (!number && !lines.some(([, , text = ""]) => NUMBERED.test(text))) {
+      const key = `${feature}/${slug(heading) || "preamble"}`;
+      if (phase.slice(first.length).trim())
+        others.push({ key, title: "", needs: [], leftOut: "a section that is no phase" });
+      continue;
+    }
+    const open = lines.flatMap(([, box = "", text = ""]) => (/x/i.test(box) ? [] : text));
+    const targets = open.filter((text) => NUMBERED.test(text)).map((text) => targetsIn(text, root));
+    const allow = unique(targets.flatMap((one) => one.allow));
     const before = tasks.findLast(({ leftOut }) => !leftOut);
     const name = title.replace(/\(Priority: P\d\).*/i, "").trim() || (number ? `Phase ${number}` : feature);
     const rest = phase.slice(first.length).replace(GOAL, "").replace(TEST, "").replace(FINISHED_TASK, "");
@@ -62,13 +84,14 @@ function phasesIn(file: string, root: string): Task[] {
         .replace(/\n-{3,}\s*$/, "")
         .trim(),
       acceptance: [TEST.exec(phase)?.[1]?.trim() ?? []].flat(),
-      allow: unique(open.flatMap((text) => pathsIn(text, root))),
+      allow,
+      mentions: unique(targets.flatMap(({ named }) => named)).filter((path) => !allow.includes(path)),
       priority: /\(Priority: (P\d)\)/i.exec(title)?.[1],
       needs: before ? [before.key] : [],
       leftOut: whyLeftOut(lines.length, open.length),
     });
   }
-  return tasks.length > 0 ? tasks : [{ key: feature, title: "", needs: [], leftOut: NO_TASKS }];
+  return tasks.length > 0 ? [...tasks, ...others] : [{ key: feature, title: "", needs: [], leftOut: NO_TASKS }];
 }
 
 export const specKit: Importer = {

@@ -12,11 +12,12 @@ import {
   unreadable,
 } from "./task.ts";
 
-const TAKEN = ["title", "description", "details", "testStrategy", "priority", "dependencies", "subtasks"];
+const TEXTS = ["title", "description", "details", "testStrategy"];
+const TAKEN = [...TEXTS, "priority", "dependencies", "subtasks"];
 
 function stepText(step: Record<string, unknown>): string {
   const head = [step.title, step.description].map(asText).filter(Boolean).join(": ");
-  const parts = [head, step.details, step.testStrategy, otherFields(step, [...TAKEN, "parentId", "parentTaskId"])];
+  const parts = [head, step.details, step.testStrategy, otherFields(step, [...TEXTS, "parentId", "parentTaskId"])];
   return `- ${parts.map(asText).filter(Boolean).join("\n").replaceAll("\n", "\n  ")}`;
 }
 
@@ -28,6 +29,8 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
     .filter(({ status }) => !leftOutFor(status));
   // In a subtask, a bare number is a sibling, and only a dotted id can name another task.
   const lifted = steps.flatMap(({ dependencies }) => asList(dependencies)).filter((id) => asText(id).includes("."));
+  const closed = leftOutFor(task.status);
+  const whyClosed = closed === "finished" && steps.length > 0 ? "finished, though a subtask is open" : closed;
   return {
     key: keyOf(task.id),
     title: asText(task.title),
@@ -36,7 +39,7 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
     acceptance: [asText(task.testStrategy)].filter(Boolean),
     priority: asText(task.priority),
     needs: [...asList(task.dependencies), ...lifted].map(keyOf).filter((key) => key !== keyOf(task.id)),
-    leftOut: leftOutFor(task.status) ?? (asText(task.title) ? undefined : "without a title"),
+    leftOut: whyClosed ?? (asText(task.title) ? undefined : "without a title"),
   };
 }
 

@@ -20,6 +20,8 @@ export interface Task {
   needs: string[];
   /** Its links to other tasks that are not needs. */
   links?: string[];
+  /** The paths that its text names without asking for a change to them. */
+  mentions?: string[];
   /** Why it is not imported. */
   leftOut?: string;
 }
@@ -63,18 +65,26 @@ export const paragraphs = (...texts: unknown[]): string => texts.map(asText).fil
 
 /** Who touched a task, when, and where it stands on a board. That says nothing of the work. */
 const BOOKKEEPING =
-  /(_at|_by|date|count|hash|[a-z]At)$|^(_|id$|status$|assignee|reporter|owner|author|ordinal|issue_id$)/;
+  /^(?!due|defer).*(_at|_by|date|count|hash|[a-z]At)$|^(_|id$|status$|assignee|reporter|owner|author|ordinal|issue_id$)/;
 
-function textOf(value: unknown): string {
-  if (Array.isArray(value)) return value.map(textOf).filter(Boolean).join(", ");
+/** An item of a list, such as a comment, has bookkeeping of its own. All of any other object is the user's. */
+function textOf(value: unknown, isItem = false): string {
+  if (Array.isArray(value))
+    return value
+      .map((item) => textOf(item, true))
+      .filter(Boolean)
+      .join(", ");
   if (typeof value !== "object") return value === true ? "yes" : asText(value);
-  return otherFields(asObject(value), []).replaceAll("\n", "; ");
+  const fields = asObject(value);
+  return (isItem ? otherFields(fields, []) : fieldLines(Object.entries(fields))).replaceAll("\n", "; ");
 }
+
+const fieldLines = (fields: [string, unknown][]) =>
+  fields.flatMap(([key, value]) => (textOf(value) ? `${key}: ${textOf(value)}` : [])).join("\n");
 
 /** The fields that a card has no place for, one to a line, for its notes. */
 export function otherFields(fields: Record<string, unknown>, taken: readonly string[]): string {
-  const others = Object.entries(fields).filter(([key]) => !taken.includes(key) && !BOOKKEEPING.test(key));
-  return others.flatMap(([key, value]) => (textOf(value) ? `${key}: ${textOf(value)}` : [])).join("\n");
+  return fieldLines(Object.entries(fields).filter(([key]) => !taken.includes(key) && !BOOKKEEPING.test(key)));
 }
 
 /** The items of a Markdown list, without bullets, boxes and numbers. Prose is one item. */
