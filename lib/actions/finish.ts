@@ -33,7 +33,7 @@ export const startedWorktree = (repo: Repo, id: string): Worktree | undefined =>
 
 /** The change and its receipt go on the person's own branch, as one commit that publishes without its wave. */
 async function commitInCheckout(attempt: Attempt, typed: string, { judgment, decision }: Pass): Promise<void> {
-  const { session, runner, card, history } = attempt;
+  const { session, runner, card, history, progress } = attempt;
   const { repo } = session;
   const receipt = { ...receiptFor(attempt, judgment, decision), solo: true };
   const refusal = (why: string) => ({
@@ -45,7 +45,10 @@ async function commitInCheckout(attempt: Attempt, typed: string, { judgment, dec
       throw new Refusal(refusal("it has been answered since"));
     const head = baseCommit(project);
     const tree = await editTree(repo, head, judgment.changes.map(asEdit));
-    const to = await commitWithReceipt(repo, runner.config, card, tree, receipt, head);
+    const to = await commitWithReceipt(repo, runner.config, card, tree, receipt, {
+      parent: head,
+      message: progress.message,
+    });
     // The pre-commit hook may have reformatted what the person typed.
     const declined = await applyToCheckout(repo, typed, judgment.tree);
     if (declined) throw new Refusal(refusal(declined));

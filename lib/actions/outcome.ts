@@ -52,7 +52,8 @@ function sayDropped({ journal }: Session, card: string, work: string | undefined
 export async function recordPass(attempt: Attempt, { judgment, decision }: Pass): Promise<boolean> {
   const { session, runner, card } = attempt;
   const receipt = receiptFor(attempt, judgment, decision);
-  const commit = await commitWithReceipt(runner.repo, runner.config, card, judgment.tree, receipt);
+  const { message } = attempt.progress;
+  const commit = await commitWithReceipt(runner.repo, runner.config, card, judgment.tree, receipt, { message });
   const counts = await write(session, ({ state }) => {
     const result = !hasBeenOvertaken(state, receipt);
     return { effects: [{ kind: result ? "card-branch" : "save", card: card.id, commit }], result };

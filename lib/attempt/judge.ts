@@ -1,4 +1,5 @@
 import { changesBetween, codePatch, readTexts } from "../git/objects.ts";
+import { wholeMessage } from "../messages/commit.ts";
 import { lines } from "../messages/layout.ts";
 import type { Check, Round } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
@@ -9,9 +10,9 @@ import { UNRESOLVED } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
-import { preCommitHook, runPreCommit } from "../worktrees/commands.ts";
+import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
-import { discardUnstaged, showTree, stagePaths, stageWork } from "../worktrees/snapshot.ts";
+import { discardUnstaged, showTree, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
@@ -43,20 +44,14 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
   }
   let tree = attempt.staged ?? (await stageWork(repo, worktree, scope.allow));
   // The hook needs what `setup` installs. If that fails, the checks will say so.
-  if (attempt.staged && preCommitHook(runner)) await setUp(runner, worktree, tree);
-  let hook = await runPreCommit(runner, worktree);
-  if (hook && !hook.check.ok) {
-    // Many hooks mend a file and then fail. A person would stage that, and commit again.
-    const mended = await stagePaths(repo, worktree, hook.staged);
-    if (mended !== tree) hook = await runPreCommit(runner, worktree);
-    tree = mended;
-  }
+  if (attempt.staged && hasCommitHooks(runner)) await setUp(runner, worktree, tree);
+  const hook = await runPreCommit(runner, worktree, tree);
+  tree = hook?.tree ?? tree;
   if (hook && !hook.check.ok) return { tree, failed: hook.check };
-  if (hook) {
-    tree = await stagePaths(repo, worktree, hook.staged);
-    await discardUnstaged(repo, worktree);
-  }
-  saveProgress(attempt, { snapshot: tree });
+  const { message, failed } = await runMessageHooks(runner, worktree, [wholeMessage(runner.config, attempt.card)]);
+  if (failed) return { tree, failed };
+  if (hook || message !== undefined) await discardUnstaged(repo, worktree);
+  saveProgress(attempt, { snapshot: tree, message });
   return { tree };
 }
 
@@ -81,7 +76,8 @@ async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | 
         unfit.slice(0, 50).map(({ path, why }) => `${path} ${why}.`),
       ),
     };
-  if (changes.length === 0) return { outcome: "no-change", detail: "No file was changed." };
+  if (changes.length === 0)
+    return { outcome: "no-change", detail: "No file was changed. Those that git ignores do not count." };
 
   const leaks = await leaksIn(runner.repo, runner.config, worktree.start, changes);
   if (leaks.length > 0) return { outcome: "secret", detail: leakText(leaks) };

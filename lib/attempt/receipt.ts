@@ -5,7 +5,7 @@ import { makeCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { editTree } from "../git/trees.ts";
-import { messageFor } from "../messages/commit.ts";
+import { wholeMessage } from "../messages/commit.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Config, ReceiptFile } from "../rules/generated/formats.ts";
 import { changeDigest } from "../rules/plan/fingerprint.ts";
@@ -86,8 +86,8 @@ export async function commitWithReceipt(
   card: Card,
   tree: string,
   receipt: ReceiptFile,
-  parent = receipt.parent,
+  { parent = receipt.parent, message }: { parent?: string; message?: string } = {},
 ): Promise<string> {
   const whole = await editTree(repo, tree, [[receiptPath(card.id), toYaml("receipt", receipt)]]);
-  return makeCommit(repo, whole, [parent], messageFor(config, card).join("\n\n"));
+  return makeCommit(repo, whole, [parent], wholeMessage(config, card, message));
 }

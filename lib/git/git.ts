@@ -44,10 +44,16 @@ export class GitError extends Error {}
 /** Trouble in one place, as a full disk is not. */
 export const isGitTrouble = (error: unknown): error is GitError => error instanceof GitError && !isDiskFull(error);
 
+/** With ignoreStat git would overlook an agent's edits, and with safecrlf it would refuse their line endings. */
+const OWN_SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.quotePath=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+];
+
 export function startGit(place: Place, args: readonly string[], options: GitOptions): ChildProcess {
-  const quiet = options.hooks
-    ? []
-    : ["-c", "core.hooksPath=/dev/null", "-c", "core.quotePath=false", "--literal-pathspecs"];
+  const quiet = options.hooks ? [] : [...OWN_SETTINGS.flatMap((setting) => ["-c", setting]), "--literal-pathspecs"];
   // A worktree holds the whole tree, even if the checkout is sparse, and nothing in it may name a program for git to run.
   const settings = place.pinned ? ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false"] : [];
   const detached = place.unattended || options.timeoutMs !== undefined;

@@ -17,3 +17,9 @@ export function messageFor(
   );
   return [`${prefix}${withoutTrailer(text)}`, `Forge-Card: ${id}`];
 }
+
+/** `hooked` is the message as the project's hooks have left it. They cannot take the trailer away. */
+export function wholeMessage(config: Config, card: Card, hooked?: string): string {
+  const [subject, trailer] = messageFor(config, card);
+  return hooked?.split("\n").includes(trailer) ? hooked : `${hooked || subject}\n\n${trailer}`;
+}

@@ -12,7 +12,7 @@ import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import { worktreeHome } from "../worktrees/pool.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
-import { branchProblems, commitMessageProblems, filterProblems, tryLargeFile } from "./repository.ts";
+import { branchProblems, commitHookProblems, filterProblems, tryLargeFile } from "./repository.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
 export const CARD_ROLES: readonly Role[] = ["engineer", "reviewer", "manager"];
@@ -93,7 +93,7 @@ export async function preflight(
   const hasWork = works && (expectsWork || cards.length > 0);
   const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
-  refuseAny(await commitMessageProblems(runner, base, cards));
+  refuseAny(await commitHookProblems(runner, base, cards, baseline === true));
   const paid = roles.some((role) => programFor(config, role));
   const tolerated = [...unsafe, ...(paid ? cost : [])].map(({ problem }) => problem);
   return [...tolerated, ...billingWarnings(config, roles), ...trial.warnings, ...warnings];

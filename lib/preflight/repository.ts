@@ -1,23 +1,28 @@
 // What it is about a repository that would park every card.
 
 import { rmSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { gitConfig, isGitTrouble } from "../git/git.ts";
+import { changesBetween } from "../git/objects.ts";
 import { branchRef, readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
-import { messageFor } from "../messages/commit.ts";
+import { wholeMessage } from "../messages/commit.ts";
 import { indent } from "../messages/layout.ts";
-import { writeWhole } from "../os/files.ts";
+import { readText, writeWhole } from "../os/files.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
+import type { Check } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { matchesAny } from "../rules/plan/scope.ts";
 import type { Problem } from "../rules/refusal.ts";
 import type { Card } from "../rules/state/facts.ts";
-import { oneLine, tail } from "../rules/text.ts";
+import { listed, oneLine, tail } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { hookGrant, runIn } from "../worktrees/commands.ts";
+import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
-import { hooksScript } from "../worktrees/project-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
+import { showTree, stagePaths } from "../worktrees/snapshot.ts";
 
 /** Throws if files are capped below the size of a record. The trial file is sparse, so nothing is written. */
 export function tryLargeFile(repo: Repo): void {
@@ -55,30 +60,59 @@ export async function filterProblems(runner: CommandRunner, base: string): Promi
 }
 
 const MOST_MESSAGES = 20;
-const TRY_EACH =
-  'file=$(mktemp); for message; do printf "%s\\n" "$message" > "$file"; sh -c "$0" commit-msg "$file" || { echo "The message: $message"; exit 1; }; done';
+const TRIAL_FILE = "forge-trial.txt";
 
-/** forge makes its commits without hooks, so the project's commit-msg hook is shown the cards' messages beforehand. */
-export async function commitMessageProblems(
+const shown = ({ output }: Check) => indent(tail(output.trim(), 1000), 4);
+
+/**
+ * A hook that refuses a harmless new file would refuse every card, unless it is about a file that a card may change.
+ * One that adds to the commit has to stay in the cards' paths.
+ */
+async function preCommitProblems(
+  runner: CommandRunner,
+  worktree: Worktree,
+  cards: readonly Card[],
+): Promise<Problem[]> {
+  const { repo } = runner;
+  writeWhole(join(worktree.root, TRIAL_FILE), "A trial.\n");
+  const tree = await stagePaths(repo, worktree, [TRIAL_FILE]);
+  const hook = await runPreCommit(runner, worktree, tree);
+  const added = hook ? await changesBetween(repo, tree, hook.tree) : [];
+  await showTree(repo, worktree, worktree.start);
+  const anyway = "If the cards will get past it all the same, run with --red-base.";
+  const isAllowed = (path: string) => cards.some(({ allow }) => matchesAny(path, allow));
+  const said = `${hook?.check.output} ${readText(join(runner.hooks, "pre-commit"))}`;
+  const named = (said.match(/[\w./-]+\.\w+/g) ?? []).map((path) => path.replace(/^\.\//, ""));
+  const mayBeMended = named.some((path) => path !== TRIAL_FILE && isAllowed(path));
+  if (hook && !hook.check.ok && !mayBeMended)
+    return [
+      {
+        problem: `The project's pre-commit hook refuses even one new text file, in a worktree:\n${shown(hook.check)}`,
+        cure: `Mend the hook, list the ignored files that it needs under copy, or open the sandbox with sandbox.read. ${anyway}`,
+      },
+    ];
+  const outside = added.map(({ path }) => path).filter((path) => path !== TRIAL_FILE && !isAllowed(path));
+  if (outside.length === 0) return [];
+  const problem = `The project's pre-commit hook adds ${listed(outside)} to a commit, which no card allows.`;
+  return [{ problem, cure: `Commit what the hook changes, or add it to each card's allow. ${anyway}` }];
+}
+
+/** With `baseline`, the pre-commit hook has to pass on base. The hooks for the message are shown the cards' messages. */
+export async function commitHookProblems(
   runner: CommandRunner,
   base: string,
   cards: readonly Card[],
+  baseline = true,
 ): Promise<Problem[]> {
-  const hook = hooksScript(runner, "commit-msg");
-  if (cards.length === 0 || !hook) return [];
-  const messages = cards.slice(0, MOST_MESSAGES).map((card) => messageFor(runner.config, card).join("\n\n"));
-  const { ok, output } = await withWorktree(runner, { start: base }, async (worktree) => {
+  if (cards.length === 0 || !hasCommitHooks(runner)) return [];
+  const messages = cards.slice(0, MOST_MESSAGES).map((card) => wholeMessage(runner.config, card));
+  return withWorktree(runner, { start: base }, async (worktree) => {
     await setUp(runner, worktree, base);
-    return runIn(runner, worktree, ["/bin/sh", "-c", TRY_EACH, hook, ...messages], hookGrant(runner, "commit-msg"));
+    const problems = baseline ? await preCommitProblems(runner, worktree, cards) : [];
+    const { failed } = await runMessageHooks(runner, worktree, messages);
+    if (!failed) return problems;
+    const problem = `The project's commit-msg or prepare-commit-msg hook refuses a card's message:\n${shown(failed)}`;
+    const cure = 'Change the card\'s title, or set a form such as: commit_message: "feat: {title}"';
+    return [...problems, { file: CONFIG, problem, cure }];
   });
-  const problem = `The project's commit-msg hook refuses a card's message:\n${indent(tail(output.trim(), 1000), 4)}`;
-  return ok
-    ? []
-    : [
-        {
-          file: CONFIG,
-          problem,
-          cure: 'Change the card\'s title, or set a form such as: commit_message: "feat: {title}"',
-        },
-      ];
 }

@@ -37,6 +37,8 @@ export interface Progress {
   replayed?: boolean;
   /** The tree that this round is judging, once the engineer is through. */
   snapshot?: string;
+  /** The snapshot's commit message, as the project's hooks have left it. */
+  message?: string;
   /** The calls of this round, by purpose. A resumed round reads their output instead of paying again. */
   calls: Record<string, string>;
   /** The engineer's conversation, for its next round to go on with. */

@@ -16,7 +16,7 @@ import {
   loginProblems,
   whyGuardFails,
 } from "../preflight/probes.ts";
-import { branchProblems, commitMessageProblems, filterProblems } from "../preflight/repository.ts";
+import { branchProblems, commitHookProblems, filterProblems } from "../preflight/repository.ts";
 import { tryWorktree } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import { baseCommit, type Project, readProject } from "../project/project.ts";
@@ -113,7 +113,7 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
   await check("commits can be made", async () => [
     ...(await commitProblems({ ...repo, unattended: true }, baseCommit(project))),
     ...(await branchProblems(repo)),
-    ...(await commitMessageProblems(runner, baseCommit(project), liveCards(project.state))),
+    ...(await commitHookProblems(runner, baseCommit(project), liveCards(project.state))),
   ]);
   await check("pre-push fires", () => hookProblems(repo, "pre-push", baseCommit(project)));
   await check("post-merge fires", () => hookProblems(repo, "post-merge", baseCommit(project)));

@@ -9,6 +9,7 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
+  statSync,
   symlinkSync,
 } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
@@ -17,7 +18,7 @@ import type { Repo } from "../git/repo.ts";
 import { executable, packaged } from "../os/build.ts";
 import { namesIn, readText } from "../os/files.ts";
 import { isExecutable } from "../os/which.ts";
-import { Refusal } from "../rules/refusal.ts";
+import { Refusal, refuse } from "../rules/refusal.ts";
 import { shellQuote } from "../rules/text.ts";
 import { hooksFolder } from "../worktrees/command-runner.ts";
 import { pathWithoutPackages } from "../worktrees/environment.ts";
@@ -129,6 +130,11 @@ export interface HookPlan {
 
 export async function planHooks(repo: Repo): Promise<HookPlan> {
   const folder = await hooksFolder(repo);
+  if (existsSync(folder) && !statSync(folder).isDirectory())
+    refuse(
+      `core.hooksPath is ${folder}, which switches all hooks off, so nothing could stop a red push.`,
+      "git config core.hooksPath .git/hooks",
+    );
   const husky = join(repo.root, ".husky");
   const lefthook = lefthookEdits(repo.root);
   // husky rewrites its own `_` folder, lefthook its shims, and pre-commit runs a `.legacy` file from its own.

@@ -2,10 +2,12 @@
 
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { template } from "../os/build.ts";
 import { namesIn, readText, unlessMissing } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
+import { refuse } from "../rules/refusal.ts";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
 import type { Ci } from "./ci.ts";
 import { CI_FILES, ciEdits } from "./ci.ts";
@@ -45,6 +47,8 @@ function planEdits(root: string, found: Found): Edit[] {
 
 export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: InitOptions) {
   const { root } = repo;
+  if (!existsSync(join(root, CONFIG)) && (await git(repo, ["ls-files", "-t", "--", CONFIG])).startsWith("S"))
+    refuse("This sparse checkout leaves out .forge/, which the repository has.", "git sparse-checkout add .forge");
   const found = detect(root);
   const hooks = await planHooks(repo);
   const jobs = ci ? ciEdits(root, ci) : [];

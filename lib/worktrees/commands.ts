@@ -1,10 +1,8 @@
 import { closeSync } from "node:fs";
 import { join } from "node:path";
-import { gitList } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
-import { shell } from "../os/child.ts";
 import { timestamp } from "../os/clock.ts";
 import type { CommandResult } from "../os/command.ts";
 import { resultOf } from "../os/command.ts";
@@ -25,9 +23,7 @@ import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import type { Grant } from "./exec.ts";
 import { exec, quartersOf } from "./exec.ts";
-import { privateGitOf } from "./private-git.ts";
-import { hooksScript } from "./project-hooks.ts";
-import { placeOf, restoreTracked } from "./snapshot.ts";
+import { restoreTracked } from "./snapshot.ts";
 
 // Running the project's own commands in a worktree.
 
@@ -131,28 +127,4 @@ export async function* runChecks(runner: CommandRunner, worktree: Worktree, comm
     present = added;
     yield { check: asCheck(command, result, twice && result.ok), result };
   }
-}
-
-export const preCommitHook = (runner: CommandRunner): string | undefined => hooksScript(runner, "pre-commit");
-
-/** husky's hook calls the file of the same name one folder up. */
-export const hookGrant = ({ hooks }: CommandRunner, name: string): Grant => ({
-  name: `The ${name} hook`,
-  as: "check",
-  read: [hooks.replace(/(?<=\/\.husky)\/_$/, ""), join(hooks, name)],
-});
-
-/** Runs the project's pre-commit hook, if it has one. Returns its result, and the paths that it has left staged. */
-export async function runPreCommit(runner: CommandRunner, worktree: Worktree) {
-  const { repo, isolation } = runner;
-  const hook = preCommitHook(runner);
-  if (!hook) return undefined;
-  const result = await runIn(runner, worktree, shell(hook), hookGrant(runner, "pre-commit"));
-  const env = isolation.is === "sandbox" ? { GIT_INDEX_FILE: join(privateGitOf(worktree), "index") } : {};
-  const staged = await gitList(
-    placeOf(repo, worktree),
-    ["diff-index", "--cached", "--name-only", "-z", worktree.start],
-    { env },
-  );
-  return { check: asCheck("the pre-commit hook", result), staged };
 }

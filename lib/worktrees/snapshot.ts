@@ -1,7 +1,7 @@
 // Turning what is in a worktree into a tree, and back.
 
-import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { cpSync, existsSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { git, gitList, nulJoined, type Place, tryGit } from "../git/git.ts";
 import { filesInTheWay } from "../git/move-branch.ts";
 import { changesBetween } from "../git/objects.ts";
@@ -16,6 +16,7 @@ import { matchesAny } from "../rules/plan/scope.ts";
 import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import { signatureOf } from "./inventory.ts";
+import { isPresent, reallyChanged } from "./real-changes.ts";
 
 export const placeOf = (repo: Repo, { root }: Worktree) =>
   ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", basename(root)) }) satisfies Place;
@@ -53,12 +54,6 @@ function withoutLeftovers(repo: Repo, worktree: Worktree, dirty: Dirty[], allow:
     if (left === undefined) return true;
     return left !== null && left !== signatureAt(worktree, path) && (!untracked || matchesAny(path, allow));
   });
-}
-
-/** Whether git would find something at the path. It does not look through a link that has taken a folder's place. */
-function isPresent(root: string, path: string): boolean {
-  const stats = unlessMissing(() => lstatSync(join(root, path)));
-  return stats !== undefined && realpathSync(dirname(join(root, path))) === join(root, dirname(path));
 }
 
 /** A scaffolder's `git init` hides a folder's files from git. Unless it is a submodule, they count like any others. */
@@ -102,10 +97,8 @@ export async function stageWork(repo: Repo, worktree: Worktree, allow: readonly 
   if (readText(join(place.pinned, "HEAD"))?.trim() !== worktree.start)
     await git(place, ["update-ref", "--no-deref", "HEAD", worktree.start]);
   await git(place, ["read-tree", "--reset", worktree.start]);
-  return treeWith(
-    place,
-    withoutLeftovers(repo, worktree, await dirtyFiles(place), allow).map(({ path }) => path),
-  );
+  const dirty = withoutLeftovers(repo, worktree, await dirtyFiles(place), allow);
+  return treeWith(place, await reallyChanged(place, worktree.start, dirty));
 }
 
 /** Stages these paths as they are in the worktree. Returns the tree. */
@@ -204,7 +197,7 @@ export async function treeOfWorktree(repo: Repo, worktree: Worktree, allow: read
   const place = placeOf(repo, worktree);
   const [committed, dirty] = await Promise.all([changesBetween(place, worktree.start, "HEAD"), dirtyFiles(place)]);
   const changed = [...committed.map(({ path }) => ({ path, untracked: false, unstaged: false })), ...dirty];
-  const paths = withoutLeftovers(repo, worktree, changed, allow).map(({ path }) => path);
+  const paths = await reallyChanged(place, worktree.start, withoutLeftovers(repo, worktree, changed, allow));
   return treeFromCheckout(repo, worktree.start, paths, { ...repo, ...place, gitDir: place.pinned });
 }
 

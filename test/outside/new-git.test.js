@@ -42,9 +42,9 @@ test("there, a branch that an agent has moved is put back", async ({ project }) 
 
 test("a pre-commit hook in git's config is obeyed, unless it is switched off", async ({ project }) => {
   useNewGit(project);
-  project.git("config hook.lint.event pre-commit && git config hook.lint.command 'echo Untidy.; false'");
+  project.git("config hook.lint.event pre-commit && git config hook.lint.command 'echo src/a.txt is untidy.; false'");
   await project.night({ a: {} }, 1);
-  expect((await project.parked()).a.reason).toContain("Untidy.");
+  expect((await project.parked()).a.reason).toContain("is untidy.");
 
   project.git("config hook.lint.enabled false");
   await project.ok("answer", "a", "unblock");

@@ -21,6 +21,38 @@ test("a file that was committed with CRLF before .gitattributes came is not the 
   expect((await project.json("show", "a")).receipt.files).toEqual(["src/a.txt"]);
 });
 
+test("such files stay out of every card's change, however often the checks have put them back", async ({ project }) => {
+  project.commit({ "old.bat": "one\r\n", "old.c": "$Id: abc $\n" });
+  project.write(".gitattributes", "*.bat text eol=crlf\n*.c ident\n");
+  project.git("add .gitattributes && git commit -qm Normalise");
+  project.config({ parallel: 1, test: "touch old.bat old.c" });
+  project.agent({ b: { engineer: ({ sh, work }) => work() ?? void sh("touch old.bat old.c") } });
+  await project.night({ a: {}, b: {} });
+
+  expect((await project.json("show", "b")).receipt.files).toEqual(["src/b.txt"]);
+  expect(project.calls("engineer").length).toBe(2);
+});
+
+test("settings that would hide or refuse an agent's edit do not hold for forge's git", async ({ project }) => {
+  project.git("config core.ignoreStat true && git config core.autocrlf true && git config core.safecrlf true");
+  project.agent({ a: { engineer: ({ write, work }) => write("src/base.txt", "edited\n") ?? work() } });
+  await project.night({ a: { allow: ["src"] } });
+
+  expect(project.git("show forge/wave-1:src/base.txt")).toBe("edited");
+});
+
+test("init refuses where a sparse checkout hides the plan, or hooks are off, with cures that work", async ({
+  project,
+}) => {
+  project.git("add -A && git commit -qm Plan --allow-empty && git sparse-checkout set src");
+  await project.paste(/git sparse.*/.exec(await project.refused("init"))[0]);
+  project.git("config core.hooksPath /dev/null");
+  await project.paste(/git config.*/.exec(await project.refused("init"))[0]);
+  await project.ok("init");
+
+  expect(project.git("status --short .forge/config.yaml")).toBe("");
+});
+
 test("a branch called forge is refused, with a cure that works", async ({ project }) => {
   project.git("branch forge");
   await project.paste(/git branch.*/.exec(await refusal(project))[0]);
@@ -52,6 +84,29 @@ test("a commit-msg hook is obeyed", async ({ project }) => {
 
   project.config({ commit_message: "feat: {title}" });
   await project.night({});
+});
+
+test("what the hooks make of a message is what lands, and they see the staged files", async ({ project }) => {
+  hook(project, "prepare-commit-msg", '[ "$2" = message ] && sed -i "1s/^/[AB-1] /" "$1"');
+  hook(
+    project,
+    "commit-msg",
+    'echo Checking; grep -q AB-1 "$1" && echo "Files: $(git diff --cached --name-only) by $GIT_AUTHOR_NAME" >> "$1"',
+  );
+  await project.night({ a: {} });
+
+  expect(project.git("log -1 --format=%B forge/wave-1").trim()).toBe(
+    "[AB-1] Do a\n\nForge-Card: a\nFiles: src/a.txt by Tester",
+  );
+});
+
+test.for([
+  ["sh ./ignored.sh", /refuses even one new text file[\s\S]*ignored\.sh/],
+  ["date > VERSION; git add VERSION", /adds VERSION to a commit/],
+])("a pre-commit hook that would park every card is refused: %s", async ([script, expected], { project }) => {
+  hook(project, "pre-commit", script);
+
+  expect(await refusal(project)).toMatch(expected);
 });
 
 test("a pre-commit hook that reformats a file and fails costs no round", async ({ project }) => {

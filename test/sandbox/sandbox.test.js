@@ -135,6 +135,16 @@ sandboxed("a toolchain under the home, a commit hook and a download cache all wo
   expect(project.has("../.npm")).toBe(false);
 });
 
+sandboxed("a hook sees the repository's own settings and a branch, and no login", async ({ project }) => {
+  project.useSandbox();
+  project.git("config hooks.banned word && git config tool.apiToken planted && git config http.extraheader planted");
+  const script = "git symbolic-ref --short HEAD; git config hooks.banned; git config --list | grep planted";
+  project.write(".git/hooks/commit-msg", `#!/bin/sh\n{ ${script}; } >> "$1"; true`, 0o755);
+  await project.night({ a: {} });
+
+  expect(project.git("log -1 --format=%B forge/wave-1").trim()).toBe("Do a\n\nForge-Card: a\nforge/card/a\nword");
+});
+
 sandboxed(
   "an agent in the sandbox outlives a crash, and reports its cost when it is interrupted",
   async ({ project }) => {

@@ -33,7 +33,7 @@ export default command({
       description: "auto leaves merging to you; autonomy stages the cards that pass",
     },
     "dry-run": { type: "boolean", description: "Print the schedule, and change nothing" },
-    "red-base": { type: "boolean", description: "Start although test or smoke fails on base, to mend that" },
+    "red-base": { type: "boolean", description: "Start although test, smoke or the pre-commit hook fails on base" },
     wave: { type: "string", description: "Only this wave" },
     card: { type: "string", description: "Only this card" },
     json,
