@@ -76,7 +76,6 @@ export function runWords(shell: Shell, words: readonly Arg[], node: Command): vo
   else if (program === "gh") shell.add(ghActions(args, shell.start.inRun));
   else if (program === "cd" || program === "pushd" || program === "popd") shell.changeFolder(program, args);
   else if (program === "set" || program === "shift") changeSettings(shell, program, args);
-  else if (program === "apply_patch" || program === "patch") shell.add(patchWrites(args, shell.place, shell.line.text));
   else {
     const inner = innerOf(program, args, shell.input, shell.place);
     for (const part of inner ?? []) runInner(shell, program, part, node);
@@ -136,7 +135,10 @@ function runProgram(shell: Shell, program: string, words: readonly Arg[], node: 
     args.some(({ text, kind }) => kind === "static" && hidesSubscript(text))
   )
     shell.add([unresolved(SUBSCRIPT)]);
-  const written = writesOf(program, args, shell.folders.cwd);
+  const patches = program === "apply_patch" || program === "patch";
+  const written = patches
+    ? patchWrites(args, shell.place, shell.line.text)
+    : writesOf(program, args, shell.folders.cwd);
   shell.add(written);
   for (const { path, cwd } of program === "mkdir" ? written : []) {
     const folder = folderAt(cwd, pathsOf(path));

@@ -199,7 +199,8 @@ test("the guard denies by exit 2 with the allowed form, and denies when it fails
   expect(await ask(bash("git add -A"))).toMatchObject({ status: 2, stderr: expect.stringContaining("git add <path>") });
   for (const broken of ["", "{", "{}", { tool_name: "Bash" }]) expect((await ask(broken)).status).toBe(2);
   expect((await ask(bash("ls"), "--policy", "missing.json")).status).toBe(2);
-  project.config({ deny: ["make deploy"] });
+  project.config({ deny: ["make deploy", "patch"] });
+  expect((await ask(bash("patch -p1 < fix.patch"))).stderr).toContain("deny list");
   expect((await ask(bash("make -j2 deploy"))).stderr).toContain("deny list");
 });
 
