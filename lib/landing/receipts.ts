@@ -31,10 +31,15 @@ function commitsAdding(commits: readonly Logged[]): Map<string, Logged> {
   return new Map(commits.toReversed().flatMap((commit) => added(commit).map((card) => [card, commit] as const)));
 }
 
-/** A card that was reverted and done again has two receipts. The commit of the one says nothing about the other. */
-export function withoutOtherPasses(commits: readonly Logged[], receipts: readonly Receipt[], { records }: Judged) {
+/** The receipts that the commit holds, and those that one of its landings has signed. */
+export function knownReceipts({ records }: Judged): Set<string> {
   const signed = records.landings.flatMap((landing) => landing.receipts.map(({ receipt }) => receipt));
-  const known = new Set([...signed, ...records.landed.values()]);
+  return new Set([...signed, ...records.landed.values()]);
+}
+
+/** A card that was reverted and done again has two receipts. The commit of the one says nothing about the other. */
+export function withoutOtherPasses(commits: readonly Logged[], receipts: readonly Receipt[], tip: Judged) {
+  const known = knownReceipts(tip);
   const held = new Map(receipts.map(({ card, id }) => [receiptPath(card), id]));
   const isOtherPass = ({ path, oid }: FileChange) => known.has(oid) && (held.get(path) ?? oid) !== oid;
   return commits.filter(({ changes }) => !changes.some(isOtherPass));

@@ -15,6 +15,7 @@ import { isBackedOut, type Logged, type Range, readLog } from "./history.ts";
 import type { Judged } from "./judged.ts";
 import { readJudged } from "./judged.ts";
 import { idsOf, type NewWork } from "./new-work.ts";
+import { knownReceipts } from "./receipts.ts";
 import { type VerifyOptions, verifyEvidence } from "./verify.ts";
 
 /** The cases of the signed work among `cards`, oldest first. */
@@ -54,7 +55,7 @@ export async function allSignedEvidence(
 /** Card work in the range that no receipt at its tip and no landing accounts for, unless it has been backed out. */
 async function unaccounted(repo: Repo, range: Range, tip: Judged, { claims }: NewWork) {
   const signed = tip.records.landings.flatMap(({ receipts }) => receipts);
-  const receipts = new Set([...tip.records.landed.values(), ...signed.map(({ receipt }) => receipt)]);
+  const receipts = knownReceipts(tip);
   const cards = new Set([...tip.records.landed.keys(), ...signed.map(({ card }) => card)]);
   const found: NewWork["claims"] = [];
   for (const { card, commit } of claims) {

@@ -65,7 +65,8 @@ async function uncommittedFiles({ repo, config }: CommandRunner, base: string, c
     .filter((path) => !matchesAny(path, config.copy));
   if (paths.length === 0) return [];
   const committed = await gitList(repo, ["ls-tree", "-z", "--name-only", base, "--", ...paths]);
-  return (await dirtyFiles(repo, { paths })).map(({ path }) => path).filter((path) => !committed.includes(path));
+  const others = paths.filter((path) => !committed.includes(path));
+  return others.length === 0 ? [] : (await dirtyFiles(repo, { paths: others })).map(({ path }) => path);
 }
 
 const castOf = (config: Config, roles: readonly Role[]) =>

@@ -77,20 +77,21 @@ async function preCommitProblems(
   writeWhole(join(worktree.root, TRIAL_FILE), "A trial.\n");
   const tree = await stagePaths(repo, worktree, [TRIAL_FILE]);
   const hook = await runPreCommit(runner, worktree, tree);
-  const added = hook ? await changesBetween(repo, tree, hook.tree) : [];
   await showTree(repo, worktree, worktree.start);
+  if (!hook) return [];
   const anyway = "If the cards will get past it all the same, run with --red-base.";
   const isAllowed = (path: string) => cards.some(({ allow }) => matchesAny(path, allow));
-  const said = `${hook?.check.output} ${readText(join(runner.hooks, "pre-commit"))}`;
+  const said = `${hook.check.output} ${readText(join(runner.hooks, "pre-commit"))}`;
   const named = (said.match(/[\w./-]+\.\w+/g) ?? []).map((path) => path.replace(/^\.\//, ""));
   const mayBeMended = named.some((path) => path !== TRIAL_FILE && isAllowed(path));
-  if (hook && !hook.check.ok && !mayBeMended)
+  if (!hook.check.ok && !mayBeMended)
     return [
       {
         problem: `The project's pre-commit hook refuses even one new text file, in a worktree:\n${shown(hook.check)}`,
         cure: `Mend the hook, list the ignored files that it needs under copy, or open the sandbox with sandbox.read. ${anyway}`,
       },
     ];
+  const added = await changesBetween(repo, tree, hook.tree);
   const outside = added.map(({ path }) => path).filter((path) => path !== TRIAL_FILE && !isAllowed(path));
   if (outside.length === 0) return [];
   const problem = `The project's pre-commit hook adds ${listed(outside)} to a commit, which no card allows.`;
