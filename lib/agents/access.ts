@@ -29,7 +29,7 @@ export const programPath = ({ root }: Repo, name: string): string =>
 
 export function grantFor(repo: Repo, agent: Program, role: Role): Grant {
   const adapter = adapterOf(agent);
-  const { files, homeFiles, variables } = adapter.login(agent);
+  const { folders, variables } = adapter.login(agent);
   const words = [...wordsOf(agent), ...(adapter.program ? [programPath(repo, agent.run ?? adapter.program)] : [])];
   const programs = words.filter((word) => isAbsolute(word) && peek(() => statSync(word).isFile()));
   const installations = programs.map((path) =>
@@ -41,8 +41,7 @@ export function grantFor(repo: Repo, agent: Program, role: Role): Grant {
     name: `The ${role}`,
     as: role === "engineer" ? "engineer" : "reader",
     read: [...programs, ...installations],
-    logins: files,
-    homeFiles,
+    logins: folders,
     maySee: (name) => variables.test(name) || named.has(name),
   };
 }

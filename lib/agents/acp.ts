@@ -3,7 +3,7 @@
 import { executable } from "../os/build.ts";
 import { jsonLines, oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { anyProgramsLogin } from "./any-login.ts";
+import { anyProgramsLogin } from "./login/other.ts";
 import { sectionsText } from "./prompt.ts";
 import { crashed, fromProse, resultLines, troubleIn } from "./transcript.ts";
 

@@ -45,10 +45,9 @@ export interface Call {
   resumes?: string;
 }
 
-/** What a program needs of the person's home and environment to reach its model. */
+/** What a program is shown, as it is, of the person's home and environment to reach its model. */
 export interface Login {
-  files: HomeLink[];
-  homeFiles?: Record<string, string>;
+  folders: HomeLink[];
   variables: RegExp;
 }
 
@@ -62,7 +61,9 @@ export type Reply =
   | { is: "output"; output: unknown }
   | { is: "question"; topic: string; text: string }
   | { is: "limit"; detail: string; resetsAtMs?: number }
-  | { is: "malformed" | "environment" | "login" | "budget"; detail: string };
+  /** `isRenewed` says that the login has been renewed since the call began, so another call may well work. */
+  | { is: "login"; detail: string; isRenewed?: boolean }
+  | { is: "malformed" | "environment" | "budget"; detail: string };
 
 export type Pulse = "working" | "in-tool" | "finished";
 

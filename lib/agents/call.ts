@@ -1,13 +1,15 @@
 // One call of an agent. Its input and output are files, so the agent can outlive forge, and a later run can read what it said.
 
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { GuardNote, RunPolicy } from "../guard/policy.ts";
 import { lines } from "../messages/layout.ts";
 import { executable } from "../os/build.ts";
 import type { Child, ChildOptions } from "../os/child.ts";
+import { startChild } from "../os/child.ts";
 import { timestamp } from "../os/clock.ts";
 import { readJson, readText, writeWhole } from "../os/files.ts";
+import { forgeHome } from "../project/forge-home.ts";
 import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { jsonLines, shellQuote } from "../rules/text.ts";
@@ -20,11 +22,12 @@ import { schemaProblems } from "../store/schema-problems.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { outputFolder } from "../worktrees/commands.ts";
 import type { Grant } from "../worktrees/exec.ts";
-import { exec } from "../worktrees/exec.ts";
+import { exec, quartersOf } from "../worktrees/exec.ts";
 import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
 import { adapterOf, keyOf, nameOf, type Program } from "./roster.ts";
 import { asQuestion } from "./transcript.ts";
+import type { WrapperOrder } from "./wrapper.ts";
 
 type Policy = Omit<RunPolicy, "log" | "sayAllow">;
 
@@ -40,6 +43,15 @@ export function guardCommand(folder: string, policy: Policy, sayAllow: boolean):
 
 /** Outlasts the signal that ends the agent, so that the agent can still report its cost. */
 const NOTE_STATUS = 'trap : INT TERM; "$@"; echo $? > "$0"';
+
+function startWrapper(before: readonly string[], order: WrapperOrder, options: ChildOptions): Child {
+  const argv = [...before, process.execPath, executable(), "wrap-call"];
+  const env = { ...process.env, FORGE_HOME: forgeHome() };
+  const child = startChild(argv, { ...options, env, hasChannel: true });
+  // A wrapper that has died already has said why on stderr.
+  child.process.send(order, () => {});
+  return child;
+}
 
 export interface CallOrder extends Pick<Call, "request" | "folder" | "usdLeft"> {
   agent: Program;
@@ -89,7 +101,13 @@ export async function startCall(
       FORGE_POLICY: policyIn(folder),
       GIT_COMMITTER_NAME: committerAt(worktree),
     },
-    wrapper: ["/bin/sh", "-c", NOTE_STATUS, join(folder, "status")],
+    start: (whole, options) => {
+      const noted = ["/bin/sh", "-c", NOTE_STATUS, join(folder, "status")];
+      if (!adapter.program) return startChild([...noted, ...whole], options);
+      const program = resolve(repo.root, programPath(repo, agent.run ?? adapter.program));
+      const quarters = quartersOf(worktree, own.as);
+      return startWrapper(noted, { argv: whole, env: options.env, agent, program, folder, quarters }, options);
+    },
   };
   const stdio = [
     openSync(join(folder, "stdin"), "r"),
@@ -173,6 +191,7 @@ export function readCall(folder: string): Result {
   const conversation = id === undefined ? undefined : { id, usd: reported ?? before, of: keyOf(call.agent) };
   const known = { usd, conversation, denied, by: nameOf(call.agent) };
   if (text("status") === "" || existsSync(join(folder, "cut"))) return known;
+  if (reply.is === "login") return { ...known, reply: { ...reply, isRenewed: existsSync(join(folder, "renewed")) } };
   const asked = guardNotes(folder).find(({ question }) => question)?.question;
   return { ...known, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
 }

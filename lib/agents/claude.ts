@@ -6,7 +6,7 @@ import { lines } from "../messages/layout.ts";
 import { writeWhole } from "../os/files.ts";
 import { jsonLines, oneLine } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { lacksLogin, login, loginVariables } from "./claude-login.ts";
+import { lacksLogin, login } from "./login/claude.ts";
 import { asQuestion, crashed, fromProse, OVERLOAD, resultLines } from "./transcript.ts";
 
 interface Block {
@@ -118,7 +118,6 @@ export const claude: Adapter = {
       argv: [agent.run ?? "claude", ...Object.entries(options).flat(), ...flags, ...(agent.args ?? [])],
       input: request.prompt,
       env: {
-        ...loginVariables(),
         // Its memory is shared by all worktrees, and would carry the engineer's words to the reviewer.
         CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
         // So would an @path in the prompt, which it fills in from the worktree.

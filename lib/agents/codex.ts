@@ -7,6 +7,7 @@ import { writeWhole } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
 import { jsonLines, oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
+import { lacksLogin } from "./login/codex.ts";
 import { crashed, fromProse, resultLines, troubleIn } from "./transcript.ts";
 
 interface Event {
@@ -56,8 +57,6 @@ function costOf(
   return (fresh * input + usage.cached_input_tokens * cached_input + usage.output_tokens * output) / 1e6;
 }
 
-const loginFile = () => join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "auth.json");
-
 export const codex: Adapter = {
   program: "codex",
   unsafeArgs:
@@ -65,14 +64,8 @@ export const codex: Adapter = {
   reportsCost: false,
 
   asksGuard: true,
-  lacksLogin: ({ args = [] }) =>
-    !existsSync(loginFile()) && !process.env.CODEX_API_KEY && !args.some((arg) => /model_provider|--oss/.test(arg))
-      ? "codex login, or set CODEX_API_KEY"
-      : undefined,
-  login() {
-    const file = loginFile();
-    return { files: existsSync(file) ? [[".codex/auth.json", file]] : [], variables: /^(OPENAI|CODEX)_/ };
-  },
+  lacksLogin,
+  login: () => ({ folders: [], variables: /^(OPENAI|CODEX)_/ }),
 
   launch({ agent, request, folder, root, scratch, hook, sandboxed, resumes }) {
     const writes = request.role === "engineer";

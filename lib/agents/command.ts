@@ -3,7 +3,7 @@
 import { shell } from "../os/child.ts";
 import { oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
-import { anyProgramsLogin } from "./any-login.ts";
+import { anyProgramsLogin } from "./login/other.ts";
 import { crashed, fromProse } from "./transcript.ts";
 
 interface Document {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { shell } from "../os/child.ts";
 import type { EngineerOutput } from "../rules/generated/formats.ts";
 import type { Adapter } from "./adapter.ts";
-import { anyProgramsLogin } from "./any-login.ts";
+import { anyProgramsLogin } from "./login/other.ts";
 import { crashed, printedLines } from "./transcript.ts";
 
 const DONE: EngineerOutput = { status: "done", summary: "", question: null, station: null };

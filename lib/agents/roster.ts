@@ -5,10 +5,10 @@ import { digest } from "../rules/plan/fingerprint.ts";
 import type { Role } from "../rules/sets.ts";
 import { acp } from "./acp.ts";
 import type { Adapter } from "./adapter.ts";
-import { programName } from "./any-login.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { command } from "./command.ts";
+import { programName } from "./login/other.ts";
 import { plain } from "./plain.ts";
 
 /** An agent that forge starts. A person is not one. */

@@ -1,5 +1,7 @@
 // Waiting for an agent, and telling a slow one from a hung one. All times are awake time.
+
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { endProcess, type Started, sweep } from "../os/child.ts";
 import { awakeMs, pause } from "../os/clock.ts";
@@ -62,7 +64,8 @@ export async function watchCall({
     if (size !== life.size) life = { ...life, at: awakeMs(), size, pulse: undefined };
     const silentMs = awakeMs() - life.at;
     if (silentMs > Math.min(GRACE_MS, hungMs)) life.pulse ??= pulseOf(folder);
-    if (life.pulse === "finished") {
+    // Once the agent is gone, its wrapper may still be waiting for a renewal.
+    if (life.pulse === "finished" && !existsSync(join(folder, "exited"))) {
       await endProcess(started);
       writeWhole(join(folder, "status"), "0");
       break;

@@ -2,7 +2,7 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import type { Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { pause } from "./clock.ts";
 import { allPids, hasVariable, identify, isAlive, type ProcessId, programOf, signal } from "./processes.ts";
 
@@ -14,7 +14,11 @@ export interface Started extends ProcessId {
 export interface ChildOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
-  stdio: ("ignore" | "pipe" | number)[];
+  stdio: ("ignore" | "pipe" | number | Readable)[];
+  /** It gets Node's channel for messages, as descriptor 4. */
+  hasChannel?: boolean;
+  /** If this returns false, the child exits without running its program. */
+  mayStart?(started: Started): boolean;
   /** Called before the program runs, so that no crash can leave a child that forge has no note of. */
   onStart?(started: Started): void;
 }
@@ -63,7 +67,8 @@ export function killChildren(): void {
   for (const { pid } of running) signal(-pid, "SIGKILL");
 }
 
-export function startChild(argv: readonly string[], { cwd, env, stdio, onStart }: ChildOptions): Child {
+export function startChild(argv: readonly string[], options: ChildOptions): Child {
+  const { cwd, env, stdio, hasChannel, mayStart, onStart } = options;
   const mark = randomUUID();
   const strangers = new Set(allPids());
   const gate = ["-c", 'read -r _ <&3 && exec "$@" 3<&-', "sh", ...argv];
@@ -71,7 +76,7 @@ export function startChild(argv: readonly string[], { cwd, env, stdio, onStart }
     cwd,
     env: { ...env, PWD: cwd, FORGE_PROCESS: mark },
     detached: true,
-    stdio: [...stdio, "pipe"],
+    stdio: [...stdio, "pipe", ...(hasChannel ? ["ipc" as const] : [])],
   });
   const { pid } = child;
   child.on("error", () => {});
@@ -80,7 +85,7 @@ export function startChild(argv: readonly string[], { cwd, env, stdio, onStart }
   const opener = (child.stdio[3] as Writable).on("error", () => {});
   try {
     onStart?.(started);
-    opener.write("\n");
+    if (mayStart?.(started) !== false) opener.write("\n");
   } finally {
     opener.end();
   }

@@ -2,6 +2,7 @@ import {
   closeSync,
   fsyncSync,
   linkSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -87,6 +88,25 @@ export function createNew(file: string, content: string, durable = false): boole
     if (codeOf(error) === "EEXIST") return false;
     throw error;
   }
+}
+
+/**
+ * Writes a file that only its owner can read, under a folder in which a sandboxed child may have left links. It removes
+ * any link on the way, because one could lead to the person's own files. Returns the file's path.
+ */
+export function writeInside(folder: string, name: string, content: string): string {
+  const file = join(folder, name);
+  let step = folder;
+  for (const part of dirname(name).split("/")) {
+    step = join(step, part);
+    if (lstatSync(step, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(step);
+  }
+  mkdirSync(dirname(file), { recursive: true });
+  const partial = `${file}.${process.hrtime.bigint()}.tmp`;
+  writeFileSync(partial, content, { flag: "wx", mode: 0o600 });
+  if (lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) rmSync(file, { recursive: true });
+  renameSync(partial, file);
+  return file;
 }
 
 export function isInside(folder: string, path: string): boolean {

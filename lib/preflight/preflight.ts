@@ -1,4 +1,5 @@
 import { programFor } from "../agents/roster.ts";
+import { worktreeHome } from "../project/forge-home.ts";
 import { baseCommit, type Project } from "../project/project.ts";
 import { missingCostControls } from "../rules/plan/hints.ts";
 import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
@@ -10,7 +11,6 @@ import { listed } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
 import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
-import { worktreeHome } from "../worktrees/pool.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
 import { branchProblems, commitHookProblems, filterProblems, tryLargeFile } from "./repository.ts";
 import { tryWorktree } from "./trial-worktree.ts";

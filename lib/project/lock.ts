@@ -1,7 +1,9 @@
 // Two kinds of lock. A run's lock is the right to dispatch cards: it is held all night, and only a person clears it.
 // Any other is held for a moment, and others wait for it.
+
 import { rmSync } from "node:fs";
 import { localPath, type Repo } from "../git/repo.ts";
+import { isSameProcess, removeDead, tryClaim } from "../os/claim.ts";
 import { pause, timestamp } from "../os/clock.ts";
 import { createNew, readJson, writeWhole } from "../os/files.ts";
 import { identify, isAlive, type ProcessId } from "../os/processes.ts";
@@ -16,8 +18,6 @@ const WRITE_WAIT_MS = 10 * 60_000;
 
 const runLockFile = (repo: Repo) => localPath(repo, "run.lock");
 const describe = ({ pid, host, heartbeat }: Owner) => `process ${pid} on ${host}, last heard from at ${heartbeat}`;
-const isSame = (a: ProcessId | undefined, b: ProcessId) =>
-  a?.pid === b.pid && (a.host === b.host || a.machine === b.machine) && a.started === b.started;
 
 export const readRunLock = (repo: Repo): Owner | undefined => readJson<Owner>(runLockFile(repo));
 
@@ -42,7 +42,7 @@ export function requestStop(repo: Repo): boolean {
 
 export function isStopRequested(repo: Repo): boolean {
   const named = readJson<ProcessId>(stopFile(repo));
-  return named !== undefined && isSame(named, identify(process.pid));
+  return named !== undefined && isSameProcess(named, identify(process.pid));
 }
 
 /** Returns the function that releases it. */
@@ -60,27 +60,15 @@ export function takeRunLock(repo: Repo): () => void {
   }
   const heartbeat = setInterval(() => {
     try {
-      if (isSame(readJson(file), self)) writeWhole(file, content(), { durable: true });
+      if (isSameProcess(readJson(file), self)) writeWhole(file, content(), { durable: true });
     } catch {
       // A full disk is reported by the step that it breaks. Liveness does not depend on the heartbeat.
     }
   }, HEARTBEAT_MS).unref();
   return () => {
     clearInterval(heartbeat);
-    if (isSame(readJson(file), self)) rmSync(file);
+    if (isSameProcess(readJson(file), self)) rmSync(file);
   };
-}
-
-/** Of all who find the same dead owner, one removes the file, so that nobody removes its successor's. */
-function removeDead(file: string, owner: ProcessId): void {
-  const election = `${file}.${owner.pid}-${owner.started.replace(/\W/g, "")}`;
-  if (!createNew(election, JSON.stringify(identify(process.pid)))) {
-    const winner = readJson<ProcessId>(election);
-    if (winner && !isAlive(winner)) rmSync(election, { force: true });
-    return;
-  }
-  if (isSame(readJson(file), owner)) rmSync(file);
-  rmSync(election);
 }
 
 /** Returns what it did. */
@@ -106,10 +94,10 @@ export async function withLock<Result>(
   const file = localPath(repo, `${name}.lock`);
   const giveUpAt = Date.now() + waitMs;
   const self = identify(process.pid);
-  while (!createNew(file, JSON.stringify({ ...self, heartbeat: timestamp() }))) {
+  const asOwner = (): Owner => ({ ...self, heartbeat: timestamp() });
+  while (!tryClaim(file, asOwner())) {
     const owner = readJson<Owner>(file);
-    if (owner && !isAlive(owner)) removeDead(file, owner);
-    else if (owner && Date.now() >= giveUpAt)
+    if (owner && isAlive(owner) && Date.now() >= giveUpAt)
       refuse(
         `Another forge command is at work (${describe(owner)}).`,
         `Wait for it. If it is gone for good, delete ${file}.`,

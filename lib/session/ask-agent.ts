@@ -176,7 +176,7 @@ function dealWith(
   role: Role,
   agent: Program | undefined,
   reply: Exclude<Reply, { is: "output" }>,
-  tries: { troubles: number },
+  tries: { troubles: number; renewals: number },
 ): void {
   const { session, progress } = context;
   if (reply.is === "question") {
@@ -196,6 +196,7 @@ function dealWith(
   }
   if (reply.is === "malformed")
     throw new Ended({ cause: "malformed", reason: `The ${role}'s output is malformed. ${detail}`, signature: role });
+  if (reply.is === "login" && reply.isRenewed && ++tries.renewals < TRIES) return;
   const isDown = reply.is === "login" || (reply.is === "environment" && tries.troubles + 1 >= TRIES);
   if (agent && isDown && noteDown(session, agent, detail)) {
     tries.troubles = 0;
@@ -222,7 +223,7 @@ export async function askAgent<Name extends Task>(
 ): Promise<Formats[Name]> {
   const { session, runner, worktree, progress } = context;
   const { role, purpose } = agentTask;
-  const tries = { troubles: 0 };
+  const tries = { troubles: 0, renewals: 0 };
   for (let calls = 0; ; calls++) {
     const reply = await callOnce(context, agentTask, calls > 0);
     const agent = callIn(progress.calls[purpose] ?? "")?.agent;

@@ -5,12 +5,13 @@ import { localPath } from "../git/repo.ts";
 import { namesIn, peek, readText } from "../os/files.ts";
 import { isAlive } from "../os/processes.ts";
 import { removeFolders } from "../os/remove.ts";
+import { worktreeHome } from "../project/forge-home.ts";
 import { readRunTotals, runJournalFile } from "../project/journal.ts";
 import { noteFile, readWorktrees } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { sum } from "../rules/lists.ts";
 import { outputFolder } from "./commands.ts";
-import { takeIdle, worktreeHome } from "./pool.ts";
+import { takeIdle } from "./pool.ts";
 
 // Freeing the disk. None of this holds work.
 

@@ -1,10 +1,9 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Repo } from "../git/repo.ts";
 import type { Child, ChildOptions } from "../os/child.ts";
 import { startChild } from "../os/child.ts";
-import { createNew } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf } from "../project/worktree-notes.ts";
 import type { Withheld } from "../sandbox/denials.ts";
@@ -28,15 +27,13 @@ export interface Grant {
   as: "setup" | "check" | "engineer" | "reader";
   read?: readonly string[];
   write?: readonly string[];
-  /** Files of the real home that it may use, such as an agent's login. */
+  /** Folders of the real home that it may use, which hold an agent's login. */
   logins?: readonly HomeLink[];
-  /** Files to put in its private home, by name. */
-  homeFiles?: Record<string, string>;
   /** The secret variables that it is entitled to, besides those of `sandbox.env`. */
   maySee?(variable: string): boolean;
   env?: Record<string, string>;
-  /** A command that runs outside the sandbox, and is handed the rest as its arguments. */
-  wrapper?: readonly string[];
+  /** Starts the child in another way than as it is. */
+  start?(argv: readonly string[], options: ChildOptions): Child;
 }
 
 /** Its home, its /tmp and its redirected build folders. Checks get what `setup` has left there. */
@@ -84,17 +81,6 @@ function homeLinks({ repo, config }: CommandRunner, machine: Machine, { logins =
   ];
 }
 
-/** A program that renews its login by replacing the file has replaced the link. The real file has to get the new login. */
-function handBackLogins(home: string, logins: readonly HomeLink[]): void {
-  for (const [name, path] of logins) {
-    const link = join(home, name);
-    if (!lstatSync(link, { throwIfNoEntry: false })?.isFile() || !existsSync(path)) continue;
-    writeFileSync(path, readFileSync(link));
-    rmSync(link);
-    symlinkSync(path, link);
-  }
-}
-
 /** A child as it is about to be started, and what has to be done once it has ended. */
 interface Launch {
   argv: readonly string[];
@@ -116,7 +102,6 @@ async function inSandbox(
   if (grant.as === "engineer" && !existsSync(home) && existsSync(setUpHome))
     cpSync(setUpHome, home, { recursive: true, verbatimSymlinks: true });
   furnishHome(home, homeLinks(runner, machine, grant));
-  for (const [name, text] of Object.entries(grant.homeFiles ?? {})) createNew(join(home, name), text);
   enterPrivateGit(repo, worktree, machine.git);
   const policy = policyFor(runner, machine, worktree, grant);
   mkdirSync(policy.tmp, { recursive: true });
@@ -125,10 +110,7 @@ async function inSandbox(
     argv: sandboxed(program, policy, argv),
     env: { ...Object.fromEntries(kept), HOME: home },
     sandbox: { policy, home, checkout: repo.root },
-    after() {
-      leavePrivateGit(repo, worktree);
-      handBackLogins(home, grant.logins ?? []);
-    },
+    after: () => leavePrivateGit(repo, worktree),
   };
 }
 
@@ -155,7 +137,7 @@ export async function exec(
     isolation.is === "sandbox"
       ? await inSandbox(runner, isolation.program, worktree, grant, { argv, env })
       : { argv, env, after: watchGit(repo, runner.hooks, grant.name, runner.warn) };
-  const child = startChild([...(grant.wrapper ?? []), ...launch.argv], { ...options, cwd: root, env: launch.env });
+  const child = (grant.start ?? startChild)(launch.argv, { ...options, cwd: root, env: launch.env });
   const exited = child.exited.finally(launch.after);
   const variables = Object.keys(surroundings.secret).filter((name) => !maySee(name));
   return { child: { ...child, exited }, withheld: { sandbox: launch.sandbox, variables } };

@@ -12,6 +12,7 @@ import { runCommand } from "../os/command.ts";
 import { isInside, writeWhole } from "../os/files.ts";
 import { identify, isAlive, pidsWorkingIn } from "../os/processes.ts";
 import { discardFolder, removeFolders } from "../os/remove.ts";
+import { worktreeHome } from "../project/forge-home.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf, liveChild, noteFile, noteWorktree } from "../project/worktree-notes.ts";
 import type { Config } from "../rules/generated/formats.ts";
@@ -21,7 +22,7 @@ import { withoutLeaks } from "../secrets/in-changes.ts";
 import { savedRef } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
 import { quartersOf } from "./exec.ts";
-import { hasRoomFor, markIdle, takeIdle, worktreeHome } from "./pool.ts";
+import { hasRoomFor, markIdle, takeIdle } from "./pool.ts";
 import { leftoversFile, placeOf, treeOfWorktree } from "./snapshot.ts";
 import { withSubmoduleWork } from "./submodules.ts";
 

@@ -1,30 +1,16 @@
-import { mkdirSync, realpathSync, statSync, unlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { mkdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Repo } from "../git/repo.ts";
-import { isInside, namesIn, unlessMissing } from "../os/files.ts";
+import { namesIn, unlessMissing } from "../os/files.ts";
+import { worktreeHome } from "../project/forge-home.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import type { Config } from "../rules/generated/formats.ts";
-import { digest } from "../rules/plan/fingerprint.ts";
-import { refuse } from "../rules/refusal.ts";
-import { slug } from "../rules/text.ts";
 
 // Worktrees that nobody is using, kept with what `setup` made in them. Each has an empty file here while it is idle,
 // and whoever deletes that file has the worktree.
 
 /** Checks that are no card's own run in up to this many worktrees at once. */
 export const CHECK_LANES = 3;
-
-/** Outside the checkout, so that a worktree cannot resolve packages or settings from it. */
-export function worktreeHome(repo: Repo): string {
-  const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
-  const home = resolve(process.env.FORGE_HOME || join(state, "forge"));
-  if (isInside(repo.root, home))
-    refuse(`Worktrees would go to ${home}, inside this checkout.`, "Set FORGE_HOME to a folder outside it.");
-  const folder = join(home, "worktrees", `${slug(basename(repo.root), 24)}-${digest(repo.common, 8)}`);
-  mkdirSync(folder, { recursive: true });
-  return realpathSync(folder);
-}
 
 const idleFolder = (repo: Repo) => join(worktreeHome(repo), "idle");
 

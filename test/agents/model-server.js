@@ -1,7 +1,8 @@
 // A scripted model on loopback, in the wire formats of the agent programs.
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 
 const strings = (value) => (typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(strings));
 const sse = (events) =>
@@ -53,7 +54,7 @@ const DIALECTS = {
       ];
     },
   },
-  "/v1/responses": {
+  "/responses": {
     results: ({ input }) => input.filter(({ type }) => type?.endsWith("call_output")),
     answer(move, id, { tools = [] }) {
       const call_id = `call_${id}`;
@@ -151,12 +152,14 @@ const DIALECTS = {
 };
 
 /** `script` gives the moves of one conversation from its role, card and prompt. The last move repeats. */
-export async function modelServer(script) {
+export function scriptedModel(script) {
   const turns = [];
-  const server = createServer(async (request, response) => {
-    const [path, dialect] = Object.entries(DIALECTS).find(([start]) => request.url.startsWith(start)) ?? [];
+  async function answer(request, response) {
+    const [path, dialect] = Object.entries(DIALECTS).find(([part]) => request.url.includes(part)) ?? [];
     if (!dialect || request.method !== "POST") return response.writeHead(404).end();
-    const body = await json(request);
+    const isPacked = request.headers["content-encoding"] === "zstd";
+    const bytes = await buffer(request);
+    const body = JSON.parse(isPacked ? execFileSync("zstd", ["-dc"], { input: bytes }) : bytes);
     const prompt = strings(body).find((text) => text.includes("# You are the ")) ?? strings(body).join("\n");
     const results = dialect.results(body).map((result) => strings(result).join(" "));
     const turn = {
@@ -165,13 +168,14 @@ export async function modelServer(script) {
       prompt,
       results,
       texts: strings(body),
+      headers: request.headers,
       authorization: request.headers.authorization,
       role: /# You are the (\w+)/.exec(prompt)?.[1],
       card: /# The card: (\S+)/.exec(prompt)?.[1],
       atMs: Date.now(),
     };
     turns.push(turn);
-    const moves = script(turn);
+    const moves = await script(turn);
     const move = moves[results.length] ?? moves.at(-1);
     if (move.status)
       return response
@@ -180,7 +184,13 @@ export async function modelServer(script) {
     response
       .writeHead(200, { "content-type": "text/event-stream" })
       .end(sse(dialect.answer(move, `r${turns.length}`, body)));
-  });
+  }
+  return { turns, answer };
+}
+
+export async function modelServer(script) {
+  const { turns, answer } = scriptedModel(script);
+  const server = createServer(answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { url: `http://127.0.0.1:${server.address().port}`, turns, close: () => server.close().closeAllConnections() };
 }

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import type { AgentConfig } from "../rules/generated/formats.ts";
-import type { HomeLink } from "../sandbox/home.ts";
-import type { Login } from "./adapter.ts";
+import type { AgentConfig } from "../../rules/generated/formats.ts";
+import type { HomeLink } from "../../sandbox/home.ts";
+import type { Login } from "../adapter.ts";
 
 // The login of an agent program that forge knows nothing about.
 
@@ -21,7 +21,9 @@ export function anyProgramsLogin({ run }: AgentConfig): Login {
   const isInstalled = name !== undefined && !/^(git|gh|ssh|aws|docker|npm|cargo|go|config|local|cache)$/.test(name);
   const folders = isInstalled ? [`.${name}`, `.config/${name}`, `.local/share/${name}`] : [];
   return {
-    files: folders.map((folder): HomeLink => [folder, join(homedir(), folder)]).filter(([, path]) => existsSync(path)),
+    folders: folders
+      .map((folder): HomeLink => [folder, join(homedir(), folder)])
+      .filter(([, path]) => existsSync(path)),
     variables:
       /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_API|AZURE_OPENAI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI|DASHSCOPE|MOONSHOT|AIDER|AMP|COPILOT|CURSOR|OPENCODE)_/,
   };
