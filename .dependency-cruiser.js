@@ -28,6 +28,7 @@ const LAYERS = [
   "os",
   "messages",
   "rules",
+  "ecosystems",
 ];
 
 const layerRules = LAYERS.map((layer, index) => ({
@@ -50,7 +51,7 @@ export default {
     {
       name: "rules-and-messages-are-pure",
       severity: "error",
-      from: { path: "^lib/(rules|messages)/" },
+      from: { path: "^lib/(rules|messages|ecosystems)/" },
       to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util)$" },
     },
     { name: "only-the-cli-prompts", severity: "error", from: { pathNot: "^lib/cli/" }, to: { path: "consola|citty" } },

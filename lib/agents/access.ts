@@ -9,7 +9,8 @@ import { unique } from "../rules/lists.ts";
 import type { Role } from "../rules/sets.ts";
 import { installationOf } from "../sandbox/toolchains.ts";
 import { isPrivateFolder } from "../worktrees/command-runner.ts";
-import type { Grant } from "../worktrees/exec.ts";
+import type { Grant } from "../worktrees/grant.ts";
+import { variablesNamedBy } from "./login/other.ts";
 import type { Program } from "./roster.ts";
 import { adapterOf } from "./roster.ts";
 
@@ -29,19 +30,20 @@ export const programPath = ({ root }: Repo, name: string): string =>
 
 export function grantFor(repo: Repo, agent: Program, role: Role): Grant {
   const adapter = adapterOf(agent);
-  const { folders, variables } = adapter.login(agent);
+  const { folders, read = [], variables, routes } = adapter.login(agent, repo.root);
   const words = [...wordsOf(agent), ...(adapter.program ? [programPath(repo, agent.run ?? adapter.program)] : [])];
   const programs = words.filter((word) => isAbsolute(word) && peek(() => statSync(word).isFile()));
   const installations = programs.map((path) =>
     installationOf(realPath(path), (folder) => isPrivateFolder(repo, folder)),
   );
   // A variable that the agent's own command names, such as the key of a model provider, is meant for it.
-  const named = new Set([agent.run, ...(agent.args ?? [])].join(" ").split(/\W+/));
+  const named = variablesNamedBy(agent);
   return {
     name: `The ${role}`,
     as: role === "engineer" ? "engineer" : "reader",
-    read: [...programs, ...installations],
+    read: [...programs, ...installations, ...read],
     logins: folders,
+    routes,
     maySee: (name) => variables.test(name) || named.has(name),
   };
 }

@@ -132,13 +132,15 @@ export async function bridge(): Promise<never> {
   const order = (await json(process.stdin)) as BridgeOrder;
   const child = spawn("/bin/sh", ["-c", order.run], { stdio: ["pipe", "pipe", "inherit"] });
   const call = new Call();
+  let status = 0;
   try {
     call.end({ stopReason: await connect(call, order, child) });
   } catch (error) {
     // An agent that has simply died has said why on stderr.
     if (child.stdout.readableEnded) process.exit(1);
     call.end({ error: errorText(error) });
+    status = 1;
   }
   child.kill();
-  return process.exit(0);
+  return process.exit(status);
 }

@@ -1,6 +1,7 @@
 // The one interface behind which every agent program sits.
 
 import type { AgentConfig, Defaults } from "../rules/generated/formats.ts";
+import type { Route } from "../rules/network.ts";
 import type { Criterion } from "../rules/review/citations.ts";
 import type { Role } from "../rules/sets.ts";
 import type { HomeLink } from "../sandbox/home.ts";
@@ -48,7 +49,11 @@ export interface Call {
 /** What a program is shown, as it is, of the person's home and environment to reach its model. */
 export interface Login {
   folders: HomeLink[];
+  /** Certificates that its own settings name. */
+  read?: string[];
   variables: RegExp;
+  /** Where its provider is, unless the call's wrapper works that out. */
+  routes?: Route[];
 }
 
 export interface Transcript {
@@ -80,7 +85,7 @@ export interface Adapter {
   takesCap?: boolean;
   /** forge itself has its tool calls judged by the guard. */
   asksGuard?: boolean;
-  login(agent: AgentConfig): Login;
+  login(agent: AgentConfig, checkout: string): Login;
   /** The cure, if it is plain that the program has no login. */
   lacksLogin?(agent: AgentConfig): string | undefined;
   launch(call: Call): { argv: string[]; input: string; env?: NodeJS.ProcessEnv };

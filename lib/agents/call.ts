@@ -8,21 +8,24 @@ import { executable } from "../os/build.ts";
 import type { Child, ChildOptions } from "../os/child.ts";
 import { startChild } from "../os/child.ts";
 import { timestamp } from "../os/clock.ts";
-import { readJson, readText, writeWhole } from "../os/files.ts";
+import { appendPrivately, readJson, readText, writeWhole } from "../os/files.ts";
 import { forgeHome } from "../project/forge-home.ts";
 import type { Conversation, Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
+import type { Destination } from "../rules/network.ts";
 import { jsonLines, shellQuote } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import type { Withheld } from "../sandbox/denials.ts";
 import { explainDenials } from "../sandbox/denials.ts";
+import { loginNotesFile } from "../secrets/granted.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { cleanLog } from "../secrets/secrets.ts";
 import { schemaProblems } from "../store/schema-problems.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { outputFolder } from "../worktrees/commands.ts";
-import type { Grant } from "../worktrees/exec.ts";
-import { exec, quartersOf } from "../worktrees/exec.ts";
+import { exec } from "../worktrees/exec.ts";
+import type { Grant } from "../worktrees/grant.ts";
+import { quartersOf } from "../worktrees/grant.ts";
 import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
 import { adapterOf, keyOf, nameOf, type Program } from "./roster.ts";
@@ -44,7 +47,7 @@ export function guardCommand(folder: string, policy: Policy, sayAllow: boolean):
 /** Outlasts the signal that ends the agent, so that the agent can still report its cost. */
 const NOTE_STATUS = 'trap : INT TERM; "$@"; echo $? > "$0"';
 
-function startWrapper(before: readonly string[], order: WrapperOrder, options: ChildOptions): Child {
+function startWrapper(before: readonly string[], order: WrapperOrder, options: Omit<ChildOptions, "env">): Child {
   const argv = [...before, process.execPath, executable(), "wrap-call"];
   const env = { ...process.env, FORGE_HOME: forgeHome() };
   const child = startChild(argv, { ...options, env, hasChannel: true });
@@ -91,6 +94,10 @@ export async function startCall(
   mkdirSync(outputFolder(repo), { recursive: true });
 
   const own = grantFor(repo, agent, request.role);
+  const notes = loginNotesFile(repo, worktree.name);
+  const loginFolders = (own.logins ?? []).map(([, path]) => path);
+  for (const shown of loginFolders) appendPrivately(notes, `${JSON.stringify({ folder: shown })}\n`);
+  runner.secrets.learnLogins();
   const grant: Grant = {
     ...own,
     read: [...(own.read ?? []), folder, outputFolder(repo)],
@@ -101,12 +108,13 @@ export async function startCall(
       FORGE_POLICY: policyIn(folder),
       GIT_COMMITTER_NAME: committerAt(worktree),
     },
-    start: (whole, options) => {
+    start: (launch, options) => {
       const noted = ["/bin/sh", "-c", NOTE_STATUS, join(folder, "status")];
-      if (!adapter.program) return startChild([...noted, ...whole], options);
-      const program = resolve(repo.root, programPath(repo, agent.run ?? adapter.program));
+      const hasNothingToServe = !adapter.program && launch.sandbox.length === 0 && loginFolders.length === 0;
+      if (hasNothingToServe) return startChild([...noted, ...launch.argv], { ...options, env: launch.env });
+      const program = resolve(repo.root, programPath(repo, agent.run ?? adapter.program ?? ""));
       const quarters = quartersOf(worktree, own.as);
-      return startWrapper(noted, { argv: whole, env: options.env, agent, program, folder, quarters }, options);
+      return startWrapper(noted, { launch, agent, program, folder, quarters, loginFolders, notes }, options);
     },
   };
   const stdio = [
@@ -123,10 +131,18 @@ export async function startCall(
   }
 }
 
+/** What the sandbox has refused during a call, as its wrapper has noted it. */
+export const refusedIn = (folder: string): Destination[] =>
+  jsonLines<Destination>(readText(join(folder, "refused")) ?? "");
+
 /** An agent that fails on something that was withheld from it gets the same advice as a check. */
 function explainCrash(folder: string, withheld: Withheld): void {
   if (readText(join(folder, "status"))?.trim() === "0" || outputSize(folder) > LIMITS.agentOutputBytes) return;
-  const advice = explainDenials(withheld, "", readText(join(folder, "stderr")) ?? "");
+  const advice = explainDenials(
+    { ...withheld, unlisted: refusedIn(folder) },
+    "",
+    readText(join(folder, "stderr")) ?? "",
+  );
   if (advice.length > 0) appendFileSync(join(folder, "stderr"), `\n${lines(advice)}\n`);
 }
 
@@ -142,7 +158,7 @@ export const callIn = (folder: string) =>
 /** For a call that has ended. */
 export function cleanCall(secrets: Secrets, folder: string): void {
   if (outputSize(folder) > LIMITS.agentOutputBytes) return;
-  for (const name of ["stdin", "stdout", "stderr", "guard.log"]) cleanLog(secrets, join(folder, name));
+  for (const name of ["stdin", "stdout", "stderr", "guard.log", "refused"]) cleanLog(secrets, join(folder, name));
 }
 
 export const outputSize = (folder: string): number =>

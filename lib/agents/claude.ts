@@ -88,7 +88,7 @@ export const claude: Adapter = {
   asksGuard: true,
   login,
   lacksLogin,
-  launch({ agent, request, folder, hook, usdLeft, resumes, commandMs }) {
+  launch({ agent, request, folder, scratch, hook, usdLeft, resumes, commandMs }) {
     const settings = join(folder, "settings.json");
     const guard = { type: "command", command: hook, timeout: 20, onFailure: "block" };
     writeWhole(
@@ -127,6 +127,10 @@ export const claude: Adapter = {
         BASH_DEFAULT_TIMEOUT_MS: String(commandMs),
         BASH_MAX_TIMEOUT_MS: String(commandMs),
         DISABLE_AUTOUPDATER: "1",
+        // It would try hosts that the sandbox refuses.
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        // On macOS it ignores TMPDIR, and would use the folder of the person's own sessions.
+        CLAUDE_CODE_TMPDIR: scratch,
       },
     };
   },

@@ -8,6 +8,7 @@ import type { AgentConfig } from "../rules/generated/formats.ts";
 import { jsonLines, oneLine, parsed } from "../rules/text.ts";
 import type { Adapter, Reply, Transcript } from "./adapter.ts";
 import { lacksLogin } from "./login/codex.ts";
+import { LOGIN_ARGUMENTS } from "./login/login.ts";
 import { crashed, fromProse, resultLines, troubleIn } from "./transcript.ts";
 
 interface Event {
@@ -65,7 +66,7 @@ export const codex: Adapter = {
 
   asksGuard: true,
   lacksLogin,
-  login: () => ({ folders: [], variables: /^(OPENAI|CODEX)_/ }),
+  login: () => ({ folders: [], variables: /^CODEX_ACCESS_TOKEN$/ }),
 
   launch({ agent, request, folder, root, scratch, hook, sandboxed, resumes }) {
     const writes = request.role === "engineer";
@@ -77,6 +78,7 @@ export const codex: Adapter = {
       // Subagents' tokens are missing from the reported usage.
       "agents.enabled=false",
       "check_for_update_on_startup=false",
+      "analytics.enabled=false",
       // It would read the worktree's AGENTS.md, which the engineer can change. The prompt has the one from base.
       "project_doc_max_bytes=0",
       "sandbox_workspace_write.exclude_slash_tmp=true",
@@ -102,6 +104,7 @@ export const codex: Adapter = {
       settings.flatMap((setting) => ["-c", setting]),
       agent.model ? ["-m", agent.model] : [],
       agent.args ?? [],
+      [LOGIN_ARGUMENTS],
       resumes ? ["resume", resumes, "-"] : ["-"],
     ];
     return { argv: argv.flat(), input: request.prompt };

@@ -55,7 +55,9 @@ export async function watchCall({
   let warned = false;
   while (isAlive(started)) {
     const size = outputSize(folder);
-    if (abort?.aborted || size > LIMITS.agentOutputBytes) {
+    // An agent that is ended while it renews its login loses that login.
+    const isInterrupted = abort?.aborted && !existsSync(join(folder, "renewing"));
+    if (isInterrupted || size > LIMITS.agentOutputBytes) {
       markCut(folder);
       // On SIGINT Claude Code still reports what it has spent.
       await endProcess(started, abort?.aborted ? "SIGINT" : "SIGKILL");

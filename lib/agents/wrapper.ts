@@ -1,60 +1,126 @@
 // The wrapper of one call. It runs outside the sandbox, with the person's own environment, and outlives a killed forge.
-// It alone reads the person's login, and it gives the agent no more of that than the call needs.
+// It alone reads the person's login, it gives the agent no more of that than the call needs, and it serves the agent's network.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
-import { writeInside } from "../os/files.ts";
+import { appendPrivately, writeInside } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
-import { credentials as claude } from "./login/claude.ts";
-import { credentials as codex } from "./login/codex.ts";
-import type { ReadCredentials } from "./login/login.ts";
+import { secretsOfVariable } from "../rules/secrets/values.ts";
+import type { Launch } from "../sandbox/launch.ts";
+import { commandOf } from "../sandbox/launch.ts";
+import type { Network } from "../sandbox/network/network.ts";
+import { openNetwork } from "../sandbox/network/network.ts";
+import { notedOnce, withRoutes } from "../sandbox/network/plan.ts";
+import type { LoginNote } from "../secrets/granted.ts";
+import type { Credentials, ReadCredentials } from "./login/login.ts";
+import { LOGIN_ARGUMENTS, PLACEHOLDER, RELAY_URL } from "./login/login.ts";
 import { supply } from "./login/subscription.ts";
+import { takeTurn } from "./login/turns.ts";
 
 /** It comes over a channel, because any file or argument that held it could be read from inside. */
 export interface WrapperOrder {
-  /** The agent's whole command, with the sandbox before it. */
-  argv: readonly string[];
-  env: NodeJS.ProcessEnv;
+  launch: Launch;
   agent: AgentConfig;
   /** The agent's program, as the person has installed it. */
   program: string;
   /** The call's folder, and the one that holds the agent's home. */
   folder: string;
   quarters: string;
+  /** The folders in which an agent that forge knows nothing about keeps its login. */
+  loginFolders: string[];
+  /** Where the cleaner learns what the agent was given. */
+  notes: string;
 }
 
-const CREDENTIALS: Partial<Record<AgentConfig["use"], ReadCredentials>> = { claude, codex };
+const READERS: Partial<Record<AgentConfig["use"], () => Promise<{ credentials: ReadCredentials }>>> = {
+  claude: () => import("./login/claude.ts"),
+  codex: () => import("./login/codex.ts"),
+};
+
+/** A shorter key can be part of another variable by chance. */
+const SHORTEST_KEY = 12;
+
+/** The launch with the agent's login in it, and without any variable that holds one of its keys, under whatever name. */
+function withCredentials(launch: Launch, credentials: Credentials, { relayPort }: Network): Launch {
+  const atRelay = (text: string) => text.replaceAll(RELAY_URL, `http://127.0.0.1:${relayPort}`);
+  const keys = (credentials.relay?.keys ?? [])
+    .map(({ value }) => value())
+    .filter(({ length }) => length >= SHORTEST_KEY);
+  const kept = Object.entries(launch.env).filter(([, value]) => !keys.some((key) => value.includes(key)));
+  const variables = Object.entries({ ...Object.fromEntries(kept), ...credentials.env });
+  return {
+    ...launch,
+    argv: launch.argv.flatMap((word) => (word === LOGIN_ARGUMENTS ? (credentials.args ?? []).map(atRelay) : word)),
+    env: Object.fromEntries(
+      variables.flatMap(([name, value]) => (value === undefined ? [] : [[name, atRelay(value)]])),
+    ),
+  };
+}
 
 /** Returns the agent's exit status, and whether forge asked it to end. */
-async function runAgent([program = "", ...args]: readonly string[], env: NodeJS.ProcessEnv) {
+async function runAgent(launch: Launch, network: Network): Promise<{ status: number; isCut: boolean }> {
   let isCut = false;
   // The agent gets these signals too, and has to be given the time to report its cost.
   for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => (isCut = true));
+  const { argv, env } = commandOf(launch, network);
   const { FORGE_PROCESS, PWD } = process.env;
-  const child = spawn(program, args, { env: { ...env, FORGE_PROCESS, PWD }, stdio: "inherit" });
+  const channel = network.entry.length > 0 ? (["ignore", "ipc"] as const) : [];
+  const child = spawn(argv[0] ?? "", argv.slice(1), {
+    env: { ...env, FORGE_PROCESS, PWD },
+    stdio: ["inherit", "inherit", "inherit", ...channel],
+  });
+  network.attach(child);
   const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
   return { status: code ?? 128 + constants.signals[signal], isCut };
 }
 
-export async function wrapCall(): Promise<never> {
-  const [{ argv, env, agent, program, folder, quarters }] = (await once(process, "message")) as [WrapperOrder];
-  const standIn = join(quarters, agent.use);
-  const credentials = CREDENTIALS[agent.use]?.(agent, standIn);
+/** Puts the login's files in the folder that stands in for the program's own, and keeps a subscription's token current. */
+async function handIn(
+  { agent, program, quarters, notes }: WrapperOrder,
+  { env, files = {}, subscription }: Credentials,
+) {
   const handed = new Set<string>();
-  const handIn = (name: string, text: string) => handed.add(writeInside(quarters, join(agent.use, name), text));
-  // Codex refuses to start without its folder.
-  if (credentials) mkdirSync(standIn, { recursive: true });
-  for (const [name, text] of Object.entries(credentials?.files ?? {})) handIn(name, text);
-  const subscription = credentials?.subscription;
-  const supplied = subscription && (await supply(program, subscription, ({ text }) => handIn(subscription.file, text)));
+  const write = (name: string, text: string) => handed.add(writeInside(quarters, join(agent.use, name), text));
+  const note = (granted: LoginNote) => appendPrivately(notes, `${JSON.stringify(granted)}\n`);
+  for (const [name, text] of Object.entries(files)) write(name, text);
+  for (const [name, value = ""] of Object.entries(env))
+    if (!value.includes(PLACEHOLDER)) secretsOfVariable({ name, value }).forEach(note);
+  const supplied =
+    subscription &&
+    (await supply(program, subscription, ({ token, text }) => {
+      note({ name: `the login of ${agent.use}`, value: token });
+      write(subscription.file, text);
+    }));
+  /** Returns whether the login has been renewed since the call began. */
+  return async (hasFailed: boolean) => {
+    const isRenewed = await supplied?.end(hasFailed);
+    for (const file of handed) rmSync(file, { force: true });
+    return isRenewed;
+  };
+}
 
-  const { status, isCut } = await runAgent(argv, { ...env, ...credentials?.env });
+export async function wrapCall(): Promise<never> {
+  const [order] = (await once(process, "message")) as [WrapperOrder];
+  const { agent, folder, quarters } = order;
+  const standIn = join(quarters, agent.use);
+  // Codex refuses to start without its folder.
+  mkdirSync(standIn, { recursive: true });
+  const credentials = (await READERS[agent.use]?.())?.credentials(agent, standIn) ?? { env: {} };
+  const takeBack = await handIn(order, credentials);
+  const relay = credentials.relay && (await import("./login/relay.ts")).relayServer(credentials.relay);
+  const noteRefused = notedOnce((refused) => appendFileSync(join(folder, "refused"), `${JSON.stringify(refused)}\n`));
+  const network = await openNetwork(withRoutes(order.launch.network, credentials.routes ?? []), noteRefused, relay);
+
+  const endTurn = await takeTurn(order.loginFolders, join(folder, "renewing"));
+
+  const { status, isCut } = await runAgent(withCredentials(order.launch, credentials, network), network);
 
   writeFileSync(join(folder, "exited"), "");
-  if (await supplied?.end(status !== 0 && !isCut)) writeFileSync(join(folder, "renewed"), "");
-  for (const file of handed) rmSync(file, { force: true });
+  const hasRenewedItself = endTurn(status !== 0 || isCut);
+  const isRenewed = await takeBack(status !== 0 && !isCut);
+  if (isRenewed || hasRenewedItself) writeFileSync(join(folder, "renewed"), "");
   return process.exit(status);
 }

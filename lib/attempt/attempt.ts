@@ -90,7 +90,6 @@ export async function attemptAt(
   view: CardView,
   worktree: Worktree,
   progress: Progress,
-  slot = 0,
 ): Promise<Attempt> {
   const { card, id } = view;
   const history = historyOf(view);
@@ -103,7 +102,7 @@ export async function attemptAt(
   worktree.progress = progress;
   return {
     session,
-    runner: withVariables(session.runner, { FORGE_CARD: id, FORGE_SLOT: String(slot) }),
+    runner: withVariables(session.runner, { FORGE_CARD: id }),
     worktree,
     progress,
     subject: id,

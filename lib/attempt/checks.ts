@@ -9,7 +9,7 @@ import { checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import { runChecks } from "../worktrees/commands.ts";
 import { setUp } from "../worktrees/setup.ts";
 import type { Attempt } from "./attempt.ts";
-import { prove } from "./proof.ts";
+import { prove, takesTurns } from "./proof.ts";
 
 // Running a card's commands on its snapshot.
 
@@ -72,8 +72,7 @@ export async function checkCard(attempt: Attempt, tree: string, changes: readonl
     ({ checks }) => checks,
     () => [],
   );
-  // Whoever runs one card at a time may have checks that cannot run side by side, such as on a fixed port.
-  const turn = attempt.runner.config.parallel === 1 ? own : Promise.resolve(undefined);
+  const turn = takesTurns(attempt.runner) ? own : Promise.resolve(undefined);
   const proving = turn.then((done) => (done?.fault ? undefined : prove(attempt, tree, changes, ownChecks)));
   await Promise.allSettled([own, proving]);
 

@@ -4,13 +4,9 @@ import { git } from "../git/git.ts";
 import type { FileChange } from "../git/objects.ts";
 import { GITLINK, SYMLINK } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
-import { lines } from "../messages/layout.ts";
 import { isInside, peek, realPath } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { unique } from "../rules/lists.ts";
-import type { Leak } from "../secrets/in-changes.ts";
-import { lineAt } from "../store/yaml-document.ts";
 import { placeOf } from "../worktrees/snapshot.ts";
 import { submodulesWithWork } from "../worktrees/submodules.ts";
 
@@ -53,20 +49,4 @@ export async function unfitContents(repo: Repo, worktree: Worktree, changes: rea
     if (fault) found.push({ path: change.path, why: fault });
   }
   return found;
-}
-
-/** Where a change holds secrets, without repeating them. */
-export function leakText(leaks: readonly Leak[]): string {
-  const places = leaks.flatMap(({ change, text, spans }) =>
-    spans
-      .slice(0, 10)
-      .map(
-        ({ start, name }) =>
-          `${change.path}:${lineAt(text, start)} holds ${name.endsWith(" secret") ? `a ${name}` : `the value of ${name}`}`,
-      ),
-  );
-  return lines(
-    "The change holds a secret. Take it out, and use an obvious placeholder or read it from the environment:",
-    unique(places).slice(0, 30),
-  );
 }

@@ -17,8 +17,9 @@ import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
 import { checkCard } from "./checks.ts";
-import { leakText, unfitContents } from "./contents.ts";
+import { unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
+import { leakFinding } from "./leaks.ts";
 import { reviewChange } from "./review.ts";
 
 // What a round's change is, and whether it passes. All of it is bound to one snapshot.
@@ -26,7 +27,8 @@ import { reviewChange } from "./review.ts";
 /** How a round ends, and what was found on the way. */
 type Finding = Pick<Round, "outcome" | "detail"> &
   Partial<
-    Pick<Round, "paths" | "reviewed" | "findings"> & Pick<Judgment, "checks" | "criteria" | "proof" | "unchanged">
+    Pick<Round, "paths" | "reviewed" | "findings"> &
+      Pick<Judgment, "checks" | "criteria" | "proof" | "unchanged" | "needsPerson">
   >;
 
 type Snapshot = Pick<Judgment, "tree" | "changes" | "patch">;
@@ -80,7 +82,7 @@ async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | 
     return { outcome: "no-change", detail: "No file was changed. Those that git ignores do not count." };
 
   const leaks = await leaksIn(runner.repo, runner.config, worktree.start, changes);
-  if (leaks.length > 0) return { outcome: "secret", detail: leakText(leaks) };
+  if (leaks.length > 0) return { outcome: "secret", ...leakFinding(leaks, scope) };
 
   const unresolved = await unresolvedFiles(attempt, snapshot);
   if (unresolved.length > 0)
@@ -154,7 +156,8 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
     criteria = [],
     proof,
     unchanged,
+    needsPerson,
   } = finding;
   const round = { attempt: history.attempt, round: roundNumber(attempt), outcome, reviewed, detail, findings, paths };
-  return { ...snapshot, round, checks, criteria, proof, unchanged };
+  return { ...snapshot, round, checks, criteria, proof, unchanged, needsPerson };
 }

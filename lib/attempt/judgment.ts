@@ -12,4 +12,6 @@ export interface Judgment {
   proof?: Proof;
   /** The change is the very one that a replayed receipt was reviewed for. */
   unchanged?: boolean;
+  /** It holds a key or the like, which only a person can allow. */
+  needsPerson?: boolean;
 }

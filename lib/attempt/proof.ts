@@ -19,6 +19,7 @@ import {
 } from "../rules/review/test-files.ts";
 import { parsed } from "../rules/text.ts";
 import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { type CommandRunner, sharesLoopback } from "../worktrees/command-runner.ts";
 import type { Attempt } from "./attempt.ts";
 
 // Proof that the checks check: whether `verify` fails without the card's code, and whether the tests as they were still
@@ -134,7 +135,10 @@ async function judgeOldTests(attempt: Attempt, tree: string): Promise<OldTests> 
   return { old_tests: "broken", broken_by: alone.length > 0 ? alone : undos.map(([path]) => path), oldFailure };
 }
 
-/** `own` is the card's own run of `verify`, which this runs beside. */
+/** One card's commands may use a fixed port or one database. Whoever runs one card at a time has as good as said so. */
+export const takesTurns = (runner: CommandRunner): boolean => sharesLoopback(runner) || runner.config.parallel === 1;
+
+/** `own` is the card's own run of `verify`, which this may run beside. */
 export async function prove(
   attempt: Attempt,
   tree: string,
@@ -147,7 +151,8 @@ export async function prove(
     tests.length === changes.length
       ? own.then((checks) => failedOf(checks)[0])
       : failureOn(attempt, worktree.start, tests.map(asEdit), card.verify, true);
-  const old = judgeOldTests(attempt, tree);
+  const turn = takesTurns(runner) ? before : Promise.resolve();
+  const old = turn.then(() => judgeOldTests(attempt, tree));
   await Promise.allSettled([before, old]);
   const { oldFailure, ownFailure, ...facts } = await old;
   const proof: Proof = { fails_before: (await before) !== undefined, ...facts };

@@ -3,11 +3,11 @@
 import { programFor } from "../agents/roster.ts";
 import { git, isGitTrouble } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
-import type { ManagerOutput, Round } from "../rules/generated/formats.ts";
+import type { ManagerOutput } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { conflictFailure } from "../rules/review/failure.ts";
+import { conflictFailure, secretFailure } from "../rules/review/failure.ts";
 import {
   decideAfterRound,
   type Failure,
@@ -111,12 +111,14 @@ async function manager(attempt: Attempt, judgment: Judgment): Promise<ManagerOut
 }
 
 /** Why the rounds end after this one, or nothing if there is another. */
-async function endAfter(attempt: Attempt, round: Round): Promise<Failure | undefined> {
+async function endAfter(attempt: Attempt, { round, needsPerson = false }: Judgment): Promise<Failure | undefined> {
   const { session, progress, card, history, runner } = attempt;
   if (attempt.byHand) return { cause: round.outcome === "passed" ? "escalated" : round.outcome, reason: round.detail };
   const rounds = [...progress.rounds, round];
   const conflict = conflictFailure(rounds, history);
   if (conflict) return conflict;
+  const secret = secretFailure(rounds, needsPerson, runner.config.allow_secrets);
+  if (secret) return secret;
   const neighbour = neighbourConflict(rounds, attempt.ownerOf);
   if (neighbour) {
     const reason = `${card.id} keeps changing ${neighbour.path}, which belongs to ${neighbour.owner}.`;
@@ -147,6 +149,10 @@ async function endAfter(attempt: Attempt, round: Round): Promise<Failure | undef
   return granted ? undefined : { cause: "review", reason: summarise(round) };
 }
 
+/** A manager can add nothing to these: the way out lies with another card, or with a setting. */
+const isBeyondManager = ({ cause, final }: Failure) =>
+  cause === "neighbour" || cause === "integration" || (cause === "secret" && final);
+
 /** Returns a verdict, or nothing when the change goes back to the engineer. */
 async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | undefined> {
   const { round } = judgment;
@@ -154,9 +160,9 @@ async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | u
   if (judgment.unchanged && stale) return { judgment, decision: stale.decision };
   const passed = round.outcome === "passed";
   if (!passed) attempt.session.journal.add({ type: "refused", check: round.outcome });
-  let ended = passed ? undefined : await endAfter(attempt, round);
-  if (!passed && (!ended || ended.cause === "neighbour" || ended.cause === "integration" || attempt.byHand))
-    return ended && { judgment, failure: ended };
+  let ended = passed ? undefined : await endAfter(attempt, judgment);
+  if (!passed && !ended) return undefined;
+  if (ended && (attempt.byHand || isBeyondManager(ended))) return { judgment, failure: ended };
 
   const output = await manager(attempt, judgment);
   const decision = { id: output.decision_id, reason: output.reason };
@@ -164,7 +170,7 @@ async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | u
   if (passed) {
     attempt.session.journal.add({ type: "refused", check: "manager" });
     round.detail = `The manager: ${output.reason}`;
-    if (output.decision === "correct") ended = await endAfter(attempt, round);
+    if (output.decision === "correct") ended = await endAfter(attempt, judgment);
     if (output.decision === "correct" && !ended) return undefined;
   }
   return { judgment, decision, failure: withManager(ended, output) };

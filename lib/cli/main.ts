@@ -5,6 +5,8 @@ const guards = argv[0] === "guard" && (argv.length === 1 || (argv.length === 3 &
 async function run(): Promise<number> {
   if (guards) return (await import("./guard-call.ts")).guardCall(argv[2]);
   if (argv[0] === "acp-bridge") return (await import("../agents/acp-bridge.ts")).bridge();
+  if (argv[0] === "listen-inside")
+    return (await import("../sandbox/network/listen-inside.ts")).listenInside(argv.slice(1).map(Number));
   if (argv[0] === "wrap-call") return (await import("../agents/wrapper.ts")).wrapCall();
   return (await import("./call.ts")).call(argv);
 }

@@ -51,7 +51,9 @@ export async function verifyEvidence(
     const groups = commandsOf({ ...terms, config: own }).map((group) =>
       group.filter((command) => knownCommands?.has(command) ?? true),
     );
-    return checkSideBySide({ ...runner, config: own }, terms.commit, groups, { fresh });
+    return checkSideBySide({ ...runner, config: own, landedWith: terms.config.sandbox }, terms.commit, groups, {
+      fresh,
+    });
   }
 
   async function checksOf(one: WaveEvidence): Promise<Check[] | string> {

@@ -5,6 +5,7 @@ import type { RunTotals } from "../rules/schedule/run-totals.ts";
 import type { CardView, State } from "../rules/state/state.ts";
 import { oneLine } from "../rules/text.ts";
 import { whyText } from "./card.ts";
+import { refusalText } from "./network.ts";
 
 export interface RunEnding {
   ended: string;
@@ -24,6 +25,7 @@ function noteOn(view: CardView, { cards, steps }: RunTotals): string {
 /** A run's report, from its totals and from what became of the cards. */
 export function runFileOf(totals: RunTotals, end: RunEnding, cards: readonly CardView[]): RunFile {
   const { run, mode, started, stop, prompts, spend, timeline } = totals;
+  const refused = [...totals.unlisted].map(([subject, destinations]) => `${subject}: ${refusalText(...destinations)}`);
   return {
     version: 1,
     run,
@@ -47,7 +49,7 @@ export function runFileOf(totals: RunTotals, end: RunEnding, cards: readonly Car
     })),
     timeline,
     refusals: [...totals.refusals],
-    warnings: [...totals.warnings],
+    warnings: [...totals.warnings, ...refused],
     suggestions: [...totals.suggestions],
   };
 }

@@ -1,4 +1,5 @@
 import {
+  appendFileSync,
   closeSync,
   fsyncSync,
   linkSync,
@@ -13,7 +14,8 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { refuse } from "../rules/refusal.ts";
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
@@ -108,6 +110,16 @@ export function writeInside(folder: string, name: string, content: string): stri
   renameSync(partial, file);
   return file;
 }
+
+/** Appends to a file that only its owner can read. */
+export function appendPrivately(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  appendFileSync(file, text, { mode: 0o600 });
+}
+
+/** A path as a person types it in a file of settings, which may begin with their home. */
+export const expandedPath = (from: string, path: string): string =>
+  resolve(from, path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, homedir()));
 
 export function isInside(folder: string, path: string): boolean {
   const from = relative(folder, path);

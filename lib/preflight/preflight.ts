@@ -13,6 +13,7 @@ import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
 import { branchProblems, commitHookProblems, filterProblems, tryLargeFile } from "./repository.ts";
+import { sandboxProblems } from "./sandbox-trial.ts";
 import { tryWorktree } from "./trial-worktree.ts";
 
 export const CARD_ROLES: readonly Role[] = ["engineer", "reviewer", "manager"];
@@ -91,6 +92,7 @@ export async function preflight(
   const cards = works ? liveCards(state) : [];
   const commands = cards.flatMap(({ verify }) => verify);
   const hasWork = works && (expectsWork || cards.length > 0);
+  if (hasWork && !attended) refuseAny(await sandboxProblems(runner, base));
   const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
   refuseAny(trial.problems);
   refuseAny(await commitHookProblems(runner, base, cards, baseline === true));

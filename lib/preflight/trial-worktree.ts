@@ -17,6 +17,7 @@ import { listed } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import { checkSideBySide, checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { networkProblem } from "./network-survey.ts";
 
 const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
 
@@ -43,13 +44,20 @@ function namedSettings({ config }: CommandRunner, settings: readonly string[], c
   return settings.filter((path) => words.has(path));
 }
 
-function redBaseProblem({ config, surroundings }: CommandRunner, { command, output }: Check): Problem {
+function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSurveyed = false): Problem {
+  const { config, surroundings, isolation } = runner;
+  const mayBeTheNetwork = isolation.is === "sandbox" && config.sandbox.network === "listed" && !isSurveyed;
+  const network =
+    mayBeTheNetwork && "forge doctor finds out whether it needs sandbox.hosts, sandbox.ports or network: host.";
   const withheld = Object.keys(surroundings.secret).filter((name) => !config.sandbox.env.includes(name));
   const shown = indent(failureExcerpt(output, 2500), 4);
   if (command === config.setup)
     return {
       problem: `setup fails in a new worktree:\n${shown}`,
-      cure: `Correct setup in ${CONFIG}, list the ignored files that it needs under copy, or open the sandbox with sandbox.read or sandbox.env.`,
+      cure: lines(
+        `Correct setup in ${CONFIG}, list the ignored files that it needs under copy, or open the sandbox with sandbox.read or sandbox.env.`,
+        network,
+      ),
     };
   return {
     problem: `${command === config.test ? "test" : "smoke"} (${command}) fails on base, in a new worktree, before any card has changed anything:\n${shown}`,
@@ -58,6 +66,7 @@ function redBaseProblem({ config, surroundings }: CommandRunner, { command, outp
       "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
       `  the sandbox hides your home folder and your secrets${withheld.length > 0 ? ` (${listed(withheld)})` : ""}, unless sandbox.read or sandbox.env names them;`,
       "  worktrees are under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
+      network,
       "If base really is red, mend it first. For a run that is meant to mend it, add --red-base.",
     ),
   };
@@ -76,6 +85,8 @@ export interface TrialOptions {
   baseline?: boolean;
   /** Reuse no earlier pass. */
   fresh?: boolean;
+  /** After a failure, open the network to find out what is missing. */
+  surveys?: boolean;
   say?: Say;
 }
 
@@ -84,7 +95,7 @@ export async function tryWorktree(
   runner: CommandRunner,
   base: string,
   commands: readonly string[],
-  { baseline, fresh, say }: TrialOptions,
+  { baseline, fresh, surveys, say }: TrialOptions,
 ): Promise<{ problems: Problem[]; warnings: string[] }> {
   const { repo, config } = runner;
   const settings = (await ignoredFiles(repo)).filter((path) => ENV_FILE.test(path) && !matchesAny(path, config.copy));
@@ -115,5 +126,7 @@ export async function tryWorktree(
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };
   const isCured =
     settings.length > 0 && failedOf(await checkTree(withSettings, base, trial, { once: true })).length === 0;
-  return { problems: [isCured ? uncopied(settings, failed.command) : redBaseProblem(runner, failed)], warnings };
+  if (isCured) return { problems: [uncopied(settings, failed.command)], warnings };
+  const ofNetwork = surveys ? await networkProblem(runner, base, trial, failed.command) : undefined;
+  return { problems: [ofNetwork ?? redBaseProblem(runner, failed, surveys)], warnings };
 }

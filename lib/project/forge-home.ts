@@ -14,12 +14,16 @@ export function forgeHome(): string {
   return resolve(process.env.FORGE_HOME || join(state, "forge"));
 }
 
+/** This repository's part of it, which may not be there yet. */
+export const projectHome = (repo: Repo): string =>
+  join(forgeHome(), "worktrees", `${slug(basename(repo.root), 24)}-${digest(repo.common, 8)}`);
+
 /** Outside the checkout, so that a worktree cannot resolve packages or settings from it. */
 export function worktreeHome(repo: Repo): string {
   const home = forgeHome();
   if (isInside(repo.root, home))
     refuse(`Worktrees would go to ${home}, inside this checkout.`, "Set FORGE_HOME to a folder outside it.");
-  const folder = join(home, "worktrees", `${slug(basename(repo.root), 24)}-${digest(repo.common, 8)}`);
+  const folder = projectHome(repo);
   mkdirSync(folder, { recursive: true });
   return realpathSync(folder);
 }

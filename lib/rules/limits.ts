@@ -14,8 +14,9 @@ export const LIMITS = {
   agentOutputBytes: 64 * 1024 * 1024,
   /** Kept of a command's output, half from its start and half from its end. */
   checkOutputBytes: 8 * 1024 * 1024,
-  /** Of a changed file, this much is searched for secrets. */
-  scannedFileBytes: 20 * 1024 * 1024,
+  /** Of all that is packed in one changed file. An archive past one of these counts as one that cannot be searched. */
+  unpackedBytes: 512 * 1024 * 1024,
+  archiveDepth: 8,
   /** GitHub refuses a larger file. */
   committedFileBytes: 100 * 1024 * 1024,
   /** Of the logs in .git/forge/logs. The oldest go first. */

@@ -37,7 +37,7 @@ export class Loop {
   readonly #duties: Duties;
 
   readonly #fail: (error: unknown) => void;
-  readonly #jobs = new Map<string, { slot: number; done: Promise<void> }>();
+  readonly #jobs = new Map<string, Promise<void>>();
   readonly #skipped = new Set<string>();
   readonly #closed = new Set<string>();
   #staging: { cards: string[]; done: Promise<void> } | undefined;
@@ -79,11 +79,11 @@ export class Loop {
     return this.#project;
   }
 
-  async #work(card: string, slot: number): Promise<void> {
+  async #work(card: string): Promise<void> {
     const session = this.#session;
     const wasOurs = await withClaim(session, card, async () => {
       if (this.#duties.single) this.#duties.only = { card };
-      await workCard(session, card, slot);
+      await workCard(session, card);
     });
     if (!wasOurs) this.#skipped.add(card);
   }
@@ -113,13 +113,10 @@ export class Loop {
   }
 
   #startWork(card: string): void {
-    const taken = new Set([...this.#jobs.values()].map(({ slot }) => slot));
-    let slot = 0;
-    while (taken.has(slot)) slot += 1;
-    const done = this.#work(card, slot)
+    const done = this.#work(card)
       .catch(this.#fail)
       .finally(() => this.#jobs.delete(card));
-    this.#jobs.set(card, { slot, done });
+    this.#jobs.set(card, done);
   }
 
   /** How many cards may run now: as many as there are slots, and as the budget covers. */
@@ -135,7 +132,7 @@ export class Loop {
   }
 
   #pending(): Promise<void>[] {
-    return [...this.#jobs.values(), ...(this.#staging ? [this.#staging] : [])].map(({ done }) => done);
+    return [...this.#jobs.values(), ...(this.#staging ? [this.#staging.done] : [])];
   }
 
   async #close(project: Project, wave: number): Promise<void> {

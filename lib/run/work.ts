@@ -91,14 +91,14 @@ async function attemptCard(attempt: Attempt): Promise<boolean> {
   return true;
 }
 
-export async function workCard(session: Session, id: string, slot: number): Promise<void> {
+export async function workCard(session: Session, id: string): Promise<void> {
   const { repo, journal } = session;
   const taken = await takeCard(session, id);
   if (!taken?.worktree.progress) return;
   const { project, view, worktree } = taken;
   let hasPassed: boolean;
   try {
-    hasPassed = await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress, slot));
+    hasPassed = await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress));
   } catch (error) {
     noteWorktree(repo, worktree, { holder: undefined });
     if (!(error instanceof Halted) && error !== session.runner.abort?.reason) throw error;

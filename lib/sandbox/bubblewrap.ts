@@ -7,6 +7,7 @@ import { accessTo, layoutOf } from "./policy.ts";
 const MOUNTS = {
   read: (path: string) => ["--ro-bind", path, path],
   write: (path: string) => ["--bind", path, path],
+  share: (path: string) => ["--bind", path, path],
   hide: (path: string) => ["--tmpfs", path],
 };
 

@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { IGNORES_THE_PROXY, ONLY_A_SERVICE, refusalText } from "../messages/network.ts";
 import { isInside, realPath } from "../os/files.ts";
 import { unique } from "../rules/lists.ts";
+import type { Destination } from "../rules/network.ts";
 import { listed } from "../rules/text.ts";
+import { listeningPorts } from "./network/listeners.ts";
+import type { NetworkPlan } from "./network/plan.ts";
 import type { Policy } from "./policy.ts";
 import { accessTo, layoutOf } from "./policy.ts";
 
@@ -16,8 +20,10 @@ const SAYS_DENIED =
 
 export interface Withheld {
   /** There is none when the sandbox is off. */
-  sandbox?: { policy: Policy; home: string; checkout: string };
+  sandbox?: { policy: Policy; network: NetworkPlan; home: string; checkout: string };
   variables: readonly string[];
+  /** What it has asked the proxy for, and is not listed. It is whole once the child has ended. */
+  unlisted: readonly Destination[];
 }
 
 function pathAdvice(
@@ -34,7 +40,13 @@ function pathAdvice(
       const access = accessTo(rules, path);
       const writes = /read-only|EROFS|cannot (create|touch)/i.test(line);
       const isThere = existsSync(path) || (writes && existsSync(dirname(path)));
-      if (access === "write" || (access === "read" && !writes) || !isThere || /^\/(dev|proc|tmp$|$)/.test(path))
+      if (
+        access === "write" ||
+        access === "share" ||
+        (access === "read" && !writes) ||
+        !isThere ||
+        /^\/(dev|proc|tmp$|$)/.test(path)
+      )
         return [];
       if (isInside(checkout, path))
         return `${path} is in your checkout, which the sandbox hides. Use the worktree's own file, or list an ignored one under copy. sandbox.read would show it.`;
@@ -42,17 +54,39 @@ function pathAdvice(
       return `The sandbox keeps ${shown} from ${writes ? "being written" : "this command"}. sandbox.${writes ? "write" : "read"} opens it.`;
     }),
   );
-  const isOffline =
-    policy.network === "none" && /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|unreachable|resolve|refused/i.test(output);
-  return [...unique(advice).slice(0, MOST_NAMED), ...(isOffline ? ["sandbox.network is none."] : [])];
+  return unique(advice).slice(0, MOST_NAMED);
+}
+
+const SAYS_OFFLINE =
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|(not|unable to|failed to) resolve host|name resolution|UnknownHost|no such host|fetch failed/i;
+const SAYS_REFUSED = /refused|(not|n't|failed to|unable to) connect/i;
+
+/** The ports of the machine's own services that a failure names. A connection that finds nobody leaves no other trace. */
+function missedPorts({ isPrivate, ports }: NetworkPlan, text: string): Destination[] {
+  if (!isPrivate || !SAYS_REFUSED.test(text)) return [];
+  const numbers = new Set(text.match(/(?<=[:=]|port:? )\d{2,5}\b/gi)?.map(Number));
+  const missed = listeningPorts().filter((port) => numbers.has(port) && !ports.includes(port));
+  return missed.map((port) => ({ host: "localhost", port }));
+}
+
+function networkAdvice({ sandbox, unlisted }: Withheld, command: string, output: string): string[] {
+  if (!sandbox || sandbox.policy.network === "host") return [];
+  const isOffline = SAYS_OFFLINE.test(output);
+  if (!sandbox.network.routes) return isOffline || SAYS_REFUSED.test(output) ? ["sandbox.network is none."] : [];
+  const ports = missedPorts(sandbox.network, `${command}\n${output}`);
+  const refused = [...unlisted, ...ports];
+  if (refused.length === 0) return isOffline ? [IGNORES_THE_PROXY] : [];
+  return [refusalText(...refused), ...(ports.length > 0 ? [ONLY_A_SERVICE] : [])];
 }
 
 /** Lines for the end of a failed command's output. */
-export function explainDenials({ sandbox, variables }: Withheld, command: string, output: string): string[] {
+export function explainDenials(withheld: Withheld, command: string, output: string): string[] {
+  const { sandbox, variables } = withheld;
   const words = new Set(`${command} ${output}`.split(/\W+/));
   const named = variables.filter((name) => words.has(name));
   const advice = [
     ...(sandbox ? pathAdvice(sandbox, command, output) : []),
+    ...networkAdvice(withheld, command, output),
     ...(named.length > 0 ? [`${listed(named)} is withheld as a secret. sandbox.env passes it on.`] : []),
   ];
   return advice.map((line) => `[forge: ${line}]`);

@@ -4,21 +4,26 @@ import { realPath } from "../os/files.ts";
 
 // What a child may reach, as plain data. bubblewrap.ts and seatbelt.ts each turn it into a command line.
 
+export const IS_MAC = process.platform === "darwin";
+
 export interface Policy {
   cwd: string;
   /** Whatever is in none of these is absent. The longest path that holds a file decides. */
   read: readonly string[];
   write: readonly string[];
+  /** The machine's temporary folders, where there can be no private ones. Their files are open, and their sockets are not. */
+  share: readonly string[];
   /** Absent even inside a folder that is not. */
   hide: readonly string[];
   /** The folder that stands in for /tmp. */
   tmp: string;
-  network: "host" | "none";
+  /** With a network of its own it reaches only loopback, where network/ opens the ways out. */
+  network: "host" | "own";
   /** An agent survives a crash of forge, and is taken over. A command does not. */
   outlivesForge: boolean;
 }
 
-export type Access = "read" | "write" | "hide";
+export type Access = "read" | "write" | "share" | "hide";
 
 export interface Rule {
   path: string;
@@ -53,8 +58,8 @@ function follow(path: string, links: Map<string, string>, hops = 0): string | un
 export function layoutOf(policy: Policy): Layout {
   const links = new Map<string, string>();
   const asked = new Map<string, Access>([["/tmp", "hide"]]);
-  // For one and the same path, the more generous word counts.
-  for (const access of ["hide", "read", "write"] as const) {
+  // For one and the same path, the later word counts.
+  for (const access of ["share", "hide", "read", "write"] as const) {
     for (const path of policy[access]) {
       const real = follow(path, access === "hide" ? new Map() : links);
       if (real) asked.set(real, access);

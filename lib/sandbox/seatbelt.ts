@@ -1,28 +1,85 @@
+import { dirname } from "node:path";
 import { lines } from "../messages/layout.ts";
-import type { Policy } from "./policy.ts";
+import { unique } from "../rules/lists.ts";
+import type { Access, Policy } from "./policy.ts";
 import { layoutOf } from "./policy.ts";
 
-// A policy as a profile for macOS's sandbox-exec. In a profile, the last rule that matches decides.
+// A policy as a profile for macOS's sandbox-exec. Of the rules for one operation, the last that matches decides. But a
+// rule for a narrow operation such as `file-read-data` beats any for `file-read*`, wherever it stands. So every rule
+// about a folder names the same operations.
+
+/** The Keychain's services, com.apple.SecurityServer and com.apple.securityd.xpc, are left out on purpose. */
+const SERVICES = [
+  // Users and groups, the temporary folder's name, settings, and logging.
+  ...["system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "system.DirectoryService.libinfo_v1"],
+  ...["bsd.dirhelper", "cfprefsd.agent", "cfprefsd.daemon", "logd", "system.logger", "diagnosticd"],
+  ...["system.notification_center", "distributed_notifications@Uv3", "PowerManagement.control", "sysmond"],
+  // Go and others have the system judge a certificate, and ask it for the network's settings.
+  ...["trustd", "trustd.agent", "SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration"],
+  // Watching files, and what a headless browser needs.
+  ...["FSEvents", "FontObjectsServer", "fonts", "lsd.mapdb", "coreservices.launchservicesd"],
+  "audio.systemsoundserver",
+].map((name) => `(global-name "com.apple.${name}")`);
+
+/** A browser's processes find each other under names of their own. */
+const BROWSERS = [
+  "org.chromium.",
+  "com.google.Chrome",
+  "com.google.chrome",
+  "com.microsoft.edgemac",
+  "org.mozilla.",
+].map((prefix) => `(global-name-prefix "${prefix}")`);
 
 const BASICS = `(version 1)
 (deny default)
-(allow process* sysctl-read mach-lookup ipc-posix* iokit-open system-socket pseudo-tty user-preference-read)
-(allow signal (target same-sandbox))
-(allow file-read-metadata)
+(allow process-exec process-fork ipc-posix* iokit-open iokit-get-properties system-socket pseudo-tty user-preference-read)
+(allow signal process-info* mach-priv-task-port (target same-sandbox))
+(allow sysctl-read)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype") (sysctl-name "kern.tcsm_enable"))
+(allow mach-lookup ${SERVICES.join(" ")})
+(allow mach-register mach-lookup ${BROWSERS.join(" ")})
 (allow file-read* (literal "/"))
 (allow file-read* file-write* file-ioctl (subpath "/dev"))
-(allow network* (local ip "localhost:*") (remote ip "localhost:*"))`;
+(allow network-bind network-inbound (local ip "*:*"))`;
 
-const HOST_NETWORK = `(allow network* (local ip) (remote ip) (literal "/private/var/run/mDNSResponder"))`;
-
-const RULES = {
-  read: (where: string) => `(allow file-read* ${where})\n(deny file-write* ${where})`,
-  write: (where: string) => `(allow file-read* file-write* network* ${where})`,
-  hide: (where: string) => `(deny file-read-data file-write* ${where})`,
+/** A filter on the local address would match every socket that is not bound yet, and so open everything. */
+const OUTBOUND = {
+  own: '(allow network-outbound (remote ip "localhost:*"))',
+  host: '(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))',
 };
 
-/** Seatbelt cannot put one folder in another's place, so there /tmp is closed, and TMPDIR is the way to temporary files. */
+/** A shared folder holds the sockets of the person's own programs, such as their ssh agent. */
+const MAY: Record<Access, { read: boolean; write: boolean; connect: boolean; listen: boolean }> = {
+  hide: { read: false, write: false, connect: false, listen: false },
+  share: { read: true, write: true, connect: false, listen: true },
+  read: { read: true, write: false, connect: true, listen: false },
+  write: { read: true, write: true, connect: true, listen: true },
+};
+
+/** A profile's strings know only these two escapes. */
+const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&")}"`;
+
+function rulesFor(path: string, access: Access): string[] {
+  const { read, write, connect, listen } = MAY[access];
+  const verb = (isAllowed: boolean) => (isAllowed ? "allow" : "deny");
+  const where = `(subpath ${quoted(path)})`;
+  return [
+    `(${verb(read)} file-read* ${where})`,
+    `(${verb(write)} file-write* ${where})`,
+    `(${verb(connect)} network-outbound (remote unix-socket ${where}))`,
+    `(${verb(listen)} network-bind network-inbound (local unix-socket ${where}))`,
+  ];
+}
+
+const parentsOf = (path: string): string[] =>
+  dirname(path) === "/" ? [] : [dirname(path), ...parentsOf(dirname(path))];
+
+/** A hidden file cannot even be asked about, so that a tool takes it for absent. Folders and links on the way can. */
 export function seatbeltProfile(policy: Policy): string {
-  const rules = layoutOf(policy).rules.map(({ path, access }) => RULES[access](`(subpath ${JSON.stringify(path)})`));
-  return lines(BASICS, policy.network === "host" && HOST_NETWORK, rules);
+  const rules = layoutOf(policy).rules.flatMap(({ path, access }) => rulesFor(path, access));
+  // Bun lists each folder above the one that it runs in.
+  const parents = unique(parentsOf(policy.cwd)).map((path) => `(allow file-read-data (literal ${quoted(path)}))`);
+  const onTheWay = "(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))";
+  return lines(BASICS, rules, OUTBOUND[policy.network], parents, onTheWay);
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { readObjects } from "../git/cat-file.ts";
-import { tryGit } from "../git/git.ts";
+import { git, gitConfig, tryGit } from "../git/git.ts";
 import type { FileChange } from "../git/objects.ts";
 import { changesBetween, GITLINK } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
@@ -9,24 +9,35 @@ import type { Edit } from "../git/trees.ts";
 import { asEdit, editTree, writeObject } from "../git/trees.ts";
 import { peek } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
-import { LIMITS } from "../rules/limits.ts";
 import { groupBy } from "../rules/lists.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { Span } from "../rules/secrets/disguises.ts";
 import { withoutSpans } from "../rules/secrets/disguises.ts";
 import { lineAt } from "../store/yaml-document.ts";
+import { type Find, findInFile } from "./in-file.ts";
 import { readSecrets } from "./secrets.ts";
 
 // Secrets that a change would bring into the repository.
 
 export interface Leak {
   change: FileChange;
-  /** The file's content, one character to a byte. */
-  text: string;
-  spans: Span[];
-  /** The secret is in the file's name. */
+  /** The file's content, or else its name, if the secret is in that. */
+  bytes: Buffer;
+  finds: Find[];
   inName?: boolean;
+}
+
+/** Git LFS keeps only a pointer in the commit, and pushes the content along with it. */
+async function contentOf(repo: Repo, oid: string): Promise<Buffer> {
+  const [blob] = await readObjects(repo, [oid]);
+  const bytes = blob?.bytes ?? Buffer.alloc(0);
+  const pointer = /^version https:\/\/git-lfs\S+\noid sha256:((..)(..)[\da-f]{60})\n/.exec(
+    bytes.toString("latin1", 0, 200),
+  );
+  if (!pointer) return bytes;
+  const [, hash = "", first = "", second = ""] = pointer;
+  const storage = resolve(repo.common, (await gitConfig(repo, "lfs.storage")) || "lfs");
+  return peek(() => readFileSync(join(storage, "objects", first, second, hash))) ?? bytes;
 }
 
 /** What the repository has held all along, such as a placeholder in an example file, is nothing that a change gives away. */
@@ -34,6 +45,21 @@ async function isCommitted(repo: Repo, commit: string, found: string): Promise<b
   const longestLine = found.split("\n").reduce((longest, line) => (line.length > longest.length ? line : longest));
   const input = Buffer.from(longestLine, "latin1");
   return (await tryGit(repo, ["grep", "--quiet", "--fixed-strings", "-f", "-", commit], { input })).ok;
+}
+
+/** An archive that was only moved or copied is still the one that the repository held. */
+async function holdsBlob(repo: Repo, commit: string, oid: string): Promise<boolean> {
+  return (await git(repo, ["ls-tree", "-r", "--object-only", commit])).includes(oid);
+}
+
+async function newFinds(repo: Repo, start: string, { change, bytes, finds }: Leak): Promise<Find[]> {
+  const groups = groupBy(finds, (find) => (find.isPacked ? undefined : bytes.toString("latin1", find.start, find.end)));
+  const fresh: Find[][] = [];
+  for (const [text, places] of groups) {
+    const isOld = text === undefined ? holdsBlob(repo, start, change.oid) : isCommitted(repo, start, text);
+    if (!(await isOld)) fresh.push(places);
+  }
+  return fresh.flat();
 }
 
 /** `allow_secrets` lets a path hold made-up tokens, and never this machine's real ones. */
@@ -46,29 +72,29 @@ export async function leaksIn(
   const secrets = await readSecrets(repo, config);
   const leaks: Leak[] = [];
   for (const change of changes.filter(({ status, mode }) => status !== "D" && mode !== GITLINK)) {
-    const inName = change.status === "A" ? secrets.findKnown(change.path) : [];
-    if (inName.length > 0) leaks.push({ change, text: change.path, spans: inName, inName: true });
-    const [blob] = await readObjects(repo, [change.oid]);
-    const text = blob?.bytes.toString("latin1", 0, LIMITS.scannedFileBytes) ?? "";
-    const patterns = matchesAny(change.path, config.allow_secrets) ? [] : secrets.findPatterns(text);
-    const found = groupBy([...secrets.findKnown(text), ...patterns], ({ start: from, end }) => text.slice(from, end));
-    const spans: Span[] = [];
-    for (const [value, places] of found) if (!(await isCommitted(repo, start, value))) spans.push(...places);
-    if (spans.length > 0) leaks.push({ change, text: blob?.bytes.toString("latin1") ?? "", spans });
+    const name = Buffer.from(change.path);
+    const inName = change.status === "A" ? findInFile(name, secrets, true) : [];
+    if (inName.length > 0) leaks.push({ change, bytes: name, finds: inName, inName: true });
+    const bytes = await contentOf(repo, change.oid);
+    const all = findInFile(bytes, secrets, matchesAny(change.path, config.allow_secrets));
+    const finds = await newFinds(repo, start, { change, bytes, finds: all });
+    if (finds.length > 0) leaks.push({ change, bytes, finds });
   }
   return leaks;
 }
+
+const cleaned = ({ bytes, finds }: Leak) => Buffer.from(withoutSpans(bytes.toString("latin1"), finds), "latin1");
 
 /** `tree`, with the name of each secret that it adds to `start` in that secret's place. For work that has not passed. */
 export async function withoutLeaks(repo: Repo, config: Config, start: string, tree: string): Promise<string> {
   const leaks = await leaksIn(repo, config, start, await changesBetween(repo, start, tree));
   const edits = new Map<string, Edit>();
-  for (const { change, text, spans } of leaks.filter(({ inName }) => !inName)) {
-    const oid = await writeObject(repo, "blob", Buffer.from(withoutSpans(text, spans), "latin1"));
-    edits.set(change.path, { mode: change.mode, oid });
+  for (const leak of leaks.filter(({ inName }) => !inName))
+    edits.set(leak.change.path, { mode: leak.change.mode, oid: await writeObject(repo, "blob", cleaned(leak)) });
+  for (const leak of leaks.filter(({ inName }) => inName)) {
+    const { path } = leak.change;
+    edits.set(cleaned(leak).toString(), edits.get(path) ?? asEdit(leak.change)[1]).set(path, null);
   }
-  for (const { change, spans } of leaks.filter(({ inName }) => inName))
-    edits.set(withoutSpans(change.path, spans), edits.get(change.path) ?? asEdit(change)[1]).set(change.path, null);
   return edits.size > 0 ? editTree(repo, tree, edits) : tree;
 }
 

@@ -1,29 +1,24 @@
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Repo } from "../git/repo.ts";
-import { untrackedFiles } from "../git/status.ts";
 import { readText, writeWhole } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
-import { isDependency } from "../rules/plan/lock-files.ts";
 import type { Span } from "../rules/secrets/disguises.ts";
 import { finderOf, withoutSpans } from "../rules/secrets/disguises.ts";
-import type { Secret } from "../rules/secrets/values.ts";
-import { secretsOfFile, secretsOfVariable } from "../rules/secrets/values.ts";
 import { parsed } from "../rules/text.ts";
+import type { Granted } from "./granted.ts";
+import type { Shape } from "./patterns.ts";
 
 // The one place that cleans what forge stores, commits, shows or sends, whoever wrote it.
 
-export interface Secrets {
-  /** Where the text holds a value of this machine's secret variables, or of the `copy` files. */
+export interface Secrets extends Pick<Granted, "variables" | "settings"> {
+  /** Takes in the logins that agents have been given since it was last called. */
+  learnLogins(): void;
+  /** Where the text holds one of this machine's secret values. */
   findKnown(text: string): Span[];
   /** Where it holds something in the shape of a token or a key. */
-  findPatterns(text: string): Span[];
+  findPatterns(text: string): Shape[];
   /** A text, or any JSON value, with the name of each secret in its place. */
   clean<Value>(value: Value): Value;
 }
-
-/** A larger file is data, and not settings. */
-const LARGEST_SETTINGS_BYTES = 64 * 1024;
 
 /** The fields of records that forge compares or looks up. They hold ids, and the plan's own words. */
 const IDENTIFIERS = new Set(
@@ -32,20 +27,24 @@ const IDENTIFIERS = new Set(
   answer role severity feature decision_id status verdict`.split(/\s+/),
 );
 
-async function copiedSecrets(repo: Repo, entries: readonly string[]): Promise<Secret[]> {
-  const paths = await untrackedFiles(repo, entries);
-  return paths.flatMap((path) => {
-    const file = join(repo.root, path);
-    const stats = isDependency(path) ? undefined : statSync(file);
-    const text = stats?.isFile() && stats.size <= LARGEST_SETTINGS_BYTES ? readFileSync(file, "utf8") : "";
-    return text.includes("\0") ? [] : secretsOfFile(path, text);
-  });
-}
+async function load(repo: Repo, config: Config): Promise<Secrets> {
+  const [shapes, { readGranted, readGrantedLogins }] = await Promise.all([
+    import("./patterns.ts"),
+    import("./granted.ts"),
+  ]);
+  const { variables, settings, values, published } = await readGranted(repo, config);
+  const known = new Map(values.map((secret) => [secret.value, secret]));
+  let finder = finderOf([...known.values()]);
 
-async function load(repo: Repo, copy: readonly string[]): Promise<Secrets> {
-  const [{ findPatterns }, copied] = await Promise.all([import("./patterns.ts"), copiedSecrets(repo, copy)]);
-  const variables = Object.entries(process.env).flatMap(([name, value = ""]) => secretsOfVariable({ name, value }));
-  const findKnown = finderOf([...variables, ...copied]);
+  function learnLogins(): void {
+    const fresh = readGrantedLogins(repo).filter(({ value }) => !known.has(value));
+    for (const secret of fresh) known.set(secret.value, secret);
+    if (fresh.length > 0) finder = finderOf([...known.values()]);
+  }
+
+  const findKnown = (text: string) => finder(text);
+  const findPatterns = (text: string) =>
+    shapes.findPatterns(text).filter(({ start, end }) => !published.includes(text.slice(start, end)));
   const find = (text: string) => [...findKnown(text), ...findPatterns(text)];
 
   function clean<Value>(value: Value): Value {
@@ -66,15 +65,17 @@ async function load(repo: Repo, copy: readonly string[]): Promise<Secrets> {
     });
   }
 
-  return { findKnown, findPatterns, clean };
+  return { variables, settings, learnLogins, findKnown, findPatterns, clean };
 }
 
 const loaded = new Map<string, Promise<Secrets>>();
 
-export function readSecrets(repo: Repo, { copy }: Pick<Config, "copy">): Promise<Secrets> {
-  const key = JSON.stringify([repo.root, copy]);
-  const secrets = loaded.get(key) ?? load(repo, copy);
-  loaded.set(key, secrets);
+export async function readSecrets(repo: Repo, config: Config): Promise<Secrets> {
+  const key = JSON.stringify([repo.root, config.copy, config.sandbox, config.agents]);
+  const loading = loaded.get(key) ?? load(repo, config);
+  loaded.set(key, loading);
+  const secrets = await loading;
+  secrets.learnLogins();
   return secrets;
 }
 

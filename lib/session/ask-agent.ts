@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import type { Reply, Request, Task } from "../agents/adapter.ts";
-import { callIn, cleanCall, startCall } from "../agents/call.ts";
+import { callIn, cleanCall, refusedIn, startCall } from "../agents/call.ts";
 import {
   byPathIfLong,
   type ProjectRules,
@@ -28,6 +28,7 @@ import type { Role } from "../rules/sets.ts";
 import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { outputFolder } from "../worktrees/commands.ts";
+import { watchGit } from "../worktrees/git-watch.ts";
 import { undoAgentMoves } from "./ref-watch.ts";
 import { Ended, Halted, type Session } from "./session.ts";
 import { charge, recordSpend, reserveCall } from "./spending.ts";
@@ -74,6 +75,9 @@ export async function waitForAgent(
   const { timeouts } = runner.config;
   const text = `${subject}'s ${child.call.role} has been at work for more than ${timeouts.slow}. It is alive, so it goes on.`;
   const onSlow = () => journal.add({ type: "warning", text });
+  // The forge that started it has died, and with it the watch on what an agent does to git outside a sandbox.
+  const isUnwatched = !exited && runner.isolation.is !== "sandbox";
+  const endWatch = isUnwatched ? watchGit(runner.repo, runner.hooks, `The ${child.call.role}`, runner.warn) : undefined;
   return watchCall({
     folder: child.call.folder,
     root: worktree.root,
@@ -82,7 +86,7 @@ export async function waitForAgent(
     timeouts,
     abort: runner.abort,
     onSlow,
-  });
+  }).finally(endWatch);
 }
 
 export function markHung({ repo, config }: CommandRunner, worktree: Worktree): Failure {
@@ -159,6 +163,9 @@ async function callOnce(
     const folder = progress.calls[purpose] ?? "";
     const current = worktree.child?.call?.folder === folder ? worktree.child.call : undefined;
     const hung = current && (await waitForAgent(session, worktree, subject, child?.exited)) === "hung";
+    runner.secrets.learnLogins();
+    const refused = refusedIn(folder);
+    if (refused.length > 0) runner.noteUnlisted?.(subject, refused);
     const { reply } = charge(session, worktree, current ?? { role, folder, from: timestamp() }, subject);
     session.reserved.delete(worktree.name);
     await recordSpend(session);

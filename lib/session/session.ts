@@ -93,7 +93,10 @@ export async function openSession(
   const runner = await openCommandRunner(repo, plan.config, warn, host.abort);
   const session: Session = {
     repo,
-    runner: withVariables(runner, { FORGE_RUN: journal.totals.run }),
+    runner: {
+      ...withVariables(runner, { FORGE_RUN: journal.totals.run }),
+      noteUnlisted: (subject, destinations) => journal.add({ type: "unlisted", subject, destinations }),
+    },
     plan,
     journal,
     asker: host.asker,

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { programFor } from "../agents/roster.ts";
 import { cleanEnvironment, git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { refusalText } from "../messages/network.ts";
 import { readText } from "../os/files.ts";
 import { costProblems, liveCards, rolesOf } from "../preflight/preflight.ts";
 import {
@@ -17,9 +18,11 @@ import {
   whyGuardFails,
 } from "../preflight/probes.ts";
 import { branchProblems, commitHookProblems, filterProblems } from "../preflight/repository.ts";
+import { sandboxProblems } from "../preflight/sandbox-trial.ts";
 import { tryWorktree } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
 import { baseCommit, type Project, readProject } from "../project/project.ts";
+import type { Destination } from "../rules/network.ts";
 import { type Problem, Refusal, refuseAny } from "../rules/refusal.ts";
 import { oneLine, tail } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
@@ -107,7 +110,9 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
     );
   else
     await check("the sandbox holds its canary", () =>
-      isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [],
+      isolation.is === "missing"
+        ? [missingSandboxProblem(isolation.why)]
+        : sandboxProblems(runner, baseCommit(project)),
     );
   await check("the project has a test command", () => (config.test ? [] : [NO_TEST]));
   await check("commits can be made", async () => [
@@ -127,13 +132,18 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
     await check("your own agent's guard denies its canary", () => ownGuardProblems(repo));
   await check("a worktree can be set up, and base is green there", async () => {
     refuseAny(await filterProblems(runner, baseCommit(project)));
+    const refused: Destination[] = [];
     const tried = await tryWorktree(
-      runner,
+      { ...runner, noteUnlisted: (_, destinations) => refused.push(...destinations) },
       baseCommit(project),
       project.state.facts.plan.cards.flatMap(({ verify }) => verify),
-      { baseline: true, fresh: true },
+      { baseline: true, fresh: true, surveys: true },
     );
     warnings.push(...tried.warnings);
+    if (tried.problems.length === 0 && refused.length > 0)
+      warnings.push(
+        runner.secrets.clean(`Base is green, though it asked for more than is listed. ${refusalText(...refused)}`),
+      );
     return tried.problems;
   });
   await check("no lock is stale", () =>

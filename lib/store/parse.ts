@@ -4,6 +4,7 @@
 import { schemas } from "../rules/generated/compiled.js";
 import type { AgentConfig, CardFile, Config, Formats } from "../rules/generated/formats.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { parseListedHost } from "../rules/network.ts";
 import { digest, fingerprint } from "../rules/plan/fingerprint.ts";
 import { globFault, normalGlob } from "../rules/plan/glob-syntax.ts";
 import { lacksOf } from "../rules/plan/lacks.ts";
@@ -69,8 +70,17 @@ function agentProblems({ use, run }: AgentConfig, field: string[]): Problem[] {
     : [];
 }
 
+function hostProblems({ hosts = [] }: Config["sandbox"]): Problem[] {
+  const cure = 'Write a name such as api.example.com, "*.example.com" for every name under one, or an IP address.';
+  return hosts.flatMap((entry, index) =>
+    parseListedHost(entry)
+      ? []
+      : { field: ["sandbox", "hosts", index], problem: `"${oneLine(entry, 60)}" is no host.`, cure },
+  );
+}
+
 function finishConfig(config: Config): Problem[] {
-  const problems = normaliseGlobs(config, "protect", "copy", "allow_secrets");
+  const problems = [...normaliseGlobs(config, "protect", "copy", "allow_secrets"), ...hostProblems(config.sandbox)];
   if (config.tests) problems.push(...normaliseGlobs(config as { tests: string[] }, "tests"));
   for (const [role, agent] of Object.entries(config.agents)) {
     const { fallback } = agent;

@@ -27,7 +27,7 @@ const SEPARATORS: Record<string, RegExp> = {
   ...Object.fromEntries(
     ["allow", "forbid", "protect", "copy", "tests", "allow_secrets", "read", "write", "deny"].map((key) => [key, /\n/]),
   ),
-  ...Object.fromEntries(["publish", "needs", "env"].map((key) => [key, /(?:\s|,(?![^{]*\}))+/])),
+  ...Object.fromEntries(["publish", "needs", "env", "hosts"].map((key) => [key, /(?:\s|,(?![^{]*\}))+/])),
 };
 /** Formatters wrap a long value at about 80 columns. */
 const WRAPPED_FROM = 70;

@@ -3,11 +3,10 @@ import pLimit from "p-limit";
 import { localPath } from "../git/repo.ts";
 import { codeTree } from "../git/trees.ts";
 import { writeWhole } from "../os/files.ts";
-import type { Check } from "../rules/generated/formats.ts";
+import type { Check, Config } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { valuesNamedIn } from "../rules/text.ts";
 import type { CommandRunner } from "./command-runner.ts";
-import { withVariables } from "./command-runner.ts";
 import { runChecks } from "./commands.ts";
 import { readCopies } from "./copy.ts";
 import { withWorktree } from "./lifecycle.ts";
@@ -28,15 +27,19 @@ export interface CheckOptions {
  * used what they built. A failure is never remembered.
  */
 export async function passesOf(runner: CommandRunner, commit: string, commands: readonly string[]) {
-  const { repo, config, isolation } = runner;
+  const { repo, config, isolation, survey, landedWith } = runner;
   const [tree, { stamp }] = await Promise.all([codeTree(repo, commit), readCopies(repo, config)]);
-  let key = digest([tree, config.setup, stamp, isolation.is === "sandbox" && config.sandbox.network]);
-  const files = commands.map((command) => {
-    key = digest([key, command, valuesNamedIn(command, process.env)], 40);
-    return localPath(repo, "cache", "passed", key);
-  });
+  function filesFor({ network, hosts, ports }: Config["sandbox"]): string[] {
+    let key = digest([tree, config.setup, stamp, isolation.is === "sandbox" && [network, hosts, ports, survey]]);
+    return commands.map((command) => {
+      key = digest([key, command, valuesNamedIn(command, process.env)], 40);
+      return localPath(repo, "cache", "passed", key);
+    });
+  }
+  const files = filesFor(config.sandbox);
+  const known = landedWith ? [files, filesFor(landedWith)] : [files];
   return {
-    has: (index: number) => existsSync(files[index] ?? ""),
+    has: (index: number) => known.some((passes) => existsSync(passes[index] ?? "")),
     // At once, because connections drop during long hooks.
     note: (index: number, { ok }: Check) =>
       ok ? writeWhole(files[index] ?? "", "") : rmSync(files[index] ?? "", { force: true }),
@@ -44,18 +47,6 @@ export async function passesOf(runner: CommandRunner, commit: string, commands: 
 }
 
 const lanes = pLimit(CHECK_LANES);
-const busyLanes = new Set<number>();
-
-/** Each lane has a FORGE_SLOT of its own, above those of a run's cards. */
-function inLane<Result>(runner: CommandRunner, work: (runner: CommandRunner) => Promise<Result>): Promise<Result> {
-  return lanes(async () => {
-    let lane = 0;
-    while (busyLanes.has(lane)) lane += 1;
-    busyLanes.add(lane);
-    const slot = lane + (runner.variables.FORGE_RUN ? runner.config.parallel : 0);
-    return work(withVariables(runner, { FORGE_SLOT: String(slot) })).finally(() => busyLanes.delete(lane));
-  });
-}
 
 /** Runs the commands one after another, in one worktree. */
 export async function checkTree(
@@ -71,12 +62,12 @@ export async function checkTree(
   const reused = commands.slice(dueCount).map((command) => ({ command, ok: true, flaky: false, output: "" }));
   if (dueCount === 0) return reused;
 
-  return inLane(runner, (own) =>
-    withWorktree(own, { start: commit, isolated: fresh }, async (worktree) => {
-      const { failed } = await setUp(own, worktree, commit);
+  return lanes(() =>
+    withWorktree(runner, { start: commit, isolated: fresh }, async (worktree) => {
+      const { failed } = await setUp(runner, worktree, commit);
       if (failed) return [failed];
       const checks: Check[] = [];
-      for await (const { check } of runChecks(own, worktree, commands.slice(0, dueCount), !once)) {
+      for await (const { check } of runChecks(runner, worktree, commands.slice(0, dueCount), !once)) {
         passes.note(checks.length, check);
         checks.push(check);
       }

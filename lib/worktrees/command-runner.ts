@@ -7,11 +7,15 @@ import { packaged } from "../os/build.ts";
 import { isInside, realPath } from "../os/files.ts";
 import { worktreeHome } from "../project/forge-home.ts";
 import type { Config } from "../rules/generated/formats.ts";
+import type { Destination, Route } from "../rules/network.ts";
 import type { Say } from "../rules/text.ts";
-import type { SettingsFile } from "../sandbox/home.ts";
-import { DOWNLOAD_CACHES, findSettings } from "../sandbox/home.ts";
+import { DOWNLOAD_CACHES } from "../sandbox/home.ts";
 import type { Isolation } from "../sandbox/isolation.ts";
 import { readIsolation } from "../sandbox/isolation.ts";
+import type { NetworkPlan } from "../sandbox/network/plan.ts";
+import { packageRoutes } from "../sandbox/network/routes.ts";
+import { IS_MAC } from "../sandbox/policy.ts";
+import { readableSettings } from "../sandbox/settings.ts";
 import { findToolchains, installationOf } from "../sandbox/toolchains.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { readSecrets } from "../secrets/secrets.ts";
@@ -41,13 +45,22 @@ export interface CommandRunner {
   configuredHooks: Map<string, string[]>;
   /** Says in the card's log why its commands run, if that is not to judge its snapshot. */
   occasion?: string;
+  /** A commit cannot open the sandbox for itself, but a pass that this machine has earned under its settings counts. */
+  landedWith?: Config["sandbox"];
+  /** For `forge doctor`, which lets through what is not listed. */
+  survey?: NetworkPlan["survey"];
+  /** Is told what a child has asked for that is not listed. `subject` is its card, or else the child's name. */
+  noteUnlisted?(subject: string, destinations: readonly Destination[]): void;
   abort?: AbortSignal;
   warn: Say;
 }
 
 export interface Machine {
   toolchains: string[];
-  settings: SettingsFile[];
+  /** The settings and certificates that may be read where they are. */
+  settings: string[];
+  /** Where the project's packages come from. */
+  routes: Route[];
   git: GitTemplate;
   /** Holds this project's download caches. */
   caches: string;
@@ -60,7 +73,7 @@ export const hooksFolder = (repo: Repo): Promise<string> =>
 export const isPrivateFolder = ({ root }: Repo, folder: string): boolean =>
   [realPath(homedir()), root, realPath(tmpdir()), "/tmp"].some((guarded) => isInside(folder, guarded));
 
-async function readMachine(repo: Repo, { open }: Surroundings): Promise<Machine> {
+async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Secrets): Promise<Machine> {
   const isPrivate = (folder: string) => isPrivateFolder(repo, folder);
   const caches = join(worktreeHome(repo), "caches");
   for (const name of DOWNLOAD_CACHES) mkdirSync(join(caches, name), { recursive: true });
@@ -70,7 +83,8 @@ async function readMachine(repo: Repo, { open }: Surroundings): Promise<Machine>
   ];
   return {
     toolchains: [...findToolchains(open, repo.root, isPrivate), ...forge],
-    settings: findSettings(process.env),
+    settings: readableSettings(settings),
+    routes: packageRoutes(repo.root, settings),
     git: await readGitTemplate(repo),
     caches,
   };
@@ -104,13 +118,17 @@ export async function openCommandRunner(
   const surroundings = readSurroundings(repo, secrets);
   let found: Promise<Machine> | undefined;
   const machine = () => {
-    found ??= readMachine(repo, surroundings);
+    found ??= readMachine(repo, surroundings, secrets);
     return found;
   };
-  return { repo, config, ...gitSetup, secrets, surroundings, machine, variables: { FORGE_SLOT: "0" }, abort, warn };
+  return { repo, config, ...gitSetup, secrets, surroundings, machine, variables: {}, abort, warn };
 }
 
 export const withVariables = (runner: CommandRunner, variables: Record<string, string>): CommandRunner => ({
   ...runner,
   variables: { ...runner.variables, ...variables },
 });
+
+/** Whether commands that run side by side can meet on a port. */
+export const sharesLoopback = ({ isolation, config }: CommandRunner): boolean =>
+  isolation.is !== "sandbox" || config.sandbox.network === "host" || IS_MAC;

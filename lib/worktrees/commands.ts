@@ -1,5 +1,6 @@
 import { closeSync } from "node:fs";
 import { join } from "node:path";
+import { withoutNoise } from "../ecosystems/all.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
@@ -21,8 +22,9 @@ import { toMs } from "../rules/time.ts";
 import { explainDenials } from "../sandbox/denials.ts";
 import { randomCode } from "../store/records.ts";
 import type { CommandRunner } from "./command-runner.ts";
-import type { Grant } from "./exec.ts";
-import { exec, quartersOf } from "./exec.ts";
+import { exec } from "./exec.ts";
+import type { Grant } from "./grant.ts";
+import { quartersOf } from "./grant.ts";
 import { restoreTracked } from "./snapshot.ts";
 
 // Running the project's own commands in a worktree.
@@ -74,10 +76,11 @@ export async function runIn(
     onStart: (started) => noteWorktree(repo, worktree, { child: started }),
   }).finally(() => closeSync(writeEnd));
   const result = await resultOf(child, { timeoutMs: toMs(config.timeouts.command), abort }, [pipe]);
-  const advice = result.ok ? [] : explainDenials(withheld, argv.at(-1) ?? "", result.output);
+  if (withheld.unlisted.length > 0) runner.noteUnlisted?.(runner.variables.FORGE_CARD ?? grant.name, withheld.unlisted);
+  const advice = result.ok ? [] : secrets.clean(explainDenials(withheld, argv.at(-1) ?? "", result.output));
   // These paths are this machine's, and would make the same failure look different on each card.
   const output = secrets
-    .clean(result.output)
+    .clean(withoutNoise(result.output))
     .replaceAll(join(quartersOf(worktree, grant.as), "home"), "~")
     .replaceAll(worktree.root, ".");
   const notes = [...advice, ...(output.length > SHOWN_WHOLE ? [keepWhole(repo, output)] : [])];

@@ -5,7 +5,6 @@ import { cleanEnvironment } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside, peek, realPath } from "../os/files.ts";
 import { unique } from "../rules/lists.ts";
-import { isSecretVariable } from "../rules/secrets/values.ts";
 import { withFolderReplaced } from "../rules/text.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 
@@ -20,10 +19,6 @@ const HOST_ACCESS = /^(SSH_AUTH_SOCK|SSH_ASKPASS|GIT_ASKPASS|GIT_SSH|VSCODE_GIT_
 /** Set to one folder, any of these would have all the worktrees build into it, and test each other's output. */
 const NAMES_AN_OUTPUT =
   /(^|_)(TARGET|BUILD|OUT|OUTPUT|DIST|OBJ|DEST)_?(DIR|DIRECTORY|PATH|ROOT|FOLDER)(_?PREFIX)?$|^(GOBIN|UV_PROJECT_ENVIRONMENT|PIP_(TARGET|PREFIX)|PYTHONPYCACHEPREFIX|MIX_DEPS_PATH|BUNDLE_PATH)$/;
-const PACKAGE_MANAGER =
-  /^(NPM|NODE_AUTH|YARN|PNPM|BUN|COREPACK|PIP|UV|POETRY|CARGO|GO(PROXY|AUTH)|BUNDLE|COMPOSER|MAVEN|ORG_GRADLE|NUGET|ARTIFACTORY|CODEARTIFACT)(_|$)/i;
-
-export const isPackageCredential = (name: string): boolean => PACKAGE_MANAGER.test(name);
 
 /** Stands for the worktree's root in the values of `Surroundings`. */
 const WORKTREE = "\0";
@@ -93,9 +88,9 @@ export function readSurroundings({ root }: Repo, secrets: Secrets): Surroundings
   for (const [name, value] of Object.entries({ ...own, ...pythonVariables(root, own) })) {
     const isAtVirtualenv = own.VIRTUAL_ENV && value?.includes(own.VIRTUAL_ENV) && !isInside(root, own.VIRTUAL_ENV);
     if (value === undefined || LAUNCHER.test(name) || (isAtVirtualenv && name !== "PATH")) continue;
-    const looksSecret = isSecretVariable({ name, value }) || secrets.findPatterns(value).length > 0;
     // Nothing works without the proxy, and git refuses to start if one of its numbered settings is missing.
-    const isSecret = HOST_ACCESS.test(name) || (looksSecret && !/^(https?|all)_proxy$|^GIT_CONFIG_/i.test(name));
+    const isSecret =
+      HOST_ACCESS.test(name) || (secrets.variables.has(name) && !/^(https?|all)_proxy$|^GIT_CONFIG_/i.test(name));
     surroundings[isSecret ? "secret" : "open"][name] = name === "HOME" ? value : pointedAtWorktree(root, value);
   }
   return surroundings;

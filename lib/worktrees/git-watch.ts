@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
+import { pause } from "../os/clock.ts";
 import { jsonFilesIn, peek, readJson, writeWhole } from "../os/files.ts";
 import type { ProcessId } from "../os/processes.ts";
 import { identify, isAlive } from "../os/processes.ts";
@@ -27,6 +28,7 @@ const DISARMS = /^(core\.hookspath|include\.path|includeif\..*|hook\..*|forge\..
 /** What git itself writes in a person's daily work. */
 const ROUTINE = /^(branch|submodule|lfs|maintenance)\./;
 const GATE_FILE = /\/((pre-push|post-merge)(\.legacy)?|forge\.paths)$/;
+const PUT_BACK = ", and forge put that back";
 
 const watchFolder = (repo: Repo) => localPath(repo, "watches");
 const watchFile = (repo: Repo, { pid }: ProcessId) => join(watchFolder(repo), `${pid}.json`);
@@ -56,15 +58,28 @@ async function settingsIn(repo: Repo, text = ""): Promise<Map<string, string[]>>
   return new Map([...byKey].map(([key, all]) => [key, all.map(([, ...value]) => value.join("\n"))]));
 }
 
+const LOCK_TRIES = 100;
+
+/** Another child may hold git's lock on the file for a moment. */
+async function editConfig(repo: Repo, file: string, ...args: string[]): Promise<void> {
+  for (let tries = 0; tries < LOCK_TRIES; tries++) {
+    const { ok, error } = await tryGit(repo, ["config", "--file", file, ...args]);
+    // git says nothing when a key that is to be unset is gone already.
+    if (ok || error.trim() === "") return;
+    await pause(20);
+  }
+  await git(repo, ["config", "--file", file, ...args]);
+}
+
 async function settleConfig(repo: Repo, file: string, before?: string, now?: string): Promise<string[]> {
   const [was, is] = [await settingsIn(repo, before), await settingsIn(repo, now)];
   const keys = unique([...was.keys(), ...is.keys()]).filter((key) => String(was.get(key)) !== String(is.get(key)));
   const changes: string[] = [];
   for (const key of keys.filter((one) => !ROUTINE.test(one))) {
-    changes.push(`git's setting ${key}${DISARMS.test(key) ? ", and forge put that back" : ""}`);
+    changes.push(`git's setting ${key}${DISARMS.test(key) ? PUT_BACK : ""}`);
     if (!DISARMS.test(key)) continue;
-    await tryGit(repo, ["config", "--file", file, "--unset-all", key]);
-    for (const value of was.get(key) ?? []) await git(repo, ["config", "--file", file, "--add", key, value]);
+    await editConfig(repo, file, "--unset-all", key);
+    for (const value of was.get(key) ?? []) await editConfig(repo, file, "--add", key, value);
   }
   return changes;
 }
@@ -82,7 +97,7 @@ async function settle(repo: Repo, watch: Watch): Promise<string[]> {
     }
     const putsBack = was !== undefined && GATE_FILE.test(file);
     if (putsBack) writeWhole(file, Buffer.from(was.text, "latin1"), { mode: was.mode });
-    changes.push(`the git hook ${basename(file)}${putsBack ? ", and forge put that back" : ""}`);
+    changes.push(`the git hook ${basename(file)}${putsBack ? PUT_BACK : ""}`);
   }
   return changes;
 }
@@ -103,8 +118,11 @@ export async function settleAbandonedWatches(repo: Repo, warn: Say): Promise<voi
   }
 }
 
-/** Children that overlap share one snapshot, since a later one could already hold an earlier child's change. */
-let shared: { watch: Watch; children: number } | undefined;
+/**
+ * Children that overlap share one snapshot, and it is never taken anew while one of them runs, since it could then hold
+ * that child's change. `named` has the changes that have been announced, and that stay.
+ */
+let shared: { watch: Watch; children: number; named: Set<string> } | undefined;
 
 function beginWatch(repo: Repo, hooks: string): Watch {
   const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
@@ -112,22 +130,30 @@ function beginWatch(repo: Repo, hooks: string): Watch {
     ? [GIT_CONFIG_GLOBAL]
     : [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME, "git/config")];
   const places = { hooks, configs: [join(repo.common, "config"), join(repo.gitDir, "config.worktree"), ...global] };
-  const other = jsonFilesIn<Watch>(watchFolder(repo)).find((one) => one.hooks === hooks && isAlive(one.owner));
-  const watch = { ...places, owner: identify(process.pid), before: other?.before ?? snapshotOf(repo, places) };
+  const othersWatch = () => jsonFilesIn<Watch>(watchFolder(repo)).find(({ owner }) => isAlive(owner));
+  // The child of another forge may have changed something by now, even where the hooks are. That forge knows how it was.
+  const earlier = othersWatch();
+  const own = { ...places, before: snapshotOf(repo, places) };
+  const watch = { ...(earlier ?? othersWatch() ?? own), owner: identify(process.pid) };
   writeWhole(watchFile(repo, watch.owner), JSON.stringify(watch), { mode: 0o600 });
   return watch;
 }
 
 /** Call it before a child starts, and the function that it returns once that child has ended. */
 export function watchGit(repo: Repo, hooks: string, who: string, warn: Say): () => Promise<void> {
-  const own = shared ?? { watch: beginWatch(repo, hooks), children: 0 };
+  const own = shared ?? { watch: beginWatch(repo, hooks), children: 0, named: new Set<string>() };
   shared = own;
   own.children += 1;
   return () =>
     inTurn(async () => {
       const changes = await settle(repo, own.watch);
-      announce(repo, who, changes, warn);
-      if (changes.length > 0) own.watch.before = snapshotOf(repo, own.watch);
+      announce(
+        repo,
+        who,
+        changes.filter((change) => !own.named.has(change)),
+        warn,
+      );
+      for (const change of changes) if (!change.endsWith(PUT_BACK)) own.named.add(change);
       if (--own.children > 0) return;
       shared = undefined;
       rmSync(watchFile(repo, own.watch.owner), { force: true });

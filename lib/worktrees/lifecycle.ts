@@ -1,5 +1,4 @@
-import { existsSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { readCommits, scratchCommit } from "../git/commits.ts";
@@ -18,11 +17,14 @@ import { boxOf, liveChild, noteFile, noteWorktree } from "../project/worktree-no
 import type { Config } from "../rules/generated/formats.ts";
 import type { Say } from "../rules/text.ts";
 import { oneLine, shellQuote } from "../rules/text.ts";
+import { scratchHome } from "../sandbox/temporary.ts";
+import { loginNotesFile } from "../secrets/granted.ts";
 import { withoutLeaks } from "../secrets/in-changes.ts";
 import { savedRef } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
-import { quartersOf } from "./exec.ts";
+import { quartersOf } from "./grant.ts";
 import { hasRoomFor, markIdle, takeIdle } from "./pool.ts";
+import { releaseSlot } from "./slots.ts";
 import { leftoversFile, placeOf, treeOfWorktree } from "./snapshot.ts";
 import { withSubmoduleWork } from "./submodules.ts";
 
@@ -36,7 +38,7 @@ type Purpose = Pick<Worktree, "card" | "start"> & Partial<Worktree>;
 /** The note on a worktree that this process is about to open. Nothing is written yet. */
 export function planWorktree(repo: Repo, purpose: Purpose): Worktree {
   const name = `${purpose.card ?? "_check"}-${randomCode(3)}`;
-  const scratch = join(realpathSync(tmpdir()), `forge-${randomCode(6)}`);
+  const scratch = join(scratchHome(), `forge-${randomCode(6)}`);
   const root = join(worktreeHome(repo), purpose.isolated ? name : `slot-${randomCode(3)}`);
   return { name, scratch, root, holder: identify(process.pid), ...purpose };
 }
@@ -143,6 +145,7 @@ export async function closeWorktree(
   unchanged = false,
 ): Promise<void> {
   if (worktree.child && (!worktree.child.call || !isAlive(worktree.child))) await endProcess(worktree.child);
+  if (!liveChild(worktree)) releaseSlot(repo, worktree);
   const leave = (why: string) => {
     noteWorktree(repo, worktree, { holder: undefined, progress: undefined });
     warn(`The worktree ${worktree.root} is left in place: ${why}.`);
@@ -160,6 +163,7 @@ export async function closeWorktree(
   const stays =
     canBeReused(worktree) && !(hadEngineer && (await hasHiddenChanges(worktree))) && hasRoomFor(repo, config, worktree);
   await removeFolders(worktree.scratch, quartersOf(worktree, "engineer"), quartersOf(worktree, "reader"));
+  rmSync(loginNotesFile(repo, worktree.name), { force: true });
   if (!stays) await deleteFolder(repo, worktree);
   // The note goes first. A crash in between then leaves a folder that nobody has, and never one that two have.
   rmSync(noteFile(repo, worktree.name), { force: true });

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isPackageVariable } from "../ecosystems/all.ts";
 import { gitList } from "../git/git.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
@@ -14,11 +15,11 @@ import { listed, valuesNamedIn } from "../rules/text.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { asCheck, runIn } from "./commands.ts";
 import { copyInto, readCopies } from "./copy.ts";
-import { isPackageCredential } from "./environment.ts";
-import { quartersOf } from "./exec.ts";
+import { quartersOf } from "./grant.ts";
 import type { Inventory } from "./inventory.ts";
 import { compareWith, takeInventory } from "./inventory.ts";
 import { isSetupInput, pathsNamedBy } from "./setup-inputs.ts";
+import { slotOf } from "./slots.ts";
 import { forgetLeftovers, noteLeftovers, placeOf, restoreTracked } from "./snapshot.ts";
 
 // Making a worktree hold its tree, what `copy` and `setup` make for that tree, and nothing else. `setup` runs only when
@@ -36,8 +37,9 @@ interface Installation {
 const installationFile = (worktree: Worktree) => join(boxOf(worktree), "installed.json");
 
 /** All that `setup` depends on, outside the tree. */
-async function keyOf({ repo, config, isolation, variables }: CommandRunner): Promise<string> {
-  const used = valuesNamedIn(config.setup ?? "", { ...process.env, ...variables });
+async function keyOf({ repo, config, isolation, variables }: CommandRunner, worktree: Worktree): Promise<string> {
+  const FORGE_SLOT = String(slotOf(repo, config, worktree));
+  const used = valuesNamedIn(config.setup ?? "", { ...process.env, ...variables, FORGE_SLOT });
   const { stamp } = await readCopies(repo, config);
   return digest([config.setup, used, stamp, isolation.is === "sandbox" && config.sandbox, process.version]);
 }
@@ -65,7 +67,7 @@ async function install(
   const { paths: copied } = await readCopies(repo, config);
   copyInto(repo, worktree, copied);
   forgetLeftovers(repo, worktree);
-  const grant = { name: "setup", as: "setup", maySee: isPackageCredential } as const;
+  const grant = { name: "setup", as: "setup", maySee: isPackageVariable } as const;
   const result = setup ? await runIn(runner, worktree, argvFor(setup), grant) : undefined;
   // The checks are to judge the tree as it is, and not as `setup` would like it.
   const { changed } = result ? await restoreTracked(repo, worktree) : { changed: [] };
@@ -98,7 +100,7 @@ export async function setUp(
   const { repo, config } = runner;
   const { root } = worktree;
   const quarters = quartersOf(worktree, "setup");
-  const [key, entries] = await Promise.all([keyOf(runner), untrackedEntries(repo, worktree)]);
+  const [key, entries] = await Promise.all([keyOf(runner, worktree), untrackedEntries(repo, worktree)]);
   const known = readJson<Installation>(installationFile(worktree));
   const { added: removed, isIntact } = compareWith(known?.files ?? {}, root, entries);
   const inRoot = (paths: readonly string[]) => paths.map((path) => join(root, path));

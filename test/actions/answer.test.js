@@ -61,7 +61,7 @@ test("one run reaches every cause with no prompt, and each route works when past
     expect(options.map(({ id }) => id).join("")).toMatch(/^ABC?D?$/);
     expect(recommended).toBe("A");
     const attempts = new Set(project.calls("engineer", cause).map(({ attempt }) => attempt));
-    const usual = station === "implementation" ? 2 : 1;
+    const usual = station === "implementation" && cause !== "secret" ? 2 : 1;
     expect(attempts.size, cause).toBe(cause === "forked" ? 0 : usual);
   }
   expect(parked.neighbour.reason).toMatch(/neighbour.*belongs to checks/);

@@ -56,16 +56,18 @@ const DIALECTS = {
   },
   "/responses": {
     results: ({ input }) => input.filter(({ type }) => type?.endsWith("call_output")),
-    answer(move, id, { tools = [] }) {
+    answer(move, id, { model, tools = [] }) {
+      const isOpenCode = tools.some((tool) => tool.name === "bash");
       const call_id = `call_${id}`;
       const patch = `*** Begin Patch\n*** Add File: ${move.write}\n+${move.text?.trimEnd()}\n*** End Patch`;
       const [name, input] =
+        (move.shell && isOpenCode && ["bash", { command: move.shell, description: "A command" }]) ||
         (move.shell && ["exec_command", { cmd: move.shell }]) ||
         (move.write && ["apply_patch", patch]) ||
         (move.ask && ["request_user_input_async", { questions: [{ title: move.ask }] }]) ||
         [];
       // Most models get no direct tools, and call them from JavaScript.
-      const coded = !move.ask && !tools.some((tool) => tool.name === "exec_command");
+      const coded = !move.ask && !isOpenCode && !tools.some((tool) => tool.name === "exec_command");
       const item =
         (!name && {
           type: "message",
@@ -87,9 +89,13 @@ const DIALECTS = {
         output_tokens: 100,
         total_tokens: 1100,
       };
+      const whole = { ...item, id: `item_${id}`, status: "completed" };
+      const said = name ? [] : [{ type: "response.output_text.delta", item_id: whole.id, delta: item.content[0].text }];
       return [
-        { type: "response.created", response: { id } },
-        { type: "response.output_item.done", item },
+        { type: "response.created", response: { id, created_at: 1, model } },
+        { type: "response.output_item.added", output_index: 0, item: name ? whole : { ...whole, content: [] } },
+        ...said,
+        { type: "response.output_item.done", output_index: 0, item: whole },
         { type: "response.completed", response: { id, usage } },
       ];
     },
@@ -131,9 +137,11 @@ const DIALECTS = {
       ];
     },
   },
-  "/v1beta/models": {
-    results: ({ contents }) => contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse),
-    answer(move) {
+  ":streamGenerateContent": {
+    // With a Google login, the request and its answer are each wrapped once more.
+    results: ({ request, contents = request.contents }) =>
+      contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse),
+    answer(move, _, { request }) {
       const functionCall =
         (move.shell && { name: "run_shell_command", args: { command: move.shell } }) ||
         (move.write && { name: "write_file", args: { file_path: move.write, content: move.text } });
@@ -141,12 +149,11 @@ const DIALECTS = {
         role: "model",
         parts: [functionCall ? { functionCall } : { text: move.say ?? JSON.stringify(move.output) }],
       };
-      return [
-        {
-          candidates: [{ content, finishReason: "STOP" }],
-          usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 },
-        },
-      ];
+      const response = {
+        candidates: [{ content, finishReason: "STOP" }],
+        usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 },
+      };
+      return [request ? { response } : response];
     },
   },
 };

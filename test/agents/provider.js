@@ -9,7 +9,7 @@ import { usualMoves } from "./support.js";
 const NAMES = [
   ...["api.anthropic.com", "platform.claude.com", "gateway.test"],
   ...["chatgpt.com", "auth.openai.com", "api.openai.com"],
-  ...["chat.qwen.ai", "portal.qwen.ai", "*.googleapis.com"],
+  ...["chat.qwen.ai", "dashscope.aliyuncs.com", "*.googleapis.com"],
 ];
 
 const ACCOUNT = { "https://api.openai.com/auth": { chatgpt_account_id: "account", chatgpt_plan_type: "plus" } };
@@ -20,6 +20,8 @@ const WORKSPACES = {
   ],
   account_ordering: ["account"],
 };
+
+const GOOGLE_PROJECT = { currentTier: { id: "standard-tier" }, cloudaicompanionProject: "project" };
 
 const encoded = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
 const signed = (claims) =>
@@ -59,7 +61,6 @@ export const LOGIN_FILES = {
       access_token,
       refresh_token,
       token_type: "Bearer",
-      resource_url: "portal.qwen.ai",
       expiry_date: endMs,
     }),
   ],
@@ -83,13 +84,12 @@ export async function withProvider(project, script = () => undefined) {
     /** How long the next token lasts, and how long the token server takes after it has spent a refresh token. */
     lifeSeconds: 3600,
     delayMs: 0,
-    /** A renewal ends the access token before it. */
-    revokes: true,
     renewals: 0,
     /** Refresh tokens that were sent a second time. */
     reused: [],
     accept: (key) => ends.set(key, Number.POSITIVE_INFINITY),
     revoke: () => unspent.clear(),
+    wouldRenew: (login) => [...unspent].some((token) => login.includes(token)),
     logIn(name, seconds) {
       const [file, contentOf] = LOGIN_FILES[name];
       project.write(file, JSON.stringify(contentOf(issue(seconds))), 0o600);
@@ -120,7 +120,9 @@ export async function withProvider(project, script = () => undefined) {
 
   async function renew(request, response) {
     const [token] = /refresh-[\da-f]{32}/.exec(await text(request)) ?? [];
-    if (!unspent.delete(token)) {
+    // Google alone takes a refresh token any number of times.
+    const isGoogle = request.headers.host.includes("googleapis");
+    if (!(isGoogle ? unspent.has(token) : unspent.delete(token))) {
       if (token) provider.reused.push(token);
       const isOpenAi = request.headers.host.includes("openai");
       return reply(response, isOpenAi ? 401 : 400, {
@@ -128,7 +130,8 @@ export async function withProvider(project, script = () => undefined) {
       });
     }
     provider.renewals += 1;
-    if (provider.revokes) ends.clear();
+    // A renewal also ends the access token before it.
+    if (!isGoogle) ends.clear();
     await setTimeout(provider.delayMs);
     return reply(response, 200, issue(provider.lifeSeconds));
   }
@@ -138,6 +141,8 @@ export async function withProvider(project, script = () => undefined) {
     const token = request.headers["x-api-key"] ?? request.headers.authorization?.replace("Bearer ", "");
     const isGood = ends.get(token) > Date.now();
     if (isGood && request.url.endsWith("/accounts/check")) return reply(response, 200, WORKSPACES);
+    if (isGood && request.url.endsWith(":loadCodeAssist")) return reply(response, 200, GOOGLE_PROJECT);
+    if (isGood && /tokeninfo|userinfo/.test(request.url)) return reply(response, 200, { expires_in: 3600, scope: "" });
     if (isGood) return answer(request, response);
     const error = { type: "authentication_error", code: "token_expired", message: "The token has expired." };
     return reply(response, 401, { type: "error", error });

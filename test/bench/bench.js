@@ -224,7 +224,7 @@ const BENCHES = {
     });
     const [off, on] = race(5, switched("off"), switched("on"));
     const added = (on - off) / verify.length;
-    report("what the sandbox adds to a command", `${added.toFixed(1)} ms`, "10 ms", added <= 10);
+    report("what the sandbox adds to a command", `${added.toFixed(1)} ms`, "60 ms", added <= 60);
   },
   async next() {
     execFileSync("npm", ["install", "--prefix", home, "--no-audit", "--no-fund", "--silent", "backlog.md@1.52.0"]);

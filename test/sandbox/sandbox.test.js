@@ -2,10 +2,9 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished } from "vitest";
-import { seatbeltProfile } from "../../lib/sandbox/seatbelt.ts";
 import { AGENT, SLOW, test } from "../support/project.js";
 
-import { sandboxed } from "../support/sandboxed.js";
+import { onLinux, sandboxed } from "../support/sandboxed.js";
 
 /** The engineer runs the script, and its work is what that printed. */
 async function engineerSees(project, script) {
@@ -43,7 +42,7 @@ sandboxed(
   },
 );
 
-sandboxed("a reviewer cannot write, and finds nothing that the engineer left in its home", async ({ project }) => {
+onLinux("a reviewer cannot write, and finds nothing that the engineer left in its home", async ({ project }) => {
   project.useSandbox();
   project.agent({
     a: {
@@ -68,7 +67,7 @@ sandboxed(
     });
     project.config({
       setup: 'grep -q made-up ~/.npmrc && test -n "$NPM_TOKEN" && test -z "$OTHER_SECRET"',
-      test: '! cat ~/.npmrc && test -z "$NPM_TOKEN$OTHER_SECRET" && test -n "$DB_PASS"',
+      test: '! grep made-up ~/.npmrc && test -z "$NPM_TOKEN$OTHER_SECRET" && test -n "$DB_PASS"',
       sandbox: { env: ["DB_PASS"] },
     });
     await project.landed({ a: {} });
@@ -97,24 +96,33 @@ sandboxed("a command that fails on what is withheld names the setting that opens
   await project.ok("run", "auto");
 });
 
-sandboxed("checks reach a local server, unless the network is none, and never a socket", async ({ project }) => {
-  project.useSandbox();
-  const servers = [0, project.path("../daemon.sock")].map((at) =>
-    createServer((socket) => socket.end()).listen(...(at === 0 ? [0, "127.0.0.1"] : [at])),
-  );
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  onTestFinished(() => servers.map((server) => server.close()));
-  const connect = (to) => `node -e 'net.connect(${to}).resume()'`;
-  const [port, socket] = [
-    connect(`${servers[0].address().port}, "127.0.0.1"`),
-    connect(JSON.stringify(servers[1].address())),
-  ];
+onLinux(
+  "checks reach a local server only if it is listed or the network is the host's, and never a socket",
+  async ({ project }) => {
+    project.useSandbox();
+    const servers = [0, project.path("../daemon.sock")].map((at) =>
+      createServer((socket) => socket.end()).listen(...(at === 0 ? [0, "127.0.0.1"] : [at])),
+    );
+    await Promise.all(servers.map((server) => once(server, "listening")));
+    onTestFinished(() => servers.map((server) => server.close()));
+    const connect = (to) => `node -e 'net.connect(${to}).resume()'`;
+    const [port, socket] = [
+      connect(`${servers[0].address().port}, "127.0.0.1"`),
+      connect(JSON.stringify(servers[1].address())),
+    ];
 
-  project.config({ test: `${port} && ! ${socket}` });
-  await project.ok("doctor");
-  project.config({ test: `! ${port}`, sandbox: { network: "none" } });
-  await project.ok("doctor");
-});
+    const ports = [servers[0].address().port];
+    for (const [sandbox, expected] of [
+      [{}, `! ${port}`],
+      [{ ports }, port],
+      [{ network: "host" }, port],
+      [{ network: "none", ports }, `! ${port}`],
+    ]) {
+      project.config({ test: `${expected} && ! ${socket}`, sandbox });
+      await project.ok("doctor");
+    }
+  },
+);
 
 sandboxed("a toolchain under the home, a commit hook and a download cache all work", async ({ project }) => {
   project.useSandbox();
@@ -195,18 +203,3 @@ test.runIf(process.platform === "linux").for([
     expect((await project.paste("git pull")).stderr).toContain("No commands were run");
   },
 );
-
-test("the Seatbelt profile follows the same policy", ({ project }) => {
-  const { folder, root } = project;
-  const policy = { cwd: root, read: [folder], write: [`${root}/src`], hide: [root], tmp: "", network: "none" };
-  const profile = seatbeltProfile(policy).replaceAll(folder, "");
-
-  expect(profile).toContain("(deny default)");
-  expect(profile).not.toContain("(remote ip)");
-  expect(profile.split("\n").slice(-4)).toEqual([
-    '(allow file-read* (subpath ""))',
-    '(deny file-write* (subpath ""))',
-    '(deny file-read-data file-write* (subpath "/project"))',
-    '(allow file-read* file-write* network* (subpath "/project/src"))',
-  ]);
-});

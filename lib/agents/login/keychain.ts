@@ -3,8 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { userInfo } from "node:os";
-
-export const HAS_KEYCHAIN = process.platform === "darwin";
+import { IS_MAC } from "../../sandbox/policy.ts";
 
 /** A locked Keychain asks for its password, and at night nobody answers. */
 const ASKING_MS = 10_000;
@@ -18,7 +17,7 @@ function keychainItem(name: string): string {
 }
 
 function lookUp(name: string, flags: string[]): string | undefined {
-  if (!HAS_KEYCHAIN) return undefined;
+  if (!IS_MAC) return undefined;
   const account = process.env.USER || userInfo().username;
   const args = ["find-generic-password", "-a", account, ...flags, "-s", keychainItem(name)];
   const { status, stdout } = spawnSync("security", args, { encoding: "utf8", timeout: ASKING_MS });
@@ -32,4 +31,12 @@ export function readKeychain(name: string): string | undefined {
   const secret = lookUp(name, ["-w"]);
   // `security` prints a value in hex if it is not plain ASCII.
   return secret && /^7b([\da-f]{2})+$/.test(secret) ? Buffer.from(secret, "hex").toString() : secret;
+}
+
+/** The authorities that a company has added to a Mac, such as its proxy's. */
+export function keychainCertificates(): string[] {
+  if (!IS_MAC) return [];
+  const args = ["find-certificate", "-a", "-p", "/Library/Keychains/System.keychain"];
+  const { status, stdout } = spawnSync("security", args, { encoding: "utf8", timeout: ASKING_MS });
+  return status === 0 && stdout ? [stdout] : [];
 }

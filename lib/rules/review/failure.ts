@@ -1,7 +1,7 @@
 import type { NewRecord } from "../effects.ts";
 import { newRecord } from "../effects.ts";
 import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
-import { unique } from "../lists.ts";
+import { sameSet, unique } from "../lists.ts";
 import { defaultFor } from "../state/chain-status.ts";
 import type { History } from "../state/history.ts";
 import { returnsOf } from "../state/history.ts";
@@ -79,6 +79,25 @@ export function conflictFailure(rounds: readonly Round[], { conflicts }: History
     signature: last.detail,
     final: true,
   };
+}
+
+export const allowSecretsLine = (paths: readonly string[]): string =>
+  `allow_secrets: [${paths.map((path) => (/^[\w./-]+$/.test(path) ? path : JSON.stringify(path))).join(", ")}]`;
+
+/** A made-up secret that only a person can allow: at once if no placeholder would do, or else once the engineer has kept it. */
+export function secretFailure(
+  rounds: readonly Round[],
+  needsPerson: boolean,
+  allowed: readonly string[],
+): Failure | undefined {
+  const [last, before] = rounds.toReversed();
+  if (last?.outcome !== "secret" || !last.paths) return undefined;
+  const isKept = before?.outcome === "secret" && sameSet(before.paths ?? [], last.paths);
+  if (!needsPerson && !isKept) return undefined;
+  const [, firstPlace] = last.detail.split("\n");
+  const line = allowSecretsLine([...allowed, ...last.paths]);
+  const reason = `${firstPlace}. If it is made up, add to .forge/config.yaml: ${line}`;
+  return { cause: "secret", reason, signature: last.paths.join(), final: true };
 }
 
 /** A card that has not mended what it broke for its wave fails at integration, whatever its last round found. */

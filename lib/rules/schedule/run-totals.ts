@@ -1,6 +1,8 @@
 // A run's journal, and what it adds up to. The budget, the breaker and the report all read this sum, so a resumed
 // run forgets nothing.
+
 import type { RunFile, Stop } from "../generated/formats.ts";
+import type { Destination } from "../network.ts";
 import type { Cause, Role } from "../sets.ts";
 import type { Outcome, Spend } from "./breaker.ts";
 
@@ -20,6 +22,7 @@ export type RunEvent =
   | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "returned" | "left"; note: string }
   | { type: "ended"; card: string; outcome: "parked"; note: string; cause: Cause; signature: string }
   | { type: "refused"; check: string }
+  | { type: "unlisted"; subject: string; destinations: readonly Destination[] }
   | { type: "warning" | "suggestion" | "info"; text: string }
   | { type: "prompt" }
   | { type: "stop"; stop: Stop };
@@ -44,6 +47,8 @@ export class RunTotals {
   readonly steps = new Map<string, string>();
   readonly timeline: RunFile["timeline"] = [];
   readonly refusals = new Set<string>();
+  /** What the sandbox has refused, by card, or by the command if that was no card's. */
+  readonly unlisted = new Map<string, Destination[]>();
   readonly warnings = new Set<string>();
   readonly suggestions = new Set<string>();
 
@@ -102,6 +107,9 @@ export class RunTotals {
         return;
       case "refused":
         this.refusals.add(event.check);
+        return;
+      case "unlisted":
+        this.unlisted.set(event.subject, [...(this.unlisted.get(event.subject) ?? []), ...event.destinations]);
         return;
       case "warning":
         this.warnings.add(event.text);

@@ -1,4 +1,4 @@
-import { unique } from "../lists.ts";
+import { groupBy, unique } from "../lists.ts";
 import type { Secret } from "./values.ts";
 
 // Finding a known secret however it was printed: encoded, reversed, in another case, wrapped, spaced out, or in part.
@@ -19,18 +19,19 @@ const SHORTEST_FORM = 5;
 
 /** Colour codes, escaped line breaks and the offsets of a hex dump are skipped like punctuation. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Colour codes begin with one.
-const WORDS = /\x1b\[[\d;]*m|\\[nrt]|^0[\da-f]{6,7}:? |([a-z\d]+)/gim;
+const SKIPPED = /\x1b\[[\d;]*m|\\[nrt]|^0[\da-f]{6,7}:? |[^a-z\d\\\x1b]+|[\\\x1b]/gim;
 
-const squeeze = (text: string) =>
-  Array.from(text.matchAll(WORDS), ([, word]) => word ?? "")
-    .join("")
-    .toLowerCase();
+const squeeze = (text: string) => text.replace(SKIPPED, "").toLowerCase();
 
 /** For each letter and digit of the squeezed text, its place in the original. */
 function placesIn(text: string): number[] {
   const places: number[] = [];
-  for (const { 1: word = "", index } of text.matchAll(WORDS))
-    for (let at = 0; at < word.length; at++) places.push(index + at);
+  let at = 0;
+  for (const { 0: skipped, index } of text.matchAll(SKIPPED)) {
+    while (at < index) places.push(at++);
+    at += skipped.length;
+  }
+  while (at < text.length) places.push(at++);
   return places;
 }
 
@@ -51,36 +52,72 @@ function formsOf(value: string): string[] {
   return unique(forms.map(squeeze)).filter((form) => form.length >= SHORTEST_FORM);
 }
 
-/** The stretches of `text` that are `form`, or a long part of it. */
-function* stretchesOf(form: string, text: string): Generator<[start: number, end: number]> {
-  for (let offset = 0; offset === 0 || offset + ANCHOR <= form.length; offset += ANCHOR) {
-    const anchor = form.slice(offset, offset + ANCHOR);
-    for (let at = text.indexOf(anchor); at >= 0; at = text.indexOf(anchor, at + 1)) {
-      const shift = at - offset;
-      let [start, end] = [offset, offset + anchor.length];
+interface Anchor {
+  name: string;
+  form: string;
+  /** Where in the form it ends. */
+  end: number;
+}
+
+/** A number for the last few characters. Each shift pushes the oldest of them out. */
+const rolled = (hash: number, code: number) => ((hash << 5) ^ code) & 0x1ffffff;
+
+/** Every anchor of every form, by the number of its last five characters, so that a text is read once for all of them. */
+function anchorsOf(secrets: readonly Secret[]): Map<number, Anchor[]> {
+  const anchors = secrets.flatMap(({ name, value }) =>
+    formsOf(value).flatMap((form) => {
+      const count = Math.max(Math.floor(form.length / ANCHOR), 1);
+      return Array.from({ length: count }, (_, index) => ({
+        name,
+        form,
+        end: Math.min((index + 1) * ANCHOR, form.length),
+      }));
+    }),
+  );
+  const hashOf = ({ form, end }: Anchor) =>
+    [...form.slice(end - SHORTEST_FORM, end)].reduce((hash, letter) => rolled(hash, letter.charCodeAt(0)), 0);
+  return groupBy(anchors, hashOf);
+}
+
+/** The stretches of a squeezed text that are a form, or a long part of one. */
+function stretchesOf(anchors: Map<number, Anchor[]>, text: string): Span[] {
+  const stretches: Span[] = [];
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) {
+    hash = rolled(hash, text.charCodeAt(at));
+    const candidates = anchors.get(hash);
+    if (!candidates) continue;
+    for (const { name, form, end: anchorEnd } of candidates) {
+      const shift = at + 1 - anchorEnd;
+      let [start, end] = [anchorEnd, anchorEnd];
       while (start > 0 && text[shift + start - 1] === form[start - 1]) start--;
       while (end < form.length && text[shift + end] === form[end]) end++;
-      if (end - start >= Math.min(SHORTEST_PART, form.length)) yield [shift + start, shift + end];
+      // All the anchors of one stretch find it, and the first is enough.
+      const isFirst = anchorEnd - start < 2 * ANCHOR;
+      if (isFirst && end - start >= Math.min(SHORTEST_PART, form.length))
+        stretches.push({ name, start: shift + start, end: shift + end });
     }
   }
+  return stretches;
 }
 
 export function finderOf(secrets: readonly Secret[]): (text: string) => Span[] {
-  const forms = secrets.flatMap(({ name, value }) => formsOf(value).map((form) => ({ name, form })));
+  const anchors = anchorsOf(secrets);
+  // A file is read one character to a byte.
+  const literals = secrets.flatMap(({ name, value }) =>
+    unique([value, Buffer.from(value).toString("latin1")]).map((form) => ({ name, value: form })),
+  );
   return (text) => {
     if (secrets.length === 0) return [];
-    const squeezed = squeeze(text);
-    const found = forms.flatMap(({ name, form }) =>
-      [...stretchesOf(form, squeezed)].map((stretch) => ({ name, stretch })),
-    );
+    const found = stretchesOf(anchors, squeeze(text));
     const places = found.length > 0 ? placesIn(text) : [];
-    const disguised = found.map(({ name, stretch: [start, end] }) => ({
+    const disguised = found.map(({ name, start, end }) => ({
       name,
       start: places[start] ?? 0,
       end: (places[end - 1] ?? 0) + 1,
     }));
     // A value that is mostly punctuation, or in another script, is found only as it is.
-    const literal = secrets.flatMap(({ name, value }) => {
+    const literal = literals.flatMap(({ name, value }) => {
       const spans: Span[] = [];
       for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length))
         spans.push({ name, start: at, end: at + value.length });
@@ -91,11 +128,11 @@ export function finderOf(secrets: readonly Secret[]): (text: string) => Span[] {
 }
 
 /** Puts each span's name in its place. Spans that overlap become one. */
-export function withoutSpans(text: string, spans: readonly Span[]): string {
+export function withoutSpans(text: string, spans: readonly Span[], mark = (name: string) => `[${name}]`): string {
   let clean = "";
   let done = 0;
   for (const { start, end, name } of spans.toSorted((a, b) => a.start - b.start)) {
-    if (start >= done) clean += `${text.slice(done, start)}[${name}]`;
+    if (start >= done) clean += text.slice(done, start) + mark(name);
     done = Math.max(done, end);
   }
   return clean + text.slice(done);

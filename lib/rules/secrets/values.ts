@@ -1,3 +1,4 @@
+import { isBuiltIntoPages } from "../../ecosystems/all.ts";
 import { unique } from "../lists.ts";
 
 // Which variables, and which values in a settings file, are secret.
@@ -22,7 +23,7 @@ const PLACEHOLDER =
 const SHORTEST_ALONE = 6;
 
 /** A version or a model's name has digits too, but in few places. */
-function looksRandom(word: string): boolean {
+export function looksRandom(word: string): boolean {
   const turns = word.match(/[a-z](?=\d)|\d(?=[a-z])/gi)?.length ?? 0;
   return word.length >= 16 && turns > 0 && (turns >= 4 || /[a-z\d]{12}/i.test(word));
 }
@@ -50,31 +51,65 @@ export const hasPlaceholderPassword = (url: string): boolean => URL_PASSWORD.tes
 export const isSecretVariable = (variable: Secret): boolean =>
   hasSecretName(variable) || passwordIn(variable.value) !== undefined;
 
-/** A value that is too short to recognise alone is recognised after its name. */
-export function secretsOfVariable(variable: Secret): Secret[] {
-  const { name } = variable;
-  const password = passwordIn(variable.value);
-  const decoded = password?.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  if (!password && !hasSecretName(variable)) return [];
-  const values = password ? unique([password, decoded ?? password]) : [variable.value];
+/** All tokens of one issuer begin alike, so only the signature tells one of them. */
+const SIGNED_TOKEN = /\beyJ[\w-]+\.[\w-]+\.([\w-]{16,})/g;
+
+/** The forms in which a credential is searched for. A value that is too short to recognise alone is recognised after its name. */
+function formsOfSecret({ name, value }: Secret): Secret[] {
+  const decoded = value.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  const values = unique([value, decoded].map((form) => form.replace(SIGNED_TOKEN, "$1")));
   return values
-    .filter((value) => !PLACEHOLDER.test(value))
-    .map((value) => ({ name, value: value.length >= SHORTEST_ALONE ? value : `${name}=${value}` }));
+    .filter((form) => !PLACEHOLDER.test(form))
+    .map((form) => ({ name, value: form.length >= SHORTEST_ALONE ? form : `${name}=${form}` }));
+}
+
+/** `isKey` says that it is known to be a secret, whatever its name. */
+export function secretsOfVariable(variable: Secret, isKey = false): Secret[] {
+  const password = passwordIn(variable.value);
+  if (password) return formsOfSecret({ name: variable.name, value: password });
+  return (isKey && variable.value) || hasSecretName(variable) ? formsOfSecret(variable) : [];
+}
+
+/** For a value from a file of settings, which may only name a variable, or have a user's name or a header's before it. */
+export function secretsOfCredential({ name, value }: Secret): Secret[] {
+  if (/^\$\{?[\w.:-]+\}?$|^\{env:/.test(value) || isSetting(value)) return [];
+  const own = /^(?:[\w-]+: ?)?(?:(?:Bearer|Basic|token) )?(\S{8,})$/i.exec(value)?.[1] ?? value;
+  return formsOfSecret({ name, value: own });
 }
 
 /** A value without quotes goes to the end of its line, or to a comment. */
 const ASSIGNMENT =
   /([\w.-]{1,80})["']?[ \t]*(?:=|:(?![/_]))[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{[].*?)(?=\s+#|,?\s*$))/g;
 
+const assignmentsIn = (line: string): Secret[] =>
+  [...line.matchAll(ASSIGNMENT)].map(([, name = "", ...values]) => ({ name, value: values.find(Boolean) ?? "" }));
+
+/** Its name says that its value is meant for everybody, as that of a web page's settings is. */
+function isPublished(variable: Secret): boolean {
+  const name = variable.name.toUpperCase();
+  if (/SECRET|PASSW|PRIVATE/.test(name) || passwordIn(variable.value)) return false;
+  return /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/.test(name) || (isBuiltIntoPages(name) && !hasSecretName(variable));
+}
+
+export const publicValuesOf = (text: string): string[] =>
+  text.split("\n").flatMap((line) =>
+    assignmentsIn(line)
+      .filter(isPublished)
+      .map(({ value }) => value),
+  );
+
 /** For any file of settings: an env file, JSON, YAML, an INI file, or a key by itself. */
 export function secretsOfFile(path: string, text: string): Secret[] {
+  const published = publicValuesOf(text);
   return text.split("\n").flatMap((line) => {
-    const assigned = [...line.matchAll(ASSIGNMENT)].map(([, name = "", ...values]) => ({
-      name,
-      value: values.find(Boolean) ?? "",
-    }));
+    const assigned = assignmentsIn(line).filter((variable) => !isPublished(variable));
     const name = assigned[0]?.name ?? path;
-    const random = line.split(/[^\w+-]+/).filter((word) => word !== name && looksRandom(word));
-    return [...assigned.flatMap(secretsOfVariable), ...random.map((value) => ({ name, value }))];
+    const words = line.replace(SIGNED_TOKEN, "$1").split(/[^\w+-]+/);
+    const isSecret = (word: string) =>
+      word !== name && looksRandom(word) && !published.some((value) => value.includes(word));
+    return [
+      ...assigned.flatMap((variable) => secretsOfVariable(variable)),
+      ...words.filter(isSecret).map((value) => ({ name, value })),
+    ];
   });
 }

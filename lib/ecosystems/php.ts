@@ -1,0 +1,12 @@
+import type { Ecosystem } from "./ecosystem.ts";
+
+export const php: Ecosystem = {
+  hosts: ["packagist.org", "repo.packagist.org"],
+  // Packagist has only the index. The packages themselves come from GitHub.
+  sharedHosts: { manifest: "composer.json", hosts: ["api.github.com", "codeload.github.com"] },
+  caches: [".cache/composer"],
+  macCaches: ["Library/Caches/composer"],
+  settings: [{ name: ".config/composer/auth.json", onlyCredentials: true }],
+  otherSettings: [],
+  variables: /^COMPOSER(_|$)/,
+};

@@ -1,0 +1,11 @@
+import type { Ecosystem } from "./ecosystem.ts";
+
+export const ruby: Ecosystem = {
+  hosts: ["rubygems.org", "index.rubygems.org"],
+  caches: [],
+  macCaches: [],
+  // Bundler keeps a host's credential under that host's name, with two underscores for each dot.
+  settings: [{ name: ".bundle/config", credentialKeys: /^BUNDLE_(?!(BUILD|GEM|LOCAL|MIRROR)__)\w+__/ }],
+  otherSettings: [".bundle/config"],
+  variables: /^BUNDLE(_|$)/,
+};

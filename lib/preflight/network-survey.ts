@@ -1,0 +1,78 @@
+// For `forge doctor`: finding out what a project's commands need of the network. Only base's code runs, so everything
+// may be let through and noted, and a person gets all the lines to add at once.
+
+import { lines } from "../messages/layout.ts";
+import { allowingLine, destinationsText, HOST_NETWORK_LINE, ONLY_A_SERVICE } from "../messages/network.ts";
+import type { Destination } from "../rules/network.ts";
+import { isLoopback, LOWEST_PORT } from "../rules/network.ts";
+import type { Problem } from "../rules/refusal.ts";
+import { listeningPorts } from "../sandbox/network/listeners.ts";
+import { CONFIG } from "../store/layout.ts";
+import { checkTree, failedOf } from "../worktrees/checks.ts";
+import type { CommandRunner } from "../worktrees/command-runner.ts";
+
+const SAYS_TAKEN = /EADDRINUSE|in use/i;
+
+async function survey(runner: CommandRunner, base: string, commands: readonly string[], ports: number[]) {
+  const used: Destination[] = [];
+  const open = {
+    ...runner,
+    survey: { ports },
+    noteUnlisted: (_: string, some: readonly Destination[]) => used.push(...some),
+  };
+  const [failed] = failedOf(await checkTree(open, base, commands, { once: true, fresh: true }));
+  return { failed, used };
+}
+
+/** The tests may start a server of their own on a port that is taken on the machine, so then only the used ports are tried. */
+async function surveyAllPorts(runner: CommandRunner, base: string, commands: readonly string[]) {
+  const ports = listeningPorts().filter((port) => port >= LOWEST_PORT);
+  const first = await survey(runner, base, commands, ports);
+  const output = first.failed?.output ?? "";
+  if (!SAYS_TAKEN.test(output)) return first;
+  const clashes =
+    output
+      .split("\n")
+      .filter((line) => SAYS_TAKEN.test(line))
+      .join()
+      .match(/\d+/g)
+      ?.map(Number) ?? [];
+  const isUsed = (port: number) => first.used.some((destination) => destination.port === port);
+  const isNamed = ports.some((port) => clashes.includes(port));
+  return survey(
+    runner,
+    base,
+    commands,
+    ports.filter((port) => (isNamed ? !clashes.includes(port) : isUsed(port))),
+  );
+}
+
+/** For commands that fail in the sandbox. Returns nothing if no opening of the network makes them pass. */
+export async function networkProblem(
+  runner: CommandRunner,
+  base: string,
+  commands: readonly string[],
+  failing: string,
+): Promise<Problem | undefined> {
+  const { config, isolation } = runner;
+  if (isolation.is !== "sandbox" || config.sandbox.network !== "listed") return undefined;
+  const { failed, used } = await surveyAllPorts(runner, base, commands);
+  if (!failed && used.length === 0) return undefined;
+  if (!failed)
+    return {
+      file: CONFIG,
+      problem: `${failing} passes only if it can reach ${destinationsText(used)}.`,
+      cure: lines(
+        `Add: ${allowingLine(used, config.sandbox)}`,
+        used.some(({ host }) => isLoopback(host)) && ONLY_A_SERVICE,
+      ),
+    };
+
+  const onHost = { ...runner, config: { ...config, sandbox: { ...config.sandbox, network: "host" as const } } };
+  if (failedOf(await checkTree(onHost, base, commands, { once: true, fresh: true })).length > 0) return undefined;
+  return {
+    file: CONFIG,
+    problem: `${failed.command} passes only on this machine's own network. It may use a tool that ignores the sandbox's proxy, such as ssh or Node 20's fetch.`,
+    cure: `Add: ${HOST_NETWORK_LINE}`,
+  };
+}

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { ECOSYSTEMS } from "../ecosystems/all.ts";
+import type { Ecosystem, SettingsPlace } from "../ecosystems/ecosystem.ts";
+import { isInside, peek } from "../os/files.ts";
+import { digest } from "../rules/plan/fingerprint.ts";
+import type { Entry } from "../rules/secrets/settings.ts";
+import { credentialsIn } from "../rules/secrets/settings.ts";
+
+// Finding the person's settings of git and the package managers. The sandbox shows these, and the cleaner knows their credentials.
+
+export interface SettingsFile extends SettingsPlace {
+  /** Where it really is. */
+  path: string;
+  text: string;
+  credentials: Entry[];
+  ecosystem?: Ecosystem;
+}
+
+const GIT: SettingsPlace[] = [
+  { name: ".gitconfig", variables: ["GIT_CONFIG_GLOBAL"] },
+  { name: ".config/git/config" },
+  { name: ".config/git/ignore" },
+];
+const NETRC: SettingsPlace = { name: ".netrc", variables: ["NETRC"], onlyCredentials: true };
+
+const INCLUDE = /^(\s*(?:\[include.*\]\s*)?path\s*=\s*)"?([^"\r\n]+)"?/gim;
+const DEEPEST_INCLUDE = 5;
+
+function pathOf({ name, variables = [], folderVariable }: SettingsPlace): string {
+  const [top = "", ...rest] = name.split("/");
+  const moved = process.env[(top === ".config" ? "XDG_CONFIG_HOME" : folderVariable) ?? ""];
+  const named = variables.map((variable) => process.env[variable]).find(Boolean);
+  return named ?? join(moved || join(homedir(), top), ...rest);
+}
+
+const textAt = (path: string) => peek(() => readFileSync(path, "utf8"));
+
+const fileOf = (place: SettingsPlace, path: string, text: string): SettingsFile => ({
+  ...place,
+  path,
+  text,
+  credentials: credentialsIn(text, place),
+});
+
+/** git's config can include further files, which often hold the person's name. Each is then found in the private home. */
+function gitSettingsAt(place: SettingsPlace, path: string, depth = 0): SettingsFile[] {
+  const included: SettingsFile[] = [];
+  const text = textAt(path)?.replace(INCLUDE, (line, key: string, typed: string) => {
+    const other = resolve(dirname(path), typed.trim().replace(/^~(?=\/)/, homedir()));
+    const name = isInside(homedir(), other) ? relative(homedir(), other) : `.git-${digest(other, 8)}`;
+    const files = depth < DEEPEST_INCLUDE ? gitSettingsAt({ name }, other, depth + 1) : [];
+    included.push(...files);
+    return files.length > 0 ? `${key}${JSON.stringify(`~/${name}`)}` : line;
+  });
+  return text ? [fileOf(place, path, text), ...included] : [];
+}
+
+function settingsAt(place: SettingsPlace, ecosystem?: Ecosystem): SettingsFile[] {
+  const path = pathOf(place);
+  const text = textAt(path);
+  return text ? [{ ...fileOf(place, path, text), ecosystem }] : [];
+}
+
+export const findSettings = (): SettingsFile[] => [
+  ...GIT.flatMap((place) => gitSettingsAt(place, pathOf(place))),
+  ...settingsAt(NETRC),
+  ...ECOSYSTEMS.flatMap((ecosystem) => ecosystem.settings.flatMap((place) => settingsAt(place, ecosystem))),
+];
