@@ -23,6 +23,8 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
+      # The tests make their certificates with OpenSSL 3.
+      - run: brew install openssl@3 && echo "$(brew --prefix openssl@3)/bin" >> "$GITHUB_PATH"
       - run: npm ci --no-audit --no-fund
       - run: npm run build
       - run: npx vitest run --project main test/sandbox

@@ -28,6 +28,7 @@ import type { Grant } from "../worktrees/grant.ts";
 import { quartersOf } from "../worktrees/grant.ts";
 import { grantFor, programPath } from "./access.ts";
 import type { Call, Reply, Task } from "./adapter.ts";
+import type { LoginState } from "./login/subscription.ts";
 import { adapterOf, keyOf, nameOf, type Program } from "./roster.ts";
 import { asQuestion } from "./transcript.ts";
 import type { WrapperOrder } from "./wrapper.ts";
@@ -41,7 +42,8 @@ export function guardCommand(folder: string, policy: Policy, sayAllow: boolean):
   const file = policyIn(folder);
   writeWhole(file, JSON.stringify({ ...policy, log: join(folder, "guard.log"), sayAllow } satisfies RunPolicy));
   const guard = [process.execPath, executable(), "guard", "--policy", file].map(shellQuote).join(" ");
-  return `${guard} || { echo "Denied by forge's guard." >&2; exit 2; }`;
+  // With that variable, Node loads its HTTP client at every start.
+  return `NODE_USE_ENV_PROXY=0 ${guard} || { echo "Denied by forge's guard." >&2; exit 2; }`;
 }
 
 /** Outlasts the signal that ends the agent, so that the agent can still report its cost. */
@@ -188,6 +190,13 @@ function validated(reply: Reply, task: Task): Reply {
     : { is: "malformed", detail: problems.map(({ problem }) => problem.replace(/^The file/, "The output")).join(" ") };
 }
 
+/** A login that has failed during a call has not always ended. The call's wrapper knows. */
+function afterFailedLogin(detail: string, state: LoginState): Reply {
+  if (state === "stalled")
+    return { is: "limit", detail: "Its login is due, and the provider does not renew it just now." };
+  return { is: "login", detail, isRenewed: state === "renewed" };
+}
+
 export function readCall(folder: string): Result {
   const call = callIn(folder);
   if (!call) return { usd: null };
@@ -207,7 +216,7 @@ export function readCall(folder: string): Result {
   const conversation = id === undefined ? undefined : { id, usd: reported ?? before, of: keyOf(call.agent) };
   const known = { usd, conversation, denied, by: nameOf(call.agent) };
   if (text("status") === "" || existsSync(join(folder, "cut"))) return known;
-  if (reply.is === "login") return { ...known, reply: { ...reply, isRenewed: existsSync(join(folder, "renewed")) } };
+  if (reply.is === "login") return { ...known, reply: afterFailedLogin(reply.detail, text("login") as LoginState) };
   const asked = guardNotes(folder).find(({ question }) => question)?.question;
   return { ...known, reply: asked ? asQuestion(asked) : validated(reply, call.task) };
 }

@@ -29,7 +29,9 @@ interface Event {
 const isEnd = ({ type }: Event) => type === "turn.completed" || type === "turn.failed";
 
 function replyOf(transcript: Transcript, events: readonly Event[], end: Event | undefined): Reply {
-  if (!end) return crashed(transcript);
+  // Without any login it exits before its first event.
+  const [noLogin] = /\bNot logged in\b.*/.exec(transcript.stderr) ?? [];
+  if (!end) return noLogin ? { is: "login", detail: noLogin } : crashed(transcript);
   if (end.error) return troubleIn(end.error.message);
   const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "";
   const output = parsed(text);

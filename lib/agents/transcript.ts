@@ -27,7 +27,7 @@ export function troubleIn(message: string): Reply {
   const detail = oneLine(message);
   const isLimit = /\b429\b|(usage|rate).limit/i.test(message) || OVERLOAD.test(message);
   const isLogin =
-    /\b401\b|unauthorized|authentication|(invalid|incorrect)( api)? key|(log|sign) in again|missing environment variable/i.test(
+    /\b401\b|unauthorized|authentication|(invalid|incorrect)( api)? key|(log|sign) in again|not logged in|missing environment variable/i.test(
       message,
     );
   if (isLogin || /billing|insufficient.quota|quota exceeded\. check/i.test(message)) return { is: "login", detail };

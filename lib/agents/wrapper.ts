@@ -88,17 +88,17 @@ async function handIn(
   for (const [name, text] of Object.entries(files)) write(name, text);
   for (const [name, value = ""] of Object.entries(env))
     if (!value.includes(PLACEHOLDER)) secretsOfVariable({ name, value }).forEach(note);
-  const supplied =
+  const endSupply =
     subscription &&
     (await supply(program, subscription, ({ token, text }) => {
       note({ name: `the login of ${agent.use}`, value: token });
       write(subscription.file, text);
     }));
-  /** Returns whether the login has been renewed since the call began. */
+  /** Call this when the agent has ended. */
   return async (hasFailed: boolean) => {
-    const isRenewed = await supplied?.end(hasFailed);
+    const state = (await endSupply?.(hasFailed)) ?? "same";
     for (const file of handed) rmSync(file, { force: true });
-    return isRenewed;
+    return state;
   };
 }
 
@@ -120,7 +120,7 @@ export async function wrapCall(): Promise<never> {
 
   writeFileSync(join(folder, "exited"), "");
   const hasRenewedItself = endTurn(status !== 0 || isCut);
-  const isRenewed = await takeBack(status !== 0 && !isCut);
-  if (isRenewed || hasRenewedItself) writeFileSync(join(folder, "renewed"), "");
+  const state = await takeBack(status !== 0 && !isCut);
+  writeFileSync(join(folder, "login"), hasRenewedItself ? "renewed" : state);
   return process.exit(status);
 }

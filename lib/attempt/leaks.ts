@@ -19,7 +19,7 @@ export interface LeakFinding {
 
 function placeText({ change, bytes, inName }: Leak, { kind, name, start, isPacked }: Find): string {
   if (kind === "sealed") return `${change.path} is ${name}`;
-  const what = kind === "shape" ? `a ${name}` : `the value of ${name}`;
+  const what = kind === "shape" ? `a ${name.replace("privatekey secret", "private key")}` : `the value of ${name}`;
   if (isPacked) return `${change.path} holds ${what}, packed in an archive`;
   return `${change.path}:${inName ? 1 : lineAt(bytes.toString("latin1", 0, start), start)} holds ${what}`;
 }

@@ -22,6 +22,8 @@ export interface Inside {
   home: string;
   tmp: string;
   isMac: boolean;
+  /** The major version of the Node that runs forge, which is most likely the project's too. */
+  node: number;
   /** The port of forge's proxy on 127.0.0.1. There is none on the machine's own network. */
   proxyPort?: number;
 }

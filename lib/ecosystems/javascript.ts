@@ -38,10 +38,15 @@ export const javascript: Ecosystem = {
   variables: /^(NPM|NODE_AUTH|YARN|PNPM|BUN|COREPACK)(_|$)/i,
   movesTheHome: /^(COREPACK_HOME|PNPM_HOME|(npm_config|YARN)_(cache|store)(_dir|_folder)?)$/i,
   publicVariables: /^(VITE|REACT_APP|VUE_APP|GATSBY|NG_APP|STORYBOOK)_/,
-  variablesInside({ proxyPort }): Record<string, string> {
+  variablesInside({ proxyPort, node }): Record<string, string> {
     if (!proxyPort) return {};
     const proxy = `http://127.0.0.1:${proxyPort}`;
-    // Yarn 2 and later read only their own variables. Node's fetch obeys the usual ones from Node 24 on, if asked to.
-    return { YARN_HTTP_PROXY: proxy, YARN_HTTPS_PROXY: proxy, NODE_USE_ENV_PROXY: "1" };
+    return {
+      // Yarn 2 and later read only their own variables.
+      YARN_HTTP_PROXY: proxy,
+      YARN_HTTPS_PROXY: proxy,
+      // Node obeys the usual ones if it is asked to. Before Node 24, that prints a warning at every start.
+      ...(node >= 24 && { NODE_USE_ENV_PROXY: "1" }),
+    };
   },
 };

@@ -5,7 +5,7 @@ export const ruby: Ecosystem = {
   caches: [],
   macCaches: [],
   // Bundler keeps a host's credential under that host's name, with two underscores for each dot.
-  settings: [{ name: ".bundle/config", credentialKeys: /^BUNDLE_(?!(BUILD|GEM|LOCAL|MIRROR)__)\w+__/ }],
+  settings: [{ name: ".bundle/config", credentialKeys: /^BUNDLE_(?!(BUILD|LOCAL|MIRROR)__|GEM__[A-Z]+$).+__/ }],
   otherSettings: [".bundle/config"],
   variables: /^BUNDLE(_|$)/,
 };

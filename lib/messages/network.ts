@@ -32,9 +32,9 @@ export function allowingLine(
 }
 
 export const refusalText = (...destinations: Destination[]): string =>
-  `The sandbox refused ${destinationsText(destinations)}. This allows it, in .forge/config.yaml: ${allowingLine(destinations)}`;
+  `The sandbox refused ${destinationsText(destinations)}. To allow it, add to what .forge/config.yaml has: ${allowingLine(destinations)}`;
 
 export const ONLY_A_SERVICE =
-  "List a port only for a service that no card changes, such as a database. A dev server of yours would answer in place of the card's code.";
+  "Of this machine, list only a service that no card changes, such as a database. A dev server of yours would answer in place of the card's code.";
 
 export const IGNORES_THE_PROXY = `The sandbox's only way out is a proxy, which tools such as ssh and Node 20's fetch ignore. For those, set ${HOST_NETWORK_LINE}`;

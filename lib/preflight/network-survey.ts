@@ -6,12 +6,12 @@ import { allowingLine, destinationsText, HOST_NETWORK_LINE, ONLY_A_SERVICE } fro
 import type { Destination } from "../rules/network.ts";
 import { isLoopback, LOWEST_PORT } from "../rules/network.ts";
 import type { Problem } from "../rules/refusal.ts";
+import { SAYS_TAKEN } from "../sandbox/denials.ts";
+import { leadsHere } from "../sandbox/network/addresses.ts";
 import { listeningPorts } from "../sandbox/network/listeners.ts";
 import { CONFIG } from "../store/layout.ts";
 import { checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-
-const SAYS_TAKEN = /EADDRINUSE|in use/i;
 
 async function survey(runner: CommandRunner, base: string, commands: readonly string[], ports: number[]) {
   const used: Destination[] = [];
@@ -58,13 +58,17 @@ export async function networkProblem(
   if (isolation.is !== "sandbox" || config.sandbox.network !== "listed") return undefined;
   const { failed, used } = await surveyAllPorts(runner, base, commands);
   if (!failed && used.length === 0) return undefined;
+  const reachesThisMachine = (await Promise.all(used.map(({ host }) => leadsHere(host)))).includes(true);
+  const hasUnknownAgent = Object.values(config.agents).some(({ use }) => ["acp", "plain", "command"].includes(use));
+  const closesAgentsWay = hasUnknownAgent && !config.sandbox.hosts && used.some(({ host }) => !isLoopback(host));
   if (!failed)
     return {
       file: CONFIG,
       problem: `${failing} passes only if it can reach ${destinationsText(used)}.`,
       cure: lines(
         `Add: ${allowingLine(used, config.sandbox)}`,
-        used.some(({ host }) => isLoopback(host)) && ONLY_A_SERVICE,
+        reachesThisMachine && ONLY_A_SERVICE,
+        closesAgentsWay && "Once hosts is set, it holds for your agent too, so add the hosts of its provider as well.",
       ),
     };
 
@@ -72,7 +76,7 @@ export async function networkProblem(
   if (failedOf(await checkTree(onHost, base, commands, { once: true, fresh: true })).length > 0) return undefined;
   return {
     file: CONFIG,
-    problem: `${failed.command} passes only on this machine's own network. It may use a tool that ignores the sandbox's proxy, such as ssh or Node 20's fetch.`,
+    problem: `${failed.command} passes only on this machine's own network. It may use a tool that ignores the sandbox's proxy, such as ssh or Node 20's fetch, or expect that there is no proxy.`,
     cure: `Add: ${HOST_NETWORK_LINE}`,
   };
 }

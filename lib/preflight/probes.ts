@@ -49,7 +49,8 @@ async function programProblem(
   if (unsafe) return `its argument ${unsafe} would switch the guard off`;
   const found = which(agent.run ?? program, repo.root);
   if (!found) return `${agent.run ?? program} is not installed`;
-  const grant = grantFor(repo, agent, role);
+  // No wrapper stands before this call, so it gets no secret.
+  const grant = { ...grantFor(repo, agent, role), maySee: undefined };
   const { ok, output } = await withWorktree(runner, { start: base }, (worktree) =>
     runIn(runner, worktree, [found, "--version"], grant),
   );

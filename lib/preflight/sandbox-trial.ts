@@ -13,10 +13,12 @@ import { withWorktree } from "../worktrees/lifecycle.ts";
 /** Some shells put a here-document in a pipe if it is short, and in a file if not. */
 const hereDocument = (program: string) => `${program} -c 'cat <<END\n$(printf "%70000s" x)\nEND' >/dev/null`;
 
-const node = (script: string) => `${shellQuote(process.execPath)} -e ${shellQuote(script)}`;
+/** It runs in TMPDIR, so that a socket there has a short path. */
+const node = (script: string) =>
+  `cd "$TMPDIR" && NODE_OPTIONS= ${shellQuote(process.execPath)} -e ${shellQuote(script)}`;
 
 /** On loopback and on a socket, as tests do. */
-const SERVES = `for (const where of [{ port: 0, host: "127.0.0.1" }, { path: process.env.TMPDIR + "/canary.sock" }]) {
+const SERVES = `for (const where of [{ port: 0, host: "127.0.0.1" }, { path: "canary.sock" }]) {
   const server = net.createServer((socket) => { socket.end(); server.close(); });
   server.listen(where, () => net.connect({ ...where, port: server.address().port }).resume());
 }
@@ -29,7 +31,10 @@ socket.connect(9, "192.0.2.1", (error) => process.exit(error ? 0 : 1));`;
 function stepsFor({ config }: CommandRunner): Record<string, string> {
   const shells = ["/bin/sh", "/bin/bash", "/bin/zsh"].filter((program) => existsSync(program));
   return {
-    "make a temporary file": 'rm "$(mktemp)" && touch "$TMPDIR/canary" "$HOME/canary"',
+    "make a temporary file": 'file=$(mktemp) && rm "$file"',
+    // Claude Code is told to use TMPDIR, Codex and Gemini CLI use their home, and others go straight to /tmp.
+    "make an agent's own temporary folder":
+      'for at in "$TMPDIR" "$HOME" /tmp; do mkdir "$at/canary-$FORGE_PROCESS" && rmdir "$at/canary-$FORGE_PROCESS" || exit; done',
     ...Object.fromEntries(shells.map((program) => [`read a here-document in ${program}`, hereDocument(program)])),
     "use git": "git config --list >/dev/null && git cat-file -e HEAD",
     "start a server in Node, and connect to it": node(SERVES),

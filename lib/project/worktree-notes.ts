@@ -74,6 +74,8 @@ interface Holding {
   branch?: string;
   knows?: string[];
   child?: Started & { call?: CallNote };
+  /** The FORGE_SLOT of that child. */
+  slot?: number;
   hung?: boolean;
   /** For a person's worktree: the checkout in which they ran `forge start`. */
   origin?: string;

@@ -21,6 +21,10 @@ export const LOWEST_PORT = 1024;
 
 export const isLoopback = (host: string): boolean => /^(localhost|127\.0\.0\.1|0\.0\.0\.0|::1?)$/.test(host);
 
+/** The ports to bring in, for those routes that lead to the machine's loopback. */
+export const loopbackPorts = (routes: readonly Route[]): number[] =>
+  routes.flatMap(({ host, port = 0 }) => (isLoopback(host) && port >= LOWEST_PORT ? port : []));
+
 export const withBrackets = (host: string): string => (host.includes(":") ? `[${host}]` : host);
 
 const HOST_AND_PORT = /^((?:[\w-]+\.)*[\w-]+\.?|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
@@ -55,9 +59,16 @@ export const routesIn = (text: string): Route[] =>
 /** How a host is listed. The more exactly, the further into the person's own network its address may lie. */
 export type Listing = "by-name" | "by-wildcard" | "as-public";
 
-export function listingOf(routes: readonly Route[], { host, port }: Destination): Listing | undefined {
-  const patterns = routes.filter((route) => (route.port ?? port) === port).map((route) => route.host);
-  if (patterns.includes(host)) return "by-name";
-  if (patterns.some((pattern) => pattern.startsWith("*.") && host.endsWith(pattern.slice(1)))) return "by-wildcard";
-  return patterns.includes("*") ? "as-public" : undefined;
+/** The routes that name the host, or a domain above it. */
+export const routesTo = (routes: readonly Route[], { host, port }: Destination): Route[] =>
+  routes.filter((route) => {
+    const isUnder = route.host.startsWith("*.") && host.endsWith(route.host.slice(1));
+    return (route.port ?? port) === port && (route.host === host || isUnder);
+  });
+
+export function listingOf(routes: readonly Route[], destination: Destination): Listing | undefined {
+  const matching = routesTo(routes, destination);
+  if (matching.some(({ host }) => host === destination.host)) return "by-name";
+  if (matching.length > 0) return "by-wildcard";
+  return routes.some(({ host }) => host === "*") ? "as-public" : undefined;
 }

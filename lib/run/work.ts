@@ -21,6 +21,7 @@ import { Halted } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
 import type { Conflict } from "../staging/replay.ts";
 import { closeWorktree } from "../worktrees/lifecycle.ts";
+import { releaseSlot } from "../worktrees/slots.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
 
@@ -101,6 +102,7 @@ export async function workCard(session: Session, id: string): Promise<void> {
     hasPassed = await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress));
   } catch (error) {
     noteWorktree(repo, worktree, { holder: undefined });
+    releaseSlot(repo, worktree);
     if (!(error instanceof Halted) && error !== session.runner.abort?.reason) throw error;
     const why = error instanceof Halted ? messageOf(error) : "It was interrupted.";
     journal.add({ type: "ended", card: id, outcome: "left", note: `${why} The next run goes on from its work.` });

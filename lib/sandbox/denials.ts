@@ -24,6 +24,8 @@ export interface Withheld {
   variables: readonly string[];
   /** What it has asked the proxy for, and is not listed. It is whole once the child has ended. */
   unlisted: readonly Destination[];
+  /** Why the proxy could not reach what is listed. */
+  failures?: ReadonlySet<string>;
 }
 
 function pathAdvice(
@@ -59,6 +61,7 @@ function pathAdvice(
 
 const SAYS_OFFLINE =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|network is unreachable|(not|unable to|failed to) resolve host|name resolution|UnknownHost|no such host|fetch failed/i;
+export const SAYS_TAKEN = /EADDRINUSE|in use/i;
 const SAYS_REFUSED = /refused|(not|n't|failed to|unable to) connect/i;
 
 /** The ports of the machine's own services that a failure names. A connection that finds nobody leaves no other trace. */
@@ -69,14 +72,27 @@ function missedPorts({ isPrivate, ports }: NetworkPlan, text: string): Destinati
   return missed.map((port) => ({ host: "localhost", port }));
 }
 
-function networkAdvice({ sandbox, unlisted }: Withheld, command: string, output: string): string[] {
+function networkAdvice(
+  { sandbox, unlisted, failures = new Set() }: Withheld,
+  command: string,
+  output: string,
+): string[] {
   if (!sandbox || sandbox.policy.network === "host") return [];
   const isOffline = SAYS_OFFLINE.test(output);
   if (!sandbox.network.routes) return isOffline || SAYS_REFUSED.test(output) ? ["sandbox.network is none."] : [];
   const ports = missedPorts(sandbox.network, `${command}\n${output}`);
   const refused = [...unlisted, ...ports];
-  if (refused.length === 0) return isOffline ? [IGNORES_THE_PROXY] : [];
-  return [refusalText(...refused), ...(ports.length > 0 ? [ONLY_A_SERVICE] : [])];
+  const taken = SAYS_TAKEN.test(output) ? sandbox.network.ports.filter((port) => output.includes(String(port))) : [];
+  const advice = [
+    ...(refused.length > 0 ? [refusalText(...refused)] : []),
+    ...(ports.length > 0 ? [ONLY_A_SERVICE] : []),
+    ...taken.map(
+      (port) =>
+        `Port ${port} is taken inside, because sandbox.ports or your package settings bring it in from this machine.`,
+    ),
+    ...[...failures].slice(0, MOST_NAMED),
+  ];
+  return advice.length === 0 && isOffline ? [IGNORES_THE_PROXY] : advice;
 }
 
 /** Lines for the end of a failed command's output. */

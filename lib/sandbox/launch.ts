@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { toolVariables } from "../ecosystems/all.ts";
 import type { Network } from "./network/network.ts";
 import type { NetworkPlan } from "./network/plan.ts";
@@ -14,7 +15,13 @@ export interface Launch {
   network: NetworkPlan;
 }
 
-const NOT_BY_PROXY = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
+/** A server that a test starts is inside, also under the machine's name. Some tools fail on `[::1]` in this list. */
+function notByProxy({ routes = [] }: NetworkPlan): string {
+  const own = hostname().toLowerCase();
+  // An entry stands for all the names under it too, and a machine may well be called `dev`.
+  const isDomain = routes.some(({ host }) => host === own || host.endsWith(`.${own}`));
+  return ["localhost", "127.0.0.1", "::1", "0.0.0.0", ".localhost", ...(isDomain ? [] : [own])].join();
+}
 
 /** Some tools read only the small letters, and some only the capitals. */
 const inBothCases = (variables: Record<string, string>): Record<string, string> =>
@@ -31,7 +38,7 @@ function networkVariables({ env, network }: Launch, { proxyPort, relayPort }: Ne
     const proxy = `http://127.0.0.1:${proxyPort}`;
     return {
       ...kept,
-      ...(proxyPort && inBothCases({ http_proxy: proxy, https_proxy: proxy, no_proxy: NOT_BY_PROXY })),
+      ...(proxyPort && inBothCases({ http_proxy: proxy, https_proxy: proxy, no_proxy: notByProxy(network) })),
     };
   }
   // The person's own proxy cannot reach the relay.
@@ -43,7 +50,14 @@ function networkVariables({ env, network }: Launch, { proxyPort, relayPort }: Ne
 /** The whole command and its variables, once the ports of its network are known. */
 export function commandOf(launch: Launch, network: Network): { argv: string[]; env: Record<string, string> } {
   const env = networkVariables(launch, network);
-  const inside = { env, home: env.HOME ?? "", tmp: env.TMPDIR ?? "", isMac: IS_MAC, proxyPort: network.proxyPort };
+  const inside = {
+    env,
+    home: env.HOME ?? "",
+    tmp: env.TMPDIR ?? "",
+    isMac: IS_MAC,
+    node: Number.parseInt(process.versions.node, 10),
+    proxyPort: network.proxyPort,
+  };
   return {
     argv: [...launch.sandbox, ...network.entry, ...launch.argv],
     env: launch.sandbox.length > 0 ? { ...env, ...toolVariables(inside) } : env,

@@ -30,10 +30,16 @@ const BROWSERS = [
   "org.mozilla.",
 ].map((prefix) => `(global-name-prefix "${prefix}")`);
 
+/** git and Yarn fail on a file of settings that they may not read, and do well without one. */
+const AS_ABSENT = "(with errno ENOENT)";
+
+/** Either process-info-pidinfo, which `deny default` leaves open, or kern.procargs would show the wrapper's variables. */
 const BASICS = `(version 1)
 (deny default)
+(deny file-read* ${AS_ABSENT})
 (allow process-exec process-fork ipc-posix* iokit-open iokit-get-properties system-socket pseudo-tty user-preference-read)
-(allow signal process-info* mach-priv-task-port (target same-sandbox))
+(deny process-info-pidinfo)
+(allow signal process-info* process-info-pidinfo mach-priv-task-port (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (allow sysctl-write (sysctl-name "kern.grade_cputype") (sysctl-name "kern.tcsm_enable"))
@@ -65,7 +71,7 @@ function rulesFor(path: string, access: Access): string[] {
   const verb = (isAllowed: boolean) => (isAllowed ? "allow" : "deny");
   const where = `(subpath ${quoted(path)})`;
   return [
-    `(${verb(read)} file-read* ${where})`,
+    read ? `(allow file-read* ${where})` : `(deny file-read* ${where} ${AS_ABSENT})`,
     `(${verb(write)} file-write* ${where})`,
     `(${verb(connect)} network-outbound (remote unix-socket ${where}))`,
     `(${verb(listen)} network-bind network-inbound (local unix-socket ${where}))`,
@@ -75,7 +81,7 @@ function rulesFor(path: string, access: Access): string[] {
 const parentsOf = (path: string): string[] =>
   dirname(path) === "/" ? [] : [dirname(path), ...parentsOf(dirname(path))];
 
-/** A hidden file cannot even be asked about, so that a tool takes it for absent. Folders and links on the way can. */
+/** Any folder or link can be asked about, since a path is resolved one step at a time. */
 export function seatbeltProfile(policy: Policy): string {
   const rules = layoutOf(policy).rules.flatMap(({ path, access }) => rulesFor(path, access));
   // Bun lists each folder above the one that it runs in.

@@ -40,21 +40,12 @@ export function settingsVariables(home: string, files: readonly SettingsFile[]):
   return Object.fromEntries(moved);
 }
 
-const NAMES_CERTIFICATES = /(cafile(path)?|cainfo|capath|ssl_ca_cert|truststore|^cert)$/i;
+const NAMES_A_NEEDED_FILE = /(cafile(path)?|cainfo|capath|ssl_ca_cert|truststore|^cert|excludesfile|attributesfile)$/i;
 
-/** The files of authorities that the person's settings name, or their variables, or options within those. */
-function certificateFiles(files: readonly SettingsFile[]): string[] {
+/** The certificates, and git's lists of patterns, that the person's settings name, or their variables, or options within those. */
+export function namedFiles(files: readonly SettingsFile[]): string[] {
   const variables = Object.entries(process.env).map(([name, value]) => `export ${name}=${value} ${value}`);
   const entries = [...files.map(({ text }) => text), ...variables].flatMap(entriesOf);
-  const paths = entries.filter(({ name, value }) => NAMES_CERTIFICATES.test(name) && /^[~/]./.test(value));
+  const paths = entries.filter(({ name, value }) => NAMES_A_NEEDED_FILE.test(name) && /^[~/]./.test(value));
   return paths.map(({ value }) => expandedPath(homedir(), value));
-}
-
-/**
- * What a child may read where it really is. Yarn and Cargo look for settings in each folder above a worktree, and on
- * macOS Yarn fails on a file that it may not read. So a file that is the same as its copy is shown there too.
- */
-export function readableSettings(files: readonly SettingsFile[]): string[] {
-  const unchanged = files.filter((file) => shownText(file, BARE) === file.text);
-  return [...certificateFiles(files), ...unchanged.map(({ path }) => path)];
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { realpathSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { peek } from "../os/files.ts";
@@ -22,11 +22,18 @@ export function temporaryFolders(): Pick<Policy, "share" | "hide"> {
   // mktemp and Xcode's shims ask the system for this folder.
   const ask = () => execFileSync("getconf", ["DARWIN_USER_TEMP_DIR"], { encoding: "utf8", stdio: "pipe" }).trim();
   userFolder ??= [peek(ask) || tmpdir()];
-  return { share: ["/tmp", "/var/tmp", ...userFolder], hide: [scratchHome(), `/tmp/claude-${uid()}`] };
+  // Only what exists can be hidden, and the person may start Claude Code later.
+  const claudes = `/tmp/claude-${uid()}`;
+  peek(() => mkdirSync(claudes, { mode: 0o700 }));
+  return { share: ["/tmp", "/var/tmp", ...userFolder], hide: [scratchHome(), claudes] };
 }
 
-/** zsh puts its here-documents by the second of these, and Chromium on a Mac its socket by the third. */
+/** zsh puts its here-documents by TMPPREFIX. Chromium and clang would ask the system for a folder. */
 export const temporaryVariables = (scratch: string): Record<string, string> => ({
   TMPDIR: scratch,
-  ...(IS_MAC && { TMPPREFIX: join(scratch, "zsh"), MAC_CHROMIUM_TMPDIR: scratch }),
+  ...(IS_MAC && {
+    TMPPREFIX: join(scratch, "zsh"),
+    MAC_CHROMIUM_TMPDIR: scratch,
+    CLANG_MODULE_CACHE_PATH: join(scratch, "clang"),
+  }),
 });

@@ -15,12 +15,18 @@ const HOME_TOOLS = [".rustup", ".local/lib", ".local/share/mise", ".asdf", ".too
 const SHARED_PARENTS =
   /\/(\.local|\.cargo|cargo|\.config|\.docker|\.claude|\.codex|\.gem|\.composer|Documents|Desktop)$/;
 
+/** Some tools keep their daemon's socket beside their `bin`, and that of a container engine opens the whole machine. */
+function holdsASocket(prefix: string): boolean {
+  const entriesOf = (folder: string) => peek(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return [prefix, join(prefix, "run")].flatMap(entriesOf).some((entry) => entry.isSocket());
+}
+
 /** What has to be visible for a program at this real path to run. `isPrivate` says which folders must not be. */
 export function installationOf(program: string, isPrivate: (folder: string) => boolean): string {
   const packages = /^.*?\/node_modules(?=\/)/.exec(program)?.[0];
   if (packages) return packages;
   const prefix = /^(.*)\/(s?bin|shims|condabin)\/[^/]*$/.exec(program)?.[1];
-  if (prefix && !isPrivate(prefix) && !SHARED_PARENTS.test(prefix)) return prefix;
+  if (prefix && !isPrivate(prefix) && !SHARED_PARENTS.test(prefix) && !holdsASocket(prefix)) return prefix;
   for (let folder = dirname(program); !isPrivate(folder); folder = dirname(folder))
     if (["package.json", "pyproject.toml"].some((name) => existsSync(join(folder, name)))) return folder;
   return program;

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { constants, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
+import { brotliDecompressSync, constants, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
+import { codeOf } from "../os/files.ts";
 import { LIMITS } from "../rules/limits.ts";
 
 // Unpacking what a file holds, so that it can be searched. Packed data is found by its first bytes, wherever in the
@@ -52,8 +53,15 @@ const FORMATS: Format[] = [
   { magic: hex("526172211a07"), unpack: unknownFormat },
 ];
 
-/** zlib's own format, as in git's objects, has too short a mark to be looked for anywhere but at the start. */
-const isZlib = (bytes: Buffer) => bytes.length > 2 && bytes[0] === 0x78 && bytes.readUInt16BE(0) % 31 === 0;
+/** zlib's own format has too short a mark to be looked for everywhere. git's objects begin with it, and so do a PDF's streams. */
+function zlibStarts(bytes: Buffer): number[] {
+  const streams = ["stream\n", "stream\r\n"].flatMap((word) =>
+    [...placesOf(bytes, word)].map((at) => at + word.length),
+  );
+  return [0, ...streams].filter(
+    (at) => at + 2 < bytes.length && bytes[at] === 0x78 && bytes.readUInt16BE(at) % 31 === 0,
+  );
+}
 
 /** gzip and zip, once they are written in base64. */
 const IN_BASE64 = ["H4sI", "UEsDB"];
@@ -81,7 +89,11 @@ function* partsOf(bytes: Buffer): Generator<Part> {
     for (const at of placesOf(bytes, magic))
       yield { unpack: (most) => unpack(bytes.subarray(at), most), isCertain: at === 0 || isZipEntry(at) };
   }
-  if (isZlib(bytes)) yield { unpack: (most) => inflateSync(bytes, upTo(most)), isCertain: false };
+  for (const at of zlibStarts(bytes))
+    yield { unpack: (most) => inflateSync(bytes.subarray(at), upTo(most)), isCertain: false };
+  // Brotli has no mark at all. Anything else fails within its first bytes.
+  if (bytes.length > 0)
+    yield { unpack: (most) => brotliDecompressSync(bytes, { maxOutputLength: most }), isCertain: false };
   for (const mark of IN_BASE64)
     for (const at of placesOf(bytes, mark))
       if (!/[\w+/]/.test(bytes.toString("latin1", at - 1, at)))
@@ -100,8 +112,9 @@ export function* unpacked(
     try {
       content = unpack(left.bytes);
     } catch (error) {
-      if (isCertain || error instanceof RangeError) yield CANNOT_BE_OPENED;
-      if (error instanceof RangeError) left.bytes = 0;
+      const isTooLarge = codeOf(error) === "ERR_BUFFER_TOO_LARGE";
+      if (isCertain || isTooLarge) yield CANNOT_BE_OPENED;
+      if (isTooLarge) left.bytes = 0;
       continue;
     }
     // Each part costs something, so that countless empty ones come to an end too.

@@ -6,10 +6,11 @@ import { untrackedFiles } from "../git/status.ts";
 import { expandedPath, isInside, namesIn, peek, readText } from "../os/files.ts";
 import { projectHome } from "../project/forge-home.ts";
 import type { Config } from "../rules/generated/formats.ts";
-import { isDependency } from "../rules/plan/lock-files.ts";
-import { credentialsIn } from "../rules/secrets/settings.ts";
+import { isDependency, isManifest } from "../rules/plan/lock-files.ts";
+import { credentialsIn, type Entry } from "../rules/secrets/settings.ts";
 import type { Secret } from "../rules/secrets/values.ts";
 import {
+  isPublished,
   isSecretVariable,
   publicValuesOf,
   secretsOfCredential,
@@ -35,15 +36,16 @@ export interface Granted {
 
 /** A larger file is data, and not settings. */
 const LARGEST_SETTINGS_BYTES = 64 * 1024;
+const LARGEST_COPIED_BYTES = 1024 * 1024;
 const MOST_FILES_OF_A_FOLDER = 200;
 /** A shorter value can be part of another variable by chance. */
 const SHORTEST_SHARED = 16;
 /** git's numbered settings can hold a header too. */
 const HOLDS_HEADERS = /^GIT_CONFIG_|_HEADERS$/;
 
-function smallText(file: string): string {
+function smallText(file: string, most = LARGEST_SETTINGS_BYTES): string {
   const stats = peek(() => statSync(file));
-  const text = stats?.isFile() && stats.size <= LARGEST_SETTINGS_BYTES ? peek(() => readFileSync(file, "utf8")) : "";
+  const text = stats?.isFile() && stats.size <= most ? peek(() => readFileSync(file, "utf8")) : "";
   return text === undefined || text.includes("\0") ? "" : text;
 }
 
@@ -55,10 +57,13 @@ export function smallFilesAt(path: string): { file: string; text: string }[] {
     .filter(({ text }) => text);
 }
 
+const secretsOfEntries = (name: string, credentials: readonly Entry[]): Secret[] =>
+  credentials.flatMap(({ name: key, value }) => secretsOfCredential({ name, value }, key));
+
 const secretsAt = (path: string): Secret[] =>
-  smallFilesAt(path).flatMap(({ file, text }) =>
-    credentialsIn(text).flatMap(({ value }) => secretsOfCredential({ name: basename(file), value })),
-  );
+  smallFilesAt(path)
+    .filter(({ file }) => !isManifest(file))
+    .flatMap(({ file, text }) => secretsOfEntries(basename(file), credentialsIn(text)));
 
 /** What the config opens of the person's settings, which lie under a name with a dot in their home. */
 function openedSettings({ root }: Repo, { read, write }: Config["sandbox"]): string[] {
@@ -75,13 +80,13 @@ function keyVariables({ agents }: Config): string[] {
 function secretsOfEnvironment(config: Config): { variables: Set<string>; values: Secret[] } {
   const keys = keyVariables(config);
   const all = Object.entries(process.env).map(([name, value = ""]) => ({ name, value }));
-  const values = all.flatMap(({ name, value }) => [
-    ...secretsOfVariable({ name, value }, keys.includes(name)),
-    ...findPatterns(value).flatMap(({ start, end }) => secretsOfCredential({ name, value: value.slice(start, end) })),
-    ...(HOLDS_HEADERS.test(name) ? credentialsIn(value) : []).flatMap((found) =>
-      secretsOfCredential({ name, value: found.value }),
-    ),
-  ]);
+  const values = all
+    .filter((variable) => !isPublished(variable))
+    .flatMap(({ name, value }) => [
+      ...secretsOfVariable({ name, value }, keys.includes(name)),
+      ...findPatterns(value).flatMap(({ start, end }) => secretsOfCredential({ name, value: value.slice(start, end) })),
+      ...secretsOfEntries(name, HOLDS_HEADERS.test(name) ? credentialsIn(value) : []),
+    ]);
   const holdsOne = ({ name, value }: Secret) =>
     isSecretVariable({ name, value }) ||
     values.some(
@@ -92,7 +97,7 @@ function secretsOfEnvironment(config: Config): { variables: Set<string>; values:
 
 export async function readGranted(repo: Repo, config: Config): Promise<Granted> {
   const paths = (await untrackedFiles(repo, config.copy)).filter((path) => !isDependency(path));
-  const copied = paths.map((path) => ({ path, text: smallText(join(repo.root, path)) }));
+  const copied = paths.map((path) => ({ path, text: smallText(join(repo.root, path), LARGEST_COPIED_BYTES) }));
   const environment = secretsOfEnvironment(config);
   const settings = findSettings();
   return {
@@ -101,9 +106,7 @@ export async function readGranted(repo: Repo, config: Config): Promise<Granted> 
     values: [
       ...environment.values,
       ...copied.flatMap(({ path, text }) => secretsOfFile(path, text)),
-      ...settings.flatMap(({ name, credentials }) =>
-        credentials.flatMap(({ value }) => secretsOfCredential({ name: `~/${name}`, value })),
-      ),
+      ...settings.flatMap(({ name, credentials }) => secretsOfEntries(`~/${name}`, credentials)),
       ...openedSettings(repo, config.sandbox).flatMap(secretsAt),
     ],
     published: copied.flatMap(({ text }) => publicValuesOf(text)),

@@ -42,9 +42,10 @@ async function contentOf(repo: Repo, oid: string): Promise<Buffer> {
 
 /** What the repository has held all along, such as a placeholder in an example file, is nothing that a change gives away. */
 async function isCommitted(repo: Repo, commit: string, found: string): Promise<boolean> {
-  const longestLine = found.split("\n").reduce((longest, line) => (line.length > longest.length ? line : longest));
-  const input = Buffer.from(longestLine, "latin1");
-  return (await tryGit(repo, ["grep", "--quiet", "--fixed-strings", "-f", "-", commit], { input })).ok;
+  // All keys of one type begin with the same line, so one file has to hold every line.
+  const lines = found.split(/\r?\n/).filter((line) => line.trim() !== "");
+  const input = Buffer.from(lines.map((line) => line.trim()).join("\n"), "latin1");
+  return (await tryGit(repo, ["grep", "--quiet", "--fixed-strings", "--all-match", "-f", "-", commit], { input })).ok;
 }
 
 /** An archive that was only moved or copied is still the one that the repository held. */

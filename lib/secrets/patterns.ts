@@ -20,7 +20,7 @@ const SCANNERS = (rules as unknown as Scanner[]).filter(({ meta }) => !meta.id.e
 /** What those rules lack. A private key counts even when it is cut short, or squeezed into one line. */
 const FURTHER = {
   privatekey:
-    /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(?:(?:\s|\\[nr]|[+>|-] ?)*(?:[\w+/=]{16,}|[\w-]+: .*))+(?:[\s\S]{0,40}?-----END [A-Z ]*-----)?/g,
+    /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(?:(?:\s|\\[nr]|[+>|-])*(?:[\w+/=]{16,}|[\w-]+: .*))+(?:[\s\S]{0,40}?-----END [A-Z ]*-----)?/g,
   stripe: /\b[rs]k_live_\w{20,}/g,
   google: /\bAIza[\w-]{35}\b/g,
 };
@@ -39,6 +39,10 @@ const PASSWORD = /^[^/]*:\/\/[^/:@\s]*:([^@\s]+)@/d;
 /** A password for a database on one's own machine is part of many a README and test. */
 const IS_LOCAL = /@(localhost|127\.0\.0\.1|\[::1\]|[\w.-]*example\.\w+)\b/;
 const HAS_A_SLOT = /^[<{[$%*]|^(.)\1*$/;
+/** Dots, a slot or a row of x stand for the rest of a key. A file is read one character to a byte. */
+const LEAVES_OUT = /\.\.\.|…|\xe2\x80\xa6|<[a-z _-]+>|\[[a-z _-]+\]|x{8}/i;
+/** A program that puts a URL together has code where the password is. */
+const IS_CODE = /["'`]\+|\+["'`]/;
 
 const isNumber = (text: string) => !/[a-z]/i.test(text);
 
@@ -46,14 +50,19 @@ function passwordShape(name: string, found: string, start: number): Shape | unde
   const [from = 0, to = 0] = PASSWORD.exec(found)?.indices?.[1] ?? [];
   const password = found.slice(from, to).replace(/%[\da-f]{2}/gi, "%");
   const isDoubtful = chanceIn(password) < LEAST_CHANCE.password || saysItIsAnExample(password) || isNumber(password);
-  if (hasPlaceholderPassword(found) || IS_LOCAL.test(found) || (isDoubtful && HAS_A_SLOT.test(password)))
+  if (
+    hasPlaceholderPassword(found) ||
+    IS_LOCAL.test(found) ||
+    IS_CODE.test(password) ||
+    (isDoubtful && HAS_A_SLOT.test(password))
+  )
     return undefined;
   return { name: isDoubtful ? "password" : name, start: start + from, end: start + to, isDoubtful };
 }
 
 function keyShape(span: Span, found: string, after: string): Shape | undefined {
   const chance = chanceIn(found.replace(/-----[A-Z ]*-----|\\[nr]|^\s*[\w-]+: .*/gm, " "));
-  const isExcerpt = /\.\.\.|…|\xe2\x80\xa6/.test(found.includes("-----END") ? found : found + after);
+  const isExcerpt = LEAVES_OUT.test(found.includes("-----END") ? found : found + after);
   const isDoubtful = saysItIsAnExample(found) || (isExcerpt && chance < MOST_CHANCE_IN_AN_EXCERPT);
   return chance < LEAST_CHANCE.key ? undefined : { ...span, isDoubtful };
 }

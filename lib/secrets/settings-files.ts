@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { ECOSYSTEMS } from "../ecosystems/all.ts";
 import type { Ecosystem, SettingsPlace } from "../ecosystems/ecosystem.ts";
-import { isInside, peek } from "../os/files.ts";
+import { expandedPath, isInside, peek } from "../os/files.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import type { Entry } from "../rules/secrets/settings.ts";
 import { credentialsIn } from "../rules/secrets/settings.ts";
@@ -18,14 +18,16 @@ export interface SettingsFile extends SettingsPlace {
   ecosystem?: Ecosystem;
 }
 
+/** A header that git adds to its requests is there for a login. */
+const credentialKeys = /^extraheader$/i;
 const GIT: SettingsPlace[] = [
-  { name: ".gitconfig", variables: ["GIT_CONFIG_GLOBAL"] },
-  { name: ".config/git/config" },
+  { name: ".gitconfig", variables: ["GIT_CONFIG_GLOBAL"], credentialKeys },
+  { name: ".config/git/config", credentialKeys },
   { name: ".config/git/ignore" },
 ];
 const NETRC: SettingsPlace = { name: ".netrc", variables: ["NETRC"], onlyCredentials: true };
 
-const INCLUDE = /^(\s*(?:\[include.*\]\s*)?path\s*=\s*)"?([^"\r\n]+)"?/gim;
+const INCLUDE = /(?<=\[include[^\n]*\][^[]*?)(\bpath\s*=\s*)"?([^"\r\n]+)"?/gim;
 const DEEPEST_INCLUDE = 5;
 
 function pathOf({ name, variables = [], folderVariable }: SettingsPlace): string {
@@ -48,13 +50,22 @@ const fileOf = (place: SettingsPlace, path: string, text: string): SettingsFile 
 function gitSettingsAt(place: SettingsPlace, path: string, depth = 0): SettingsFile[] {
   const included: SettingsFile[] = [];
   const text = textAt(path)?.replace(INCLUDE, (line, key: string, typed: string) => {
-    const other = resolve(dirname(path), typed.trim().replace(/^~(?=\/)/, homedir()));
+    const other = expandedPath(dirname(path), typed.trim());
     const name = isInside(homedir(), other) ? relative(homedir(), other) : `.git-${digest(other, 8)}`;
-    const files = depth < DEEPEST_INCLUDE ? gitSettingsAt({ name }, other, depth + 1) : [];
+    const files = depth < DEEPEST_INCLUDE ? gitSettingsAt({ name, credentialKeys }, other, depth + 1) : [];
     included.push(...files);
     return files.length > 0 ? `${key}${JSON.stringify(`~/${name}`)}` : line;
   });
   return text ? [fileOf(place, path, text), ...included] : [];
+}
+
+/** A config file of git's, and all that it includes, whether or not those exist. */
+export function withIncludes(path: string, depth = 0): string[] {
+  const includes = depth < DEEPEST_INCLUDE ? [...(textAt(path) ?? "").matchAll(INCLUDE)] : [];
+  return [
+    path,
+    ...includes.flatMap(([, , typed = ""]) => withIncludes(expandedPath(dirname(path), typed.trim()), depth + 1)),
+  ];
 }
 
 function settingsAt(place: SettingsPlace, ecosystem?: Ecosystem): SettingsFile[] {

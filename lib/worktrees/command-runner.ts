@@ -15,7 +15,7 @@ import { readIsolation } from "../sandbox/isolation.ts";
 import type { NetworkPlan } from "../sandbox/network/plan.ts";
 import { packageRoutes } from "../sandbox/network/routes.ts";
 import { IS_MAC } from "../sandbox/policy.ts";
-import { readableSettings } from "../sandbox/settings.ts";
+import { namedFiles } from "../sandbox/settings.ts";
 import { findToolchains, installationOf } from "../sandbox/toolchains.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { readSecrets } from "../secrets/secrets.ts";
@@ -57,8 +57,8 @@ export interface CommandRunner {
 
 export interface Machine {
   toolchains: string[];
-  /** The settings and certificates that may be read where they are. */
-  settings: string[];
+  /** Certificates and their like, which the person's settings name. */
+  namedFiles: string[];
   /** Where the project's packages come from. */
   routes: Route[];
   git: GitTemplate;
@@ -83,7 +83,7 @@ async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Sec
   ];
   return {
     toolchains: [...findToolchains(open, repo.root, isPrivate), ...forge],
-    settings: readableSettings(settings),
+    namedFiles: namedFiles(settings),
     routes: packageRoutes(repo.root, settings),
     git: await readGitTemplate(repo),
     caches,

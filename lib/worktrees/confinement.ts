@@ -4,12 +4,14 @@ import { dirname, join } from "node:path";
 import { expandedPath, isInside } from "../os/files.ts";
 import { forgeHome } from "../project/forge-home.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
-import { parseListedHost } from "../rules/network.ts";
+import { unique } from "../rules/lists.ts";
+import { loopbackPorts, parseListedHost } from "../rules/network.ts";
 import type { HomeLink } from "../sandbox/home.ts";
 import { DOWNLOAD_CACHES, furnishHome, loginFolders, movesTheHome, sameInHome } from "../sandbox/home.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/isolation.ts";
 import type { NetworkPlan } from "../sandbox/network/plan.ts";
 import { withRoutes } from "../sandbox/network/plan.ts";
+import { gitsProxy } from "../sandbox/network/routes.ts";
 import type { Policy } from "../sandbox/policy.ts";
 import { IS_MAC } from "../sandbox/policy.ts";
 import { settingsVariables, showSettings } from "../sandbox/settings.ts";
@@ -39,7 +41,7 @@ function policyFor(runner: CommandRunner, machine: Machine, worktree: Worktree, 
     cwd: root,
     read: [
       ...[root, ...SYSTEM_FOLDERS, ...machine.toolchains, ...machine.git.objects, submodules],
-      ...[...machine.settings, ...read, ...opened(runner, "read")],
+      ...[...machine.namedFiles, ...read, ...opened(runner, "read")],
     ],
     write: [
       ...[...(as === "reader" ? [] : [root]), scratch, quarters, privateGitOf(worktree), machine.caches],
@@ -54,14 +56,21 @@ function policyFor(runner: CommandRunner, machine: Machine, worktree: Worktree, 
 }
 
 /** `none` is for checks alone, since `setup` has to fetch its packages and an agent has to reach its model. */
-function networkFor({ config, survey }: CommandRunner, machine: Machine, { as, routes = [] }: Grant): NetworkPlan {
+function networkFor(
+  { config, survey, secrets }: CommandRunner,
+  machine: Machine,
+  { as, routes = [] }: Grant,
+): NetworkPlan {
   const { network, hosts, ports } = config.sandbox;
   if (network === "host") return MACHINES_NETWORK;
   const isPrivate = !IS_MAC;
   if (network === "none" && as === "check") return { isPrivate, ports: [] };
-  const listed = (hosts ?? []).flatMap((entry) => parseListedHost(entry) ?? []);
-  const plan = { isPrivate, routes: listed, ports, survey, hasOwnList: hosts !== undefined };
-  return withRoutes(plan, [...listed, ...machine.routes, ...routes]);
+  const via = gitsProxy(secrets.settings);
+  const listed = (hosts ?? []).flatMap((entry) => parseListedHost(entry) ?? []).map((route) => ({ ...route, via }));
+  // An entry such as localhost:5432 is a port.
+  const allPorts = unique([...ports, ...loopbackPorts(listed)]);
+  const plan = { isPrivate, routes: listed, ports: allPorts, survey, hasOwnList: hosts !== undefined };
+  return withRoutes(plan, [...machine.routes, ...routes]);
 }
 
 /** What the config opens comes before a cache of the same name, and so does a toolchain. */

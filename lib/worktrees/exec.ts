@@ -54,12 +54,11 @@ async function prepare(
   };
 }
 
-/** A command ends with forge, so forge itself serves its network. What that does not list is added to `unlisted`. */
-async function startCommand(
-  launch: Launch,
-  options: Omit<ChildOptions, "env">,
-  unlisted: Destination[],
-): Promise<Child> {
+type Started = { child: Child } & Pick<Withheld, "unlisted" | "failures">;
+
+/** A command ends with forge, so forge itself serves its network. */
+async function startCommand(launch: Launch, options: Omit<ChildOptions, "env">): Promise<Started> {
+  const unlisted: Destination[] = [];
   const network = await openNetwork(
     launch.network,
     notedOnce((destination) => unlisted.push(destination)),
@@ -67,7 +66,7 @@ async function startCommand(
   const { argv, env } = commandOf(launch, network);
   const child = startChild(argv, { ...options, env, hasChannel: network.entry.length > 0 });
   network.attach(child.process);
-  return { ...child, exited: child.exited.finally(network.close) };
+  return { child: { ...child, exited: child.exited.finally(network.close) }, unlisted, failures: network.failures };
 }
 
 export async function exec(
@@ -91,9 +90,10 @@ export async function exec(
   };
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   const { launch, sandbox, after } = await prepare(runner, worktree, grant, { argv, env });
-  const unlisted: Destination[] = [];
   const inRoot = { ...options, cwd: root };
-  const child = grant.start ? grant.start(launch, inRoot) : await startCommand(launch, inRoot, unlisted);
+  const { child, ...seen } = grant.start
+    ? { child: grant.start(launch, inRoot), unlisted: [] }
+    : await startCommand(launch, inRoot);
   const variables = Object.keys(surroundings.secret).filter((name) => !maySee(name));
-  return { child: { ...child, exited: child.exited.finally(after) }, withheld: { sandbox, variables, unlisted } };
+  return { child: { ...child, exited: child.exited.finally(after) }, withheld: { sandbox, variables, ...seen } };
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
@@ -6,11 +6,12 @@ import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
 import { pause } from "../os/clock.ts";
-import { jsonFilesIn, peek, readJson, writeWhole } from "../os/files.ts";
+import { jsonFilesIn, peek, readJson, realPath, writeWhole } from "../os/files.ts";
 import type { ProcessId } from "../os/processes.ts";
 import { identify, isAlive } from "../os/processes.ts";
 import { groupBy, unique } from "../rules/lists.ts";
 import type { Say } from "../rules/text.ts";
+import { withIncludes } from "../secrets/settings-files.ts";
 
 // Without a sandbox, a child can change git's shared settings and hooks, as husky and simple-git-hooks do by design.
 // forge compares them after each child, puts back what would disarm the publish gate, and names every change.
@@ -58,9 +59,9 @@ async function settingsIn(repo: Repo, text = ""): Promise<Map<string, string[]>>
   return new Map([...byKey].map(([key, all]) => [key, all.map(([, ...value]) => value.join("\n"))]));
 }
 
-const LOCK_TRIES = 100;
+const LOCK_TRIES = 50;
 
-/** Another child may hold git's lock on the file for a moment. */
+/** Another child may hold git's lock on the file for a moment. One that was killed has left it for good, so then a copy is edited. */
 async function editConfig(repo: Repo, file: string, ...args: string[]): Promise<void> {
   for (let tries = 0; tries < LOCK_TRIES; tries++) {
     const { ok, error } = await tryGit(repo, ["config", "--file", file, ...args]);
@@ -68,7 +69,11 @@ async function editConfig(repo: Repo, file: string, ...args: string[]): Promise<
     if (ok || error.trim() === "") return;
     await pause(20);
   }
-  await git(repo, ["config", "--file", file, ...args]);
+  const copy = join(watchFolder(repo), `${process.pid}.config`);
+  copyFileSync(file, copy);
+  await git(repo, ["config", "--file", copy, ...args]);
+  writeWhole(realPath(file), readFileSync(copy), { mode: statSync(file).mode & 0o777 });
+  rmSync(copy);
 }
 
 async function settleConfig(repo: Repo, file: string, before?: string, now?: string): Promise<string[]> {
@@ -76,8 +81,10 @@ async function settleConfig(repo: Repo, file: string, before?: string, now?: str
   const keys = unique([...was.keys(), ...is.keys()]).filter((key) => String(was.get(key)) !== String(is.get(key)));
   const changes: string[] = [];
   for (const key of keys.filter((one) => !ROUTINE.test(one))) {
-    changes.push(`git's setting ${key}${DISARMS.test(key) ? PUT_BACK : ""}`);
-    if (!DISARMS.test(key)) continue;
+    const turnsSandboxOn = key === "forge.sandbox" && /^(true|on|yes|1)?$/i.test(is.get(key)?.at(-1) ?? "true");
+    const putsBack = DISARMS.test(key) && !turnsSandboxOn;
+    changes.push(`git's setting ${key}${putsBack ? PUT_BACK : ""}`);
+    if (!putsBack) continue;
     await editConfig(repo, file, "--unset-all", key);
     for (const value of was.get(key) ?? []) await editConfig(repo, file, "--add", key, value);
   }
@@ -129,7 +136,8 @@ function beginWatch(repo: Repo, hooks: string): Watch {
   const global = GIT_CONFIG_GLOBAL
     ? [GIT_CONFIG_GLOBAL]
     : [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME, "git/config")];
-  const places = { hooks, configs: [join(repo.common, "config"), join(repo.gitDir, "config.worktree"), ...global] };
+  const configs = [join(repo.common, "config"), join(repo.gitDir, "config.worktree"), ...global];
+  const places = { hooks, configs: unique(configs.flatMap((file) => withIncludes(file))) };
   const othersWatch = () => jsonFilesIn<Watch>(watchFolder(repo)).find(({ owner }) => isAlive(owner));
   // The child of another forge may have changed something by now, even where the hooks are. That forge knows how it was.
   const earlier = othersWatch();
@@ -146,7 +154,7 @@ export function watchGit(repo: Repo, hooks: string, who: string, warn: Say): () 
   own.children += 1;
   return () =>
     inTurn(async () => {
-      const changes = await settle(repo, own.watch);
+      const changes = await settle(repo, own.watch).finally(() => (own.children -= 1));
       announce(
         repo,
         who,
@@ -154,7 +162,7 @@ export function watchGit(repo: Repo, hooks: string, who: string, warn: Say): () 
         warn,
       );
       for (const change of changes) if (!change.endsWith(PUT_BACK)) own.named.add(change);
-      if (--own.children > 0) return;
+      if (own.children > 0) return;
       shared = undefined;
       rmSync(watchFile(repo, own.watch.owner), { force: true });
     });

@@ -37,11 +37,16 @@ interface Installation {
 const installationFile = (worktree: Worktree) => join(boxOf(worktree), "installed.json");
 
 /** All that `setup` depends on, outside the tree. */
-async function keyOf({ repo, config, isolation, variables }: CommandRunner, worktree: Worktree): Promise<string> {
+async function keyOf(
+  { repo, config, isolation, variables, secrets }: CommandRunner,
+  worktree: Worktree,
+): Promise<string> {
   const FORGE_SLOT = String(slotOf(repo, config, worktree));
   const used = valuesNamedIn(config.setup ?? "", { ...process.env, ...variables, FORGE_SLOT });
   const { stamp } = await readCopies(repo, config);
-  return digest([config.setup, used, stamp, isolation.is === "sandbox" && config.sandbox, process.version]);
+  // The private home has a copy of each settings file, which has to go when the person's own has.
+  const sandbox = isolation.is === "sandbox" && [config.sandbox, secrets.settings.map(({ name }) => name)];
+  return digest([config.setup, used, stamp, sandbox, process.version]);
 }
 
 /** A folder with nothing tracked in it is one entry. */

@@ -8,7 +8,7 @@ import { program, usualMoves } from "./support.js";
 
 const SANDBOX_EXEC = `#!/usr/bin/env node
 const [, , , profile, ...command] = process.argv;
-const rules = [...profile.matchAll(/^\\((\\w+) file-read\\* \\(subpath (".*")\\)\\)\\n\\((\\w+) file-write/gm)];
+const rules = [...profile.matchAll(/^\\((\\w+) file-read\\* \\(subpath (".*")\\).*\\n\\((\\w+) file-write/gm)];
 const mounts = rules.map(([, read, quoted, write]) => [read, JSON.parse(quoted), write]);
 const args = mounts.flatMap(([read, path, write]) =>
   read === "deny" ? ["--tmpfs", path] : [write === "allow" ? "--bind" : "--ro-bind", path, path]);

@@ -21,6 +21,9 @@ const LOGINS = {
       host: "api.anthropic.com",
     },
     "for the person's gateway": { env: { ANTHROPIC_AUTH_TOKEN: KEY, ANTHROPIC_BASE_URL: GATEWAY } },
+    "with a line break, for a gateway that has moved": {
+      env: { ANTHROPIC_API_KEY: `${KEY}\n`, ANTHROPIC_BASE_URL: "https://gateway.test/old" },
+    },
     "in its settings": {
       files: { "../.claude/settings.json": { env: { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: GATEWAY } } },
     },
@@ -98,6 +101,29 @@ describe.for(["claude", "codex"])("a key of %s", (use) => {
     expect(provider.turns.at(-1).results[0]).toContain("FORGE_ROLE");
     expect(provider.turns.at(-1).results[0]).not.toContain(KEY);
   });
+});
+
+test.for([
+  ["claude", { env: { ANTHROPIC_CUSTOM_HEADERS: `x-gateway-api-key: Bearer ${KEY}`, ANTHROPIC_BASE_URL: GATEWAY } }],
+  [
+    "codex",
+    {
+      env: { GATEWAY_API_KEY: KEY },
+      args: ownProvider('requires_openai_auth=true,env_http_headers={"x-gateway-api-key"="GATEWAY_API_KEY"}'),
+    },
+  ],
+])("the key of a gateway before a subscription of %s stays outside too", async ([use, login], { project }) => {
+  project.useSandbox();
+  const { provider, agents } = await withKey(project, use, login, (turn) => [{ shell: "env" }, ...usualMoves(turn)]);
+  provider.logIn(use, 3600);
+  project.config({ agents });
+  await project.night({ a: {} });
+
+  const { headers, results } = provider.turns.at(-1);
+  expect([headers["x-gateway-api-key"], results[0]]).toEqual([
+    expect.stringContaining(KEY),
+    expect.not.stringContaining(KEY),
+  ]);
 });
 
 test("the relay adds the key on the model's paths only, and no other host can be reached", async ({ project }) => {

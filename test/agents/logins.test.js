@@ -136,6 +136,29 @@ describe.for(["claude", "codex"])("a subscription of %s", (use) => {
     },
   );
 
+  test("outlasts a short outage of the token server", async ({ project }) => {
+    project.useSandbox();
+    const { provider } = await subscribed(project, use, -10);
+    provider.isDown = true;
+    project.cards({ a: {} });
+    const run = project.exits(0, "run", "autonomy");
+    await expect.poll(() => provider.turnedAway).toBeGreaterThan(1);
+    provider.isDown = false;
+    await run;
+
+    expect(provider).toMatchObject({ renewals: 1, reused: [] });
+  });
+
+  test("that the person has logged out of stops the run, and parks nobody", async ({ project }) => {
+    project.useSandbox();
+    await subscribed(project, use, 3600);
+    project.remove(loginFile);
+    project.env.CLAUDE_CODE_MAX_RETRIES = "0";
+    await project.night({ a: {} }, 3);
+
+    expect(await project.states()).toEqual({ a: "ready" });
+  });
+
   test("that has been revoked stops the run, and parks nobody", async ({ project }) => {
     project.useSandbox();
     const { provider } = await subscribed(project, use, -10, () => [DONE]);

@@ -84,6 +84,8 @@ export async function withProvider(project, script = () => undefined) {
     /** How long the next token lasts, and how long the token server takes after it has spent a refresh token. */
     lifeSeconds: 3600,
     delayMs: 0,
+    isDown: false,
+    turnedAway: 0,
     renewals: 0,
     /** Refresh tokens that were sent a second time. */
     reused: [],
@@ -120,6 +122,8 @@ export async function withProvider(project, script = () => undefined) {
 
   async function renew(request, response) {
     const [token] = /refresh-[\da-f]{32}/.exec(await text(request)) ?? [];
+    provider.turnedAway += Number(provider.isDown);
+    if (provider.isDown) return reply(response, 503, {});
     // Google alone takes a refresh token any number of times.
     const isGoogle = request.headers.host.includes("googleapis");
     if (!(isGoogle ? unspent.has(token) : unspent.delete(token))) {
@@ -138,6 +142,8 @@ export async function withProvider(project, script = () => undefined) {
 
   provider.asked = await personsProxy(project, NAMES, (request, response) => {
     if (/\/token$/.test(request.url)) return renew(request, response);
+    if (request.url.startsWith("/old/"))
+      return response.writeHead(307, { location: request.url.replace("old", "team") }).end();
     const token = request.headers["x-api-key"] ?? request.headers.authorization?.replace("Bearer ", "");
     const isGood = ends.get(token) > Date.now();
     if (isGood && request.url.endsWith("/accounts/check")) return reply(response, 200, WORKSPACES);

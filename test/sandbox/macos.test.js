@@ -49,6 +49,7 @@ test("the longest path decides, for files and for sockets", ({ project }) => {
     own: "1111",
     elsewhere: "0000",
   });
+  expect(profile).toContain(`(deny file-read* (subpath "${root}") (with errno ENOENT))`);
   expect(allows(profile, "file-read-data", root)).toBe(true);
 });
 
@@ -98,6 +99,17 @@ onMac("a Mac's own tools find room for their temporary files and sockets", async
   project.config({
     test: "xcrun --find cc && /usr/bin/git --version && mktemp -d -t trial && /usr/bin/python3 pool.py",
   });
+
+  await project.ok("doctor");
+});
+
+onMac("the variables of a process outside cannot be read", async ({ project }) => {
+  project.useSandbox();
+  const kernProcargs = `(ctypes.c_int * 3)(1, 49, ${process.pid})`;
+  const call = `ctypes.CDLL(None).sysctl(${kernProcargs}, 3, ctypes.create_string_buffer(2**18), ctypes.byref(ctypes.c_size_t(2**18)), None, 0)`;
+  const result = `/usr/bin/python3 -c 'import ctypes; print(${call})'`;
+  await project.paste(`test "$(${result})" = 0`);
+  project.config({ test: `test "$(${result})" = -1` });
 
   await project.ok("doctor");
 });

@@ -1,10 +1,12 @@
 // A network of its own for every agent and command. Every host in these tests is a server of the test's own, on loopback.
+
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect } from "vitest";
 import { listingOf, parseHost, parseListedHost } from "../../lib/rules/network.ts";
 import { mayConnect } from "../../lib/sandbox/network/addresses.ts";
+import { personsProxy as proxyFor } from "../../lib/sandbox/network/persons-proxy.ts";
 import { proxyServer } from "../../lib/sandbox/network/proxy.ts";
 import { SLOW, test } from "../support/project.js";
 import { onLinux, sandboxed } from "../support/sandboxed.js";
@@ -61,6 +63,20 @@ test.for([
   const all = ["by-name", "for-survey", "by-wildcard", "as-public"];
 
   expect(all.filter((listing) => mayConnect(listing, { address, family }))).toEqual(expected);
+});
+
+test.for([
+  ["corp.test", "npm.corp.test", false],
+  [".corp.test, other.test", "corp.test", false],
+  ["corp.test", "notcorp.test", true],
+  ["corp.test:8080", "corp.test", true],
+  ["198.51.100.0/24", "198.51.100.7", false],
+  ["198.51.100.0/30,::1,bad/entry", "198.51.100.7", true],
+  ["*", "any.test", false],
+])("with NO_PROXY=%s, that %s goes through the person's proxy is %s", ([NO_PROXY, host, expected]) => {
+  const proxy = proxyFor({ host, port: 443 }, true, undefined, { NO_PROXY, HTTPS_PROXY: "proxy.test:3128" });
+
+  expect(proxy?.href).toBe(expected ? "http://proxy.test:3128/" : undefined);
 });
 
 test("even with every public host open, the proxy passes nothing to loopback, however that is spelt", async () => {
@@ -155,6 +171,24 @@ sandboxed("a proxy that only the package settings name is used for those package
 
   expect(hostsOf(asked)).toEqual(["registry.npmjs.org"]);
 });
+
+sandboxed(
+  "git's own proxy serves the listed hosts, and a failure says why a host was not reached",
+  async ({ project }) => {
+    project.useSandbox();
+    const asked = await personsProxy(project, ["git.test"], hello);
+    project.git(`config --global http.proxy ${project.env.HTTPS_PROXY.replace("//", "//tester:bare%sign@")}`);
+    Object.assign(project.env, { HTTPS_PROXY: undefined, http_proxy: undefined });
+    project.config({ test: "curl -fsS https://git.test", sandbox: { hosts: ["git.test"] } });
+    await project.ok("doctor");
+    expect(asked[0].login).toBe(`Basic ${btoa("tester:bare%sign")}`);
+
+    const closing = await listening(createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 407 No\r\n\r\n")));
+    project.env.HTTPS_PROXY = `http://127.0.0.1:${closing}`;
+    project.config({ test: "curl -fs https://git.test", sandbox: { hosts: ["git.test"] } });
+    expect((await project.exits(1, "doctor")).stdout).toContain("cannot reach git.test:443: your proxy answered 407");
+  },
+);
 
 sandboxed("an agent that has outlived forge still has its way out", SLOW, async ({ project }) => {
   project.useSandbox();

@@ -143,6 +143,17 @@ sandboxed("a toolchain under the home, a commit hook and a download cache all wo
   expect(project.has("../.npm")).toBe(false);
 });
 
+sandboxed("a daemon's socket beside a folder on PATH is not shown with it", async ({ project }) => {
+  project.useSandbox();
+  project.write("../.engine/bin/tool", "#!/bin/sh\n", 0o755);
+  const server = createServer().listen(project.path("../.engine/s"));
+  onTestFinished(() => server.close());
+  project.env.PATH += `:${project.folder}/.engine/bin`;
+  project.config({ test: `tool && test ! -e ${project.folder}/.engine/s` });
+
+  await project.ok("doctor");
+});
+
 sandboxed("a hook sees the repository's own settings and a branch, and no login", async ({ project }) => {
   project.useSandbox();
   project.git("config hooks.banned word && git config tool.apiToken planted && git config http.extraheader planted");

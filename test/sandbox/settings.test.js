@@ -7,8 +7,12 @@ import { credentialsIn, splitOffProxy } from "../../lib/rules/secrets/settings.t
 import { AGENT, SLOW, test } from "../support/project.js";
 import { sandboxed } from "../support/sandboxed.js";
 
-const placeOf = (name) => ECOSYSTEMS.flatMap(({ settings }) => settings).find((place) => place.name === name) ?? {};
+const placeOf = (name) =>
+  ECOSYSTEMS.flatMap(({ settings }) => settings).find((place) => place.name === name) ?? {
+    credentialKeys: /^extraheader$/i,
+  };
 const SECRET = "Zx81madeUpQ7v2Lk09TbWq55";
+const HEX = "9f3b7c1e5a8d2f6b4e0c7a1d5f9b3e8c";
 
 /** In each text, what stands between « and » has to go. */
 test.for([
@@ -17,6 +21,7 @@ test.for([
     `registry=https://r.test/\r\n//r.test/:_authToken=«${SECRET}»\r\nalways-auth=true\r\n; _auth = «${SECRET}»`,
   ],
   [".npmrc", `//r.test:8443/a/:_password="«${SECRET}»"\nregistry=https://«me:${SECRET}@»r.test/\naccess=public`],
+  [".npmrc", `ca="-----BEGIN CERTIFICATE-----\\n${SECRET}\\n-----END CERTIFICATE-----"`],
   [".yarnrc", `"//r.test/:_authToken" "«${SECRET}»"\nregistry "https://r.test"`],
   [".yarnrc.yml", `npmRegistries:\n  //r.test:\n    npmAuthToken: «${SECRET}»\n    npmAuthIdent: '«me:${SECRET}»'`],
   [".bunfig.toml", `[install.scopes]\nme = { token = "«${SECRET}»", url = "https://r.test" }`],
@@ -31,6 +36,24 @@ test.for([
   [".gitconfig", '[user]\n\tsigningkey = ssh-ed25519 AAAA\n[gpg "ssh"]\n\tprogram = /Applications/1Password.app/sign'],
   [".gitconfig", `[credential]\n\thelper = oauth\n\thelper = "!f() { echo password=«${SECRET}»; }; f"`],
   [".gitconfig", `[url "https://«${SECRET}@»host.test/"]\n[http]\n\textraHeader = «Authorization: Basic ${SECRET}»`],
+  [".npmrc", `\ufeff//r.test/:_authToken=«plain-words» # For CI\nalways-auth=1\nemail=me@r.test`],
+  [
+    ".bundle/config",
+    'BUNDLE_HTTPS://R__TEST/ACME/: "«me:words»"\nBUNDLE_GEM__FURY__IO: "«words»"\nBUNDLE_GEM__TEST: "rspec"',
+  ],
+  [
+    ".gradle/gradle.properties",
+    "nexusPass=«words»\nown_password : «words»\nownPassword «words»\n# Basic authentication",
+  ],
+  [".gradle/gradle.properties", `repo:«${SECRET}»\nlong=\\\n  «${SECRET}»\nurl=https://r.test/«${SECRET}»/acme`],
+  [".yarnrc.yml", "npmScopes: { me: { npmAuthToken: «words» } }"],
+  [".pip/pip.conf", "index-url = https://«me@acme.test:words@»r.test/simple\n# The password manager has it"],
+  [".m2/settings.xml", `<!-- your password --><sonar.login>«${HEX}»</sonar.login><password>\n«words»\n</password>`],
+  [
+    ".gitconfig",
+    `[user]\nsigningKey = 3AA5C34371567BD2\n[alias]\npass = log --oneline\n[core]\npager = /nix/store/${SECRET}/less`,
+  ],
+  [".netrc", `machine r.test login «${HEX}» password «x-oauth-basic»`],
   [".netrc", `machine r.test login me password «${SECRET}»\nmachine s.test\n  password «${SECRET}»`],
 ])("%s keeps all but its credentials: %j", ([name, marked]) => {
   const text = marked.replace(/[«»]/g, "");
@@ -56,6 +79,18 @@ test.for([
   ],
 ])("the proxy of %s is split off", ([name, text, url, rest]) => {
   expect(splitOffProxy(text, placeOf(name))).toEqual({ url, rest });
+});
+
+test("a password that is an ordinary word is a secret only after its key", async ({ project }) => {
+  project.write("../.gradle/gradle.properties", "# Basic authentication\nSTORE_PASSWORD=sunshine\n");
+  project.config({ review: { rounds: 1 } });
+  project.agent({
+    a: { engineer: ({ write }) => write("src/a.txt", "Add authentication and sunshine to STORE_PASSWORD.\n") },
+    b: { engineer: ({ sh }) => void sh("cp ~/.gradle/gradle.properties src/b.txt") },
+  });
+  await project.night({ a: {}, b: {} }, 1);
+
+  expect(await project.states()).toEqual({ a: "staged", b: "parked" });
 });
 
 sandboxed(

@@ -4,7 +4,7 @@ import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { finderOf } from "../../lib/rules/secrets/disguises.ts";
-import { secretsOfFile } from "../../lib/rules/secrets/values.ts";
+import { secretsOfFile, secretsOfVariable } from "../../lib/rules/secrets/values.ts";
 import { findInFile } from "../../lib/secrets/in-file.ts";
 import { findPatterns } from "../../lib/secrets/patterns.ts";
 import { SLOW, test } from "../support/project.js";
@@ -27,6 +27,8 @@ test.for([
   `${zip("inner.zip", "env")} && cat /bin/sh inner.zip > out`,
   "gzip < env | base64 > out",
   "gzip < env | head -c -6 > out",
+  "node -e 'fs.writeFileSync(`out`, zlib.brotliCompressSync(fs.readFileSync(`env`)))'",
+  "{ printf '%%PDF\\nstream\\n'; node -e 'fs.writeSync(1, zlib.deflateSync(fs.readFileSync(`env`)))'; echo endstream; } > out",
   "iconv -t UTF-16 env > out",
 ])("a known value is found after: %s", (command, { project }) => {
   const pack = (value) => {
@@ -65,6 +67,10 @@ test.for([
   "xoxb-your-bot-token",
   "AKIAI44QH8DHBEXAMPLE",
   frame("YOUR_PRIVATE_KEY_HERE"),
+  frame("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC\n<rest of key>"),
+  frame("- ".repeat(200)),
+  `ghp_${"xX".repeat(18)}`,
+  "postgres://user:'+encodeURIComponent(pwd)+'@db.acme.io/app",
   frame("PasteYourPrivateKeyContentsHere"),
   frame("MIIEowIBAAKCAQEAq7Zk3Vb9madeUpX2w5Tn8Lr4Hs6Jd1Fg0Cy...\n..."),
 ])("%j is a placeholder", (text) => {
@@ -130,4 +136,25 @@ test("a test key parks its card at once with the line that allows it, and then t
   project.config({ allow_secrets: ["fixtures", "src/key.pem"] });
   await project.paste(`${route} && forge run auto`);
   expect(project.git("show forge/card/a:src/key.pem")).toBe(project.read("../key.pem").trim());
+});
+
+test("a key is new though the repository holds another that begins alike", async ({ project }) => {
+  const key = () => frame(`${"b3BlbnNzaC1rZXk".repeat(5)}\n${randomBytes(45).toString("base64")}`);
+  project.commit({ "old.pem": key() });
+  project.write("../new.pem", key());
+  project.agent({
+    a: { engineer: ({ sh }) => void sh("cp old.pem src/a.txt") },
+    b: { engineer: ({ sh }) => void sh("cp ~/new.pem src/b.txt") },
+  });
+  await project.night({ a: {}, b: {} }, 1);
+
+  expect(await project.states()).toEqual({ a: "staged", b: "parked" });
+});
+
+test("a private key in a variable does not make a secret of every key's frame", () => {
+  const line = randomBytes(48).toString("base64");
+  const header = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIB";
+  const find = finderOf(secretsOfVariable({ name: "APP_PRIVATE_KEY", value: frame(`${header}\n${line}`) }));
+
+  expect([find(frame(`${header}...`)).length, find(line).length > 0]).toEqual([0, true]);
 });

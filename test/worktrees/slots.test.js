@@ -48,3 +48,29 @@ test(
     expect((await project.sh("git push origin forge/wave-1:main")).status).not.toBe(0);
   },
 );
+
+test.for([
+  ["in a file that the config includes", "git config --file ~/included core.hooksPath /dev/null"],
+  [
+    "that leaves git's lock behind",
+    'git config core.hooksPath /dev/null; touch "$(git rev-parse --git-common-dir)/config.lock"',
+  ],
+])("such a change %s is put back too", async ([, disarms], { project }) => {
+  project.git("config --global include.path included");
+  await project.night({ a: { verify: [`test -f src/a.txt && { ${disarms}; }`] } });
+
+  expect(project.git("config core.hooksPath || true")).toBe("");
+});
+
+test("an agent that has outlived forge keeps its slot", SLOW, async ({ project }) => {
+  project.config({ test: 'test ! -e "$TEST_FOLDER/slot-$FORGE_SLOT"' });
+  await project.night({ a: { verify: ['test ! -e "$TEST_FOLDER/slot-$FORGE_SLOT"'] } });
+  project.agent({ b: { engineer: ({ flag, until }) => flag(`slot-${process.env.FORGE_SLOT}`) ?? until("never") } });
+  project.cards({ b: { wave: 2 } });
+  const run = project.forge("run", "auto");
+  await project.flagged("slot-0");
+  run.child.kill("SIGKILL");
+  await run;
+
+  expect((await project.forge("verify", "1", "--fresh")).text).toContain("Wave 1 is green");
+});

@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { readText } from "../../os/files.ts";
 import { routesIn } from "../../rules/network.ts";
-import { isProxyKey } from "../../rules/secrets/settings.ts";
+import { credentialsIn, isProxyKey } from "../../rules/secrets/settings.ts";
 import { isSecretVariable } from "../../rules/secrets/values.ts";
 import { parsed } from "../../rules/text.ts";
 import { claudeFolder, sameInHome } from "../../sandbox/home.ts";
@@ -99,6 +99,7 @@ const subscription = (): Subscription => ({
   place: claudeFolder(),
   file: LOGIN_FILE,
   read: readAccess,
+  dropsRefusedLogin: true,
   pollMs: IS_MAC ? 3000 : 200,
   renewal: { args: WAITS_FOR_INPUT, env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" } },
 });
@@ -159,15 +160,18 @@ export const credentials: ReadCredentials = (_, standIn) => {
     variables.test(name) || !isSecretVariable({ name, value }) || isProxyKey(name);
   const own = { ...Object.fromEntries(Object.entries(fromSettings).filter(mayHave)), CLAUDE_CONFIG_DIR: standIn };
   const files = { ".claude.json": JSON.stringify({ oauthAccount: readAccount().oauthAccount }) };
-  if (keys.size > 0 && provider.base) {
-    const { relay, env: placeholders } = relayFor(provider.base, keys, env.ANTHROPIC_CUSTOM_HEADERS);
-    // Claude Code refuses to have both a resource and a base URL.
-    const address = { [provider.baseVariable]: RELAY_URL, ANTHROPIC_FOUNDRY_RESOURCE: undefined };
-    return { env: { ...own, ...placeholders, ...address }, files, relay };
-  }
   const hosts = isCloud ? [ANY_PUBLIC] : PROVIDER_HOSTS.map((host) => ({ host }));
-  const routes = [...hosts, ...routesIn(provider.base ?? "")];
-  return { env: own, files, routes, subscription: usesStoredLogin ? subscription() : undefined };
+  const withoutKey = keys.size === 0 && { routes: hosts, subscription: usesStoredLogin ? subscription() : undefined };
+  // A subscription that goes through a gateway anyway can go through the relay, which keeps the gateway's key outside.
+  const hasGatewayKey =
+    !isCloud && env[provider.baseVariable] && credentialsIn(env.ANTHROPIC_CUSTOM_HEADERS ?? "").length > 0;
+  if (!provider.base || (withoutKey && !hasGatewayKey))
+    return { env: own, files, ...withoutKey, routes: [...hosts, ...routesIn(provider.base ?? "")] };
+
+  const { relay, env: placeholders } = relayFor(provider.base, keys, env.ANTHROPIC_CUSTOM_HEADERS);
+  // Claude Code refuses to have both a resource and a base URL.
+  const address = { [provider.baseVariable]: RELAY_URL, ANTHROPIC_FOUNDRY_RESOURCE: undefined };
+  return { env: { ...own, ...placeholders, ...address }, files, relay, ...withoutKey };
 };
 
 export function lacksLogin(): string | undefined {

@@ -54,6 +54,7 @@ const subscription = (): Subscription => ({
   place: codexFolder(),
   file: LOGIN_FILE,
   read: readAccess,
+  dropsRefusedLogin: false,
   pollMs: 200,
   renewal: { args: ["debug", "models", "-c", 'model_provider="openai"', "-c", 'cli_auth_credentials_store="file"'] },
 });
@@ -104,19 +105,22 @@ export const credentials: ReadCredentials = ({ args = [] }, standIn) => {
   if (stored) keys.push({ name: "CODEX_API_KEY", key: keyFor(() => stored) });
 
   const isSubscribed = usesLogin && !stored;
-  if (base && keys.length > 0 && !isSubscribed)
+  const ofSubscription = isSubscribed && {
+    subscription: subscription(),
+    routes: [...PROVIDER_HOSTS.map((host) => ({ host })), ...routesIn(String(settings.get("chatgpt_base_url")))],
+  };
+  // Without a URL of the person's own, a subscription goes to another one than a key does.
+  const target = isSubscribed && !settings.has(baseKey) ? undefined : base;
+  if (target && keys.length > 0)
     return {
       env: { ...Object.fromEntries(keys.map(({ name, key }) => [name, key.placeholder])), CODEX_HOME: standIn },
       args: ["-c", `${baseKey}="${RELAY_URL}"`],
-      relay: { base, paths: MODEL_PATHS, keys: keys.map(({ key }) => key) },
+      relay: { base: target, paths: MODEL_PATHS, keys: keys.map(({ key }) => key) },
+      ...ofSubscription,
     };
-  const urls = [base, settings.get("chatgpt_base_url"), isLocal && (process.env.CODEX_OSS_BASE_URL ?? LOCAL_MODELS)];
-  const hosts = isSubscribed ? PROVIDER_HOSTS.map((host) => ({ host })) : [];
-  return {
-    env: { CODEX_HOME: standIn },
-    routes: [...hosts, ...routesIn(urls.join(" ")), ...(base || isLocal ? [] : [ANY_PUBLIC])],
-    subscription: isSubscribed ? subscription() : undefined,
-  };
+  const url = base ?? (isLocal ? (process.env.CODEX_OSS_BASE_URL ?? LOCAL_MODELS) : undefined);
+  const routes = [...(ofSubscription ? ofSubscription.routes : []), ...(url ? routesIn(url) : [ANY_PUBLIC])];
+  return { env: { CODEX_HOME: standIn }, ...ofSubscription, routes };
 };
 
 export function lacksLogin({ args = [] }: AgentConfig): string | undefined {

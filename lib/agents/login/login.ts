@@ -24,7 +24,9 @@ export interface Subscription {
   /** The name of the login file in the program's folder. */
   file: string;
   /** Nothing if the person is logged out, or if the file is just being written. */
-  read(): Access | undefined;
+  read: () => Access | undefined;
+  /** The program forgets a login that the provider refuses. So one that is still there, and due, has only met an outage. */
+  dropsRefusedLogin: boolean;
   /** How often it is read again during a call. */
   pollMs: number;
   /** With these arguments and variables the program renews a login that is due, and calls no model. */
@@ -42,7 +44,8 @@ export interface Key {
 
 export const keyFor = (value: () => string, headers = ["authorization", "x-api-key", "api-key"]): Key => ({
   placeholder: `${PLACEHOLDER}${randomUUID()}`,
-  value,
+  // A key from a file often ends in a line break, which the programs themselves take off.
+  value: () => value().trim(),
   headers,
 });
 

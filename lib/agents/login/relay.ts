@@ -9,7 +9,8 @@ import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
 import { peek } from "../../os/files.ts";
 import { messageOf } from "../../rules/refusal.ts";
-import { destinationOf, forward, passable, passBack, personsProxy } from "../../sandbox/network/outward.ts";
+import { basicLogin, destinationOf, forward, HEADER_BYTES, passable, passBack } from "../../sandbox/network/outward.ts";
+import { personsProxy } from "../../sandbox/network/persons-proxy.ts";
 import { keychainCertificates } from "./keychain.ts";
 import type { Key, Relay } from "./login.ts";
 
@@ -67,6 +68,7 @@ function fail(response: ServerResponse, status: number, message: string): void {
 
 /** The server listens nowhere. It is handed its connections. */
 export function relayServer({ base, paths, keys }: Relay): Server {
+  let prefix = new URL(base).pathname.replace(/\/$/, "");
   let tls: Promise<ConnectionOptions> | undefined;
 
   async function pass(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -76,18 +78,29 @@ export function relayServer({ base, paths, keys }: Relay): Server {
     if (!headers || !isForTheModel)
       return fail(response, 404, "forge's relay passes only an agent's calls of its model.");
     const url = new URL(base);
-    url.pathname = url.pathname.replace(/\/$/, "") + pathname;
+    url.pathname = prefix + pathname;
     for (const [name, value] of searchParams) url.searchParams.append(name, value);
-    const login = decodeURIComponent(`${url.username}:${url.password}`);
-    if (url.username) headers.authorization ??= `Basic ${Buffer.from(login).toString("base64")}`;
+    if (url.username) headers.authorization ??= basicLogin(url);
     const isSecure = url.protocol === "https:";
     if (isSecure) tls ??= readTls();
     const way = { ...destinationOf(url), via: personsProxy(destinationOf(url), isSecure) };
-    const answer = await forward(request, response, { url, way, headers, tls: await tls });
+    const answer = await forward(request, response, {
+      url,
+      path: url.pathname + url.search,
+      way,
+      headers,
+      tls: await tls,
+    });
+    const moved = new URL(answer.headers.location ?? "", url);
+    // A gateway may have moved within its host. The agent then asks the relay again, and no other host gets the key.
+    if (answer.headers.location && moved.origin === url.origin && moved.pathname.endsWith(pathname)) {
+      prefix = moved.pathname.slice(0, -pathname.length);
+      answer.headers.location = request.url;
+    }
     return (answer.statusCode ?? 0) >= 300 ? passErrorBack(answer, response, keys) : passBack(answer, response);
   }
 
-  const server = createServer({ requestTimeout: 0, maxHeaderSize: 64 * 1024 }, (request, response) =>
+  const server = createServer({ requestTimeout: 0, maxHeaderSize: HEADER_BYTES }, (request, response) =>
     pass(request, response).catch((error) =>
       fail(response, 502, `forge's relay cannot reach the provider: ${messageOf(error)}`),
     ),

@@ -3,7 +3,7 @@
 
 /** `<password>`, `${TOKEN}`, `{{ key }}`, `$TOKEN`, `%s` and `[password]`. */
 const SLOT = /<[^<>]*>|[$#%]?\{+[^{}]*\}+|\[[^[\]]*\]|^\$\w+$|^%\w+%?$|\$\([^()]*\)/g;
-const REPEAT = /(.)\1{2,}/g;
+const REPEAT = /(.)\1{2,}/gi;
 /** Only in one case of letters, so that a real token does not spell it by chance. */
 const SAYS_SO = /EXAMPLE|[eE]xample|PLACEHOLDER|[pP]laceholder|REDACTED|[rR]edacted/;
 

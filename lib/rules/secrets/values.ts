@@ -1,5 +1,6 @@
 import { isBuiltIntoPages } from "../../ecosystems/all.ts";
 import { unique } from "../lists.ts";
+import { chanceIn } from "./placeholders.ts";
 
 // Which variables, and which values in a settings file, are secret.
 
@@ -19,11 +20,11 @@ const ABOUT_A_SECRET =
 const URL_PASSWORD = /:\/\/[^/:@\s]*:([^@\s]+)@/;
 /** What people use in place of a password on their own machine. Hiding these words would garble every message. */
 const PLACEHOLDER =
-  /^(pass(word)?|postgres|secret|changeme|example|test(ing)?|root|admin|dummy|guest|mysql|redis|dev(elopment)?)$/i;
+  /^(pass(word)?|postgres|secret|changeme|example|test(ing)?|root|admin|dummy|guest|android|mysql|redis|dev(elopment)?)$/i;
 const SHORTEST_ALONE = 6;
 
 /** A version or a model's name has digits too, but in few places. */
-export function looksRandom(word: string): boolean {
+function looksRandom(word: string): boolean {
   const turns = word.match(/[a-z](?=\d)|\d(?=[a-z])/gi)?.length ?? 0;
   return word.length >= 16 && turns > 0 && (turns >= 4 || /[a-z\d]{12}/i.test(word));
 }
@@ -54,10 +55,13 @@ export const isSecretVariable = (variable: Secret): boolean =>
 /** All tokens of one issuer begin alike, so only the signature tells one of them. */
 const SIGNED_TOKEN = /\beyJ[\w-]+\.[\w-]+\.([\w-]{16,})/g;
 
+/** All private keys of one type have the same frame, and begin alike. */
+const KEY_FRAME = /-----END [A-Z ]+-----|-----BEGIN [A-Z ]+-----(\s|\\n)*(MII[\w+/]{45}|b3BlbnNzaC1rZXk[\w+/]{55})?/g;
+
 /** The forms in which a credential is searched for. A value that is too short to recognise alone is recognised after its name. */
 function formsOfSecret({ name, value }: Secret): Secret[] {
   const decoded = value.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  const values = unique([value, decoded].map((form) => form.replace(SIGNED_TOKEN, "$1")));
+  const values = unique([value, decoded].map((form) => form.replace(SIGNED_TOKEN, "$1").replace(KEY_FRAME, "").trim()));
   return values
     .filter((form) => !PLACEHOLDER.test(form))
     .map((form) => ({ name, value: form.length >= SHORTEST_ALONE ? form : `${name}=${form}` }));
@@ -70,11 +74,20 @@ export function secretsOfVariable(variable: Secret, isKey = false): Secret[] {
   return (isKey && variable.value) || hasSecretName(variable) ? formsOfSecret(variable) : [];
 }
 
-/** For a value from a file of settings, which may only name a variable, or have a user's name or a header's before it. */
-export function secretsOfCredential({ name, value }: Secret): Secret[] {
-  if (/^\$\{?[\w.:-]+\}?$|^\{env:/.test(value) || isSetting(value)) return [];
-  const own = /^(?:[\w-]+: ?)?(?:(?:Bearer|Basic|token) )?(\S{8,})$/i.exec(value)?.[1] ?? value;
-  return formsOfSecret({ name, value: own });
+/** A value of this many letters is no single word any more. */
+const SHORTEST_PHRASE = 16;
+/** So that a key by itself is never long enough to count as a part of its secret. */
+const KEY_LETTERS = 8;
+
+/**
+ * For a value from a file of settings, which may only name a variable, or have a user's name or a header's before it.
+ * One that is an ordinary word is recognised only after its `key`.
+ */
+export function secretsOfCredential({ name, value }: Secret, key = ""): Secret[] {
+  if (/^\$\{?[\w.:-]+\}?$|^\{env:/.test(value) || isSetting(value) || PLACEHOLDER.test(value)) return [];
+  const own = /^(?:[\w.@-]+: ?)?(?:(?:Bearer|Basic|token) )?(\S{8,})$/i.exec(value)?.[1] ?? value;
+  const isWord = own.length < SHORTEST_PHRASE && chanceIn(own) === 0;
+  return formsOfSecret({ name, value: isWord ? `${key.slice(-KEY_LETTERS)}=${own}` : own });
 }
 
 /** A value without quotes goes to the end of its line, or to a comment. */
@@ -82,10 +95,13 @@ const ASSIGNMENT =
   /([\w.-]{1,80})["']?[ \t]*(?:=|:(?![/_]))[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{[].*?)(?=\s+#|,?\s*$))/g;
 
 const assignmentsIn = (line: string): Secret[] =>
-  [...line.matchAll(ASSIGNMENT)].map(([, name = "", ...values]) => ({ name, value: values.find(Boolean) ?? "" }));
+  [...line.replace(/\s{80,}/g, " ").matchAll(ASSIGNMENT)].map(([, name = "", ...values]) => ({
+    name,
+    value: values.find(Boolean) ?? "",
+  }));
 
 /** Its name says that its value is meant for everybody, as that of a web page's settings is. */
-function isPublished(variable: Secret): boolean {
+export function isPublished(variable: Secret): boolean {
   const name = variable.name.toUpperCase();
   if (/SECRET|PASSW|PRIVATE/.test(name) || passwordIn(variable.value)) return false;
   return /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/.test(name) || (isBuiltIntoPages(name) && !hasSecretName(variable));
@@ -98,15 +114,19 @@ export const publicValuesOf = (text: string): string[] =>
       .map(({ value }) => value),
   );
 
+/** A larger file is full of ids and hashes, so only its names say what is secret. */
+const LARGEST_SETTINGS = 64 * 1024;
+
 /** For any file of settings: an env file, JSON, YAML, an INI file, or a key by itself. */
 export function secretsOfFile(path: string, text: string): Secret[] {
+  const isData = text.length > LARGEST_SETTINGS;
   const published = publicValuesOf(text);
   return text.split("\n").flatMap((line) => {
     const assigned = assignmentsIn(line).filter((variable) => !isPublished(variable));
     const name = assigned[0]?.name ?? path;
     const words = line.replace(SIGNED_TOKEN, "$1").split(/[^\w+-]+/);
     const isSecret = (word: string) =>
-      word !== name && looksRandom(word) && !published.some((value) => value.includes(word));
+      !isData && word !== name && looksRandom(word) && !published.some((value) => value.includes(word));
     return [
       ...assigned.flatMap((variable) => secretsOfVariable(variable)),
       ...words.filter(isSecret).map((value) => ({ name, value })),

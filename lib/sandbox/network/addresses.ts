@@ -1,6 +1,7 @@
 // Whether a host's addresses may be connected to. A name that anybody can register can lead anywhere, loopback included.
 
 import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
 import { BlockList } from "node:net";
 import { networkInterfaces } from "node:os";
 import { peek } from "../../os/files.ts";
@@ -34,4 +35,9 @@ function ownAddresses(): BlockList {
 export function mayConnect(listing: keyof typeof CLOSED, { address, family }: LookupAddress): boolean {
   const closed = CLOSED[listing].includes(THIS_MACHINE) ? [...CLOSED[listing], ownAddresses()] : CLOSED[listing];
   return !closed.some((list) => list.check(address, family === 6 ? "ipv6" : "ipv4"));
+}
+
+export async function leadsHere(host: string): Promise<boolean> {
+  const addresses = await lookup(host, { all: true }).catch(() => []);
+  return addresses.some((address) => !mayConnect("by-wildcard", address));
 }

@@ -27,16 +27,18 @@ export interface Network {
   relayPort?: number;
   /** What has to stand before the command, inside the sandbox. If there is anything, the child needs Node's channel. */
   entry: string[];
+  /** Why the proxy could not reach a host that is listed. A tool itself tells only of a status. */
+  failures: Set<string>;
   /** Takes the listening sockets from the child, once that has been started. */
   attach(child: ChildProcess): void;
   close(): void;
 }
 
 /** Most commands never use the network, so what serves it is loaded at the first connection. */
-function proxyDoor(plan: NetworkPlan, note: NoteUnlisted): Serve {
+function proxyDoor(plan: NetworkPlan, note: NoteUnlisted, failures: Set<string>): Serve {
   let server: Promise<HttpServer> | undefined;
   return async (socket) => {
-    server ??= import("./proxy.ts").then(({ proxyServer }) => proxyServer(plan, note));
+    server ??= import("./proxy.ts").then(({ proxyServer }) => proxyServer(plan, note, failures));
     (await server).emit("connection", socket);
   };
 }
@@ -55,6 +57,7 @@ function portDoor(port: number, onUse: () => void): Serve {
 export async function openNetwork(plan: NetworkPlan, note: NoteUnlisted, relay?: HttpServer): Promise<Network> {
   const servers: Server[] = [];
   const sockets = new Set<Socket>();
+  const failures = new Set<string>();
   const inside = new Map<number, Serve>();
 
   function serveAt(server: Server, serve: Serve): void {
@@ -83,12 +86,13 @@ export async function openNetwork(plan: NetworkPlan, note: NoteUnlisted, relay?:
       port,
       portDoor(port, () => plan.ports.includes(port) || note({ host: "localhost", port })),
     );
-  const proxyPort = plan.routes && (await openDoor(PROXY_PORT, proxyDoor(plan, note)));
+  const proxyPort = plan.routes && (await openDoor(PROXY_PORT, proxyDoor(plan, note, failures)));
   const relayPort = relay && (await openDoor(RELAY_PORT, (socket) => relay.emit("connection", socket)));
   const ports = [...inside.keys()].join(" ");
   return {
     proxyPort,
     relayPort,
+    failures,
     entry: inside.size > 0 ? ["/bin/sh", "-c", LISTEN_FIRST, process.execPath, executable(), ports] : [],
     attach(child) {
       child.on("message", (port: number, server: Server | undefined) => {

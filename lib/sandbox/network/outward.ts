@@ -6,11 +6,12 @@ import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, ServerRespons
 import { request } from "node:http";
 import type { LookupFunction, Socket } from "node:net";
 import { connect, isIP } from "node:net";
+import { unescape as decoded } from "node:querystring";
 import { pipeline } from "node:stream";
 import type { ConnectionOptions } from "node:tls";
-import { getProxyForUrl } from "proxy-from-env";
+import { peek } from "../../os/files.ts";
 import type { Destination } from "../../rules/network.ts";
-import { isLoopback, withBrackets } from "../../rules/network.ts";
+import { withBrackets } from "../../rules/network.ts";
 
 export interface Way extends Destination {
   /** The person's proxy. */
@@ -24,15 +25,6 @@ export const LOOPBACK: LookupAddress[] = [
   { address: "127.0.0.1", family: 4 },
   { address: "::1", family: 6 },
 ];
-
-export function personsProxy({ host, port }: Destination, isSecure: boolean, fallback?: string): URL | undefined {
-  if (isLoopback(host)) return undefined;
-  const named = getProxyForUrl(`${isSecure ? "https" : "http"}://${withBrackets(host)}:${port}`);
-  // The library gives a proxy that was typed without a scheme that of the request, where curl and others take http.
-  const isTyped = Object.values(process.env).includes(named);
-  const url = (isTyped ? named : named.replace(/^https:/, "http:")) || fallback;
-  return url && URL.canParse(url) ? new URL(url) : undefined;
-}
 
 export function destinationOf({ hostname, port, protocol }: URL): Destination {
   const usual = { "https:": 443, "http:": 80 }[protocol] ?? 1080;
@@ -61,15 +53,16 @@ async function toProxy(proxy: URL): Promise<Socket> {
   return proxy.protocol === "https:" ? secured(socket, destination.host) : socket;
 }
 
-const loginOf = ({ username, password }: URL) => ({
-  userId: decodeURIComponent(username),
-  password: decodeURIComponent(password),
-});
+const loginOf = ({ username, password }: URL) => ({ userId: decoded(username), password: decoded(password) });
 
-function proxyLogin(proxy: URL): OutgoingHttpHeaders {
-  const { userId, password } = loginOf(proxy);
-  return userId ? { "proxy-authorization": `Basic ${Buffer.from(`${userId}:${password}`).toString("base64")}` } : {};
+/** The value of a header for the login in a URL, if it has one. */
+export function basicLogin(url: URL): string | undefined {
+  const { userId, password } = loginOf(url);
+  return userId ? `Basic ${Buffer.from(`${userId}:${password}`).toString("base64")}` : undefined;
 }
+
+const proxyLogin = (proxy: URL): OutgoingHttpHeaders =>
+  proxy.username ? { "proxy-authorization": basicLogin(proxy) } : {};
 
 async function bySocks(proxy: URL, destination: Destination): Promise<Socket> {
   const { SocksClient } = await import("socks");
@@ -105,10 +98,27 @@ const ONE_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
 export const passable = (headers: OutgoingHttpHeaders): OutgoingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !ONE_HOP.test(name)));
 
-async function requestTo(url: URL, way: Way, method: string, headers: OutgoingHttpHeaders, tls?: ConnectionOptions) {
-  const path = url.pathname + url.search;
+/** Node's own limit is lower than that of many servers. */
+export const HEADER_BYTES = 256 * 1024;
+
+interface Forwarding {
+  url: URL;
+  /** Exactly as the child has sent it. */
+  path: string;
+  way: Way;
+  headers: OutgoingHttpHeaders;
+  tls?: ConnectionOptions;
+}
+
+async function requestTo(method: string, { url, path, way, headers, tls }: Forwarding) {
   const send = (socket: Socket, target: string, more?: OutgoingHttpHeaders): ClientRequest =>
-    request({ method, path: target, headers: { ...headers, host: url.host, ...more }, createConnection: () => socket });
+    request({
+      method,
+      path: target,
+      headers: { ...passable(headers), host: url.host, ...more },
+      maxHeaderSize: HEADER_BYTES,
+      createConnection: () => socket,
+    });
   if (url.protocol === "https:") return send(await secured(await connectTo(way), way.host, tls), path);
   // Many proxies open a tunnel only to port 443.
   if (way.via?.protocol.startsWith("http")) return send(await toProxy(way.via), url.origin + path, proxyLogin(way.via));
@@ -119,9 +129,9 @@ async function requestTo(url: URL, way: Way, method: string, headers: OutgoingHt
 export async function forward(
   incoming: IncomingMessage,
   response: ServerResponse,
-  { url, way, headers, tls }: { url: URL; way: Way; headers: OutgoingHttpHeaders; tls?: ConnectionOptions },
+  forwarding: Forwarding,
 ): Promise<IncomingMessage> {
-  const outgoing = await requestTo(url, way, incoming.method ?? "GET", passable(headers), tls);
+  const outgoing = await requestTo(incoming.method ?? "GET", forwarding);
   outgoing.on("error", () => {});
   // A model that goes on answering after its reader has gone would still be paid for.
   response.on("close", () => outgoing.destroy());
@@ -136,6 +146,9 @@ export function passBack(answer: IncomingMessage, response: ServerResponse): voi
   pipeline(answer, response, () => {});
 }
 
+/** Only a plain connection that is still open can be reset. */
+const reset = (socket: Socket) => peek(() => socket.resetAndDestroy()) ?? socket.destroy();
+
 /** Passes bytes both ways, until both have ended or one has failed. */
 export function join(one: Socket, other: Socket): void {
   for (const [from, to] of [
@@ -144,7 +157,8 @@ export function join(one: Socket, other: Socket): void {
   ] as const) {
     from.allowHalfOpen = true;
     from.pipe(to);
-    from.on("close", () => to.destroySoon());
+    // A connection that has broken must not look like one that has ended.
+    from.on("close", (hasFailed) => (hasFailed ? reset(to) : to.destroySoon()));
     if (from.destroyed) to.destroy();
   }
 }

@@ -1,6 +1,6 @@
 import { unique } from "../../rules/lists.ts";
 import type { Destination, Route } from "../../rules/network.ts";
-import { isLoopback, LOWEST_PORT } from "../../rules/network.ts";
+import { isLoopback, loopbackPorts } from "../../rules/network.ts";
 
 // A child's network, as plain data, so that it can be handed to a call's wrapper.
 
@@ -26,9 +26,8 @@ export type NoteUnlisted = (destination: Destination) => void;
 /** Adds routes to a network that has a way out. One that leads to the machine's loopback brings its port in. */
 export function withRoutes(plan: NetworkPlan, routes: readonly Route[]): NetworkPlan {
   if (!plan.routes) return plan;
-  const ports = routes.flatMap(({ host, port = 0 }) => (isLoopback(host) && port >= LOWEST_PORT ? port : []));
   const outer = routes.filter(({ host }) => !isLoopback(host) && !(host === ANY_PUBLIC.host && plan.hasOwnList));
-  return { ...plan, routes: [...plan.routes, ...outer], ports: unique([...plan.ports, ...ports]) };
+  return { ...plan, routes: [...plan.routes, ...outer], ports: unique([...plan.ports, ...loopbackPorts(routes)]) };
 }
 
 const MOST_NOTED = 100;

@@ -6,12 +6,14 @@ import { createServer } from "node:http";
 import type { Socket } from "node:net";
 import { isChatter } from "../../ecosystems/all.ts";
 import { refusalText } from "../../messages/network.ts";
+import { codeOf } from "../../os/files.ts";
 import type { Destination } from "../../rules/network.ts";
-import { isLoopback, listingOf, parseHost } from "../../rules/network.ts";
+import { isLoopback, listingOf, parseHost, routesTo } from "../../rules/network.ts";
 import { messageOf } from "../../rules/refusal.ts";
 import { mayConnect } from "./addresses.ts";
 import type { Way } from "./outward.ts";
-import { connectTo, forward, join, LOOPBACK, passBack, personsProxy } from "./outward.ts";
+import { connectTo, forward, HEADER_BYTES, join, LOOPBACK, passBack } from "./outward.ts";
+import { personsProxy } from "./persons-proxy.ts";
 import type { NetworkPlan, NoteUnlisted } from "./plan.ts";
 
 class Declined extends Error {
@@ -34,7 +36,7 @@ async function wayTo(plan: NetworkPlan, destination: Destination, isSecure: bool
   const { host, port } = destination;
   if (isLoopback(host) && ports.includes(port)) return { host: "localhost", port, addresses: LOOPBACK };
   const listing = listingOf(routes, destination);
-  const via = personsProxy(destination, isSecure, routes.find((route) => route.host === host && route.via)?.via);
+  const via = personsProxy(destination, isSecure, routesTo(routes, destination).find((route) => route.via)?.via);
   if (listing === "by-name") return { host, port, via };
 
   // Even looking a name up would tell its owner something, so that waits until the name is known to be listed.
@@ -50,18 +52,25 @@ async function wayTo(plan: NetworkPlan, destination: Destination, isSecure: bool
   throw new Declined(403, refusalText(destination));
 }
 
-const asDeclined = (error: unknown, target = ""): Declined =>
-  error instanceof Declined ? error : new Declined(502, `forge's proxy cannot reach ${target}: ${messageOf(error)}`);
+/** The server listens nowhere. It is handed its connections. Why a listed host could not be reached is added to `failures`. */
+export function proxyServer(plan: NetworkPlan, note: NoteUnlisted, failures = new Set<string>()): Server {
+  function asDeclined(error: unknown, target = ""): Declined {
+    if (error instanceof Declined) return error;
+    const failure = `forge's proxy cannot reach ${target}: ${messageOf(error) || codeOf(error)}`;
+    failures.add(failure);
+    return new Declined(502, failure);
+  }
 
-/** The server listens nowhere. It is handed its connections. */
-export function proxyServer(plan: NetworkPlan, note: NoteUnlisted): Server {
   async function passRequest(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, scheme, authority = "", path = ""] =
       /^(https?):\/\/(?:[^/]*@)?([^/?#]*)(.*)$/i.exec(request.url ?? "") ?? [];
     const isSecure = scheme?.toLowerCase() === "https";
     const way = await wayTo(plan, destinationIn(authority, isSecure ? 443 : 80), isSecure, note);
-    const url = new URL(`${scheme}://${authority}${path}`);
-    passBack(await forward(request, response, { url, way, headers: request.headers }), response);
+    const url = new URL(`${scheme}://${authority}`);
+    passBack(
+      await forward(request, response, { url, path: path.replace(/^(?!\/)/, "/"), way, headers: request.headers }),
+      response,
+    );
   }
 
   async function openTunnel({ url = "" }: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
@@ -72,12 +81,14 @@ export function proxyServer(plan: NetworkPlan, note: NoteUnlisted): Server {
     join(socket, far);
   }
 
-  const server = createServer({ requestTimeout: 0, requireHostHeader: false }, (request, response) =>
-    passRequest(request, response).catch((error) => {
-      const { status, message } = asDeclined(error, request.headers.host);
-      if (response.headersSent) response.destroy();
-      else response.writeHead(status, { "content-type": "text/plain" }).end(`${message}\n`);
-    }),
+  const server = createServer(
+    { requestTimeout: 0, requireHostHeader: false, maxHeaderSize: HEADER_BYTES },
+    (request, response) =>
+      passRequest(request, response).catch((error) => {
+        const { status, message } = asDeclined(error, request.headers.host);
+        if (response.headersSent) response.destroy();
+        else response.writeHead(status, { "content-type": "text/plain" }).end(`${message}\n`);
+      }),
   );
   // A tool decides for itself how long it keeps an idle connection, and a close from here could cross its next request.
   server.keepAliveTimeout = 0;

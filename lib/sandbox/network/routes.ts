@@ -43,6 +43,10 @@ function routesOf(ecosystem: Ecosystem, checkout: string, settings: readonly Set
 export const packageRoutes = (checkout: string, settings: readonly SettingsFile[]): Route[] =>
   ECOSYSTEMS.flatMap((ecosystem) => routesOf(ecosystem, checkout, settings));
 
+/** git fetches from the hosts of `sandbox.hosts`, so the proxy that only its own settings name serves those. */
+export const gitsProxy = (settings: readonly SettingsFile[]): string | undefined =>
+  settings.flatMap((file) => (file.ecosystem ? [] : (splitOffProxy(file.text, file).url ?? [])))[0];
+
 /** These would send a tool to the person's proxy, which cannot be reached from inside. */
 export const namesAProxy = (variable: string): boolean =>
   /^(https?|all|ftp|no)_proxy$/i.test(variable) ||
