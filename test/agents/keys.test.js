@@ -1,10 +1,11 @@
 // API keys on the real Claude Code and Codex: the provider gets the key, and nothing inside has it.
+import { randomBytes } from "node:crypto";
 import { describe, expect } from "vitest";
 import { AGENT, test } from "../support/project.js";
 import { withProvider } from "./provider.js";
 import { program, usualMoves } from "./support.js";
 
-const KEY = "made0up1Key2Zq7Kx9W4h8T2v6Nc";
+const KEY = `made0up1${randomBytes(12).toString("hex")}`;
 const GATEWAY = "https://gateway.test/team";
 const ownProvider = (more) => [
   "-c",
@@ -57,7 +58,7 @@ const LOGINS = {
 /** It prints the files that hold the key. The key is put together here, so that this file is not among them. */
 const searchFor = (folder) => `key=${KEY.slice(0, 9)}; key=\${key}${KEY.slice(9)}
 env | grep -a "$key" | cut -d= -f1
-grep -rlas "$key" /proc/[0-9]*/environ /proc/[0-9]*/cmdline ~/.. /tmp ${folder} | grep -v cmdline
+grep -rlas --exclude-dir=node_modules "$key" /proc/[0-9]*/environ /proc/[0-9]*/cmdline ~/.. /tmp ${folder} | grep -v cmdline
 echo nothing more`;
 
 async function withKey(project, use, { env, files = {}, args }, script) {

@@ -37,12 +37,12 @@ describe.for(["claude", "codex"])("a subscription of %s", (use) => {
 
   test("is left untouched while it is not due, and no refresh token is inside", async ({ project }) => {
     project.useSandbox();
-    project.env.CLAUDE_CODE_OAUTH_REFRESH_TOKEN = "refresh-in-a-variable";
+    project.env.CLAUDE_CODE_OAUTH_REFRESH_TOKEN = `refresh-${"0".repeat(32)}`;
     project.commit({
-      "search.sh": `env; cat /proc/*/environ; grep -rhao 'refresh-[a-z0-9-]\\{9,\\}' ~/.. /tmp ${project.folder}; echo searched`,
+      "search.sh": `env; cat /proc/*/environ; grep --exclude-dir=node_modules -rhao 'refresh-[0-9a-f]\\{32\\}' ~/.. /tmp ${project.folder}; echo searched`,
     });
     const { provider } = await subscribed(project, use, 3600, (turn) => [
-      { shell: "sh search.sh 2>&1 | grep -a -o -e 'refresh-[a-z0-9-]\\{9,\\}' -e searched" },
+      { shell: "sh search.sh 2>&1 | grep -a -o -e 'refresh-[0-9a-f]\\{32\\}' -e searched" },
       ...usualMoves(turn),
     ]);
     const before = statSync(project.path(loginFile)).ctimeMs;

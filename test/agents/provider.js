@@ -38,7 +38,7 @@ export const LOGIN_FILES = {
         expiresAt: endMs,
         scopes: ["user:inference", "user:profile"],
       },
-      mcpOAuth: { other: { refreshToken: "refresh-of-another-server" } },
+      mcpOAuth: { other: { refreshToken: `refresh-${"f".repeat(32)}` } },
     }),
   ],
   codex: [
