@@ -1,5 +1,6 @@
 // The wrapper of one call. It runs outside the sandbox, with the person's own environment, and outlives a killed forge.
 // It alone reads the person's login, it gives the agent no more of that than the call needs, and it serves the agent's network.
+// Every call waits for it to start, so each part is loaded only for the kind of login that needs it.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -15,10 +16,8 @@ import type { Network } from "../sandbox/network/network.ts";
 import { openNetwork } from "../sandbox/network/network.ts";
 import { notedOnce, withRoutes } from "../sandbox/network/plan.ts";
 import type { LoginNote } from "../secrets/granted.ts";
-import type { Credentials, ReadCredentials } from "./login/login.ts";
+import type { Access, Credentials, ReadCredentials } from "./login/login.ts";
 import { LOGIN_ARGUMENTS, PLACEHOLDER, RELAY_URL } from "./login/login.ts";
-import { supply } from "./login/subscription.ts";
-import { takeTurn } from "./login/turns.ts";
 
 /** It comes over a channel, because any file or argument that held it could be read from inside. */
 export interface WrapperOrder {
@@ -88,12 +87,15 @@ async function handIn(
   for (const [name, text] of Object.entries(files)) write(name, text);
   for (const [name, value = ""] of Object.entries(env))
     if (!value.includes(PLACEHOLDER)) secretsOfVariable({ name, value }).forEach(note);
+  const handInAccess = (file: string, { token, text }: Access) => {
+    note({ name: `the login of ${agent.use}`, value: token });
+    write(file, text);
+  };
   const endSupply =
     subscription &&
-    (await supply(program, subscription, ({ token, text }) => {
-      note({ name: `the login of ${agent.use}`, value: token });
-      write(subscription.file, text);
-    }));
+    (await (
+      await import("./login/subscription.ts")
+    ).supply(program, subscription, (access) => handInAccess(subscription.file, access)));
   /** Call this when the agent has ended. */
   return async (hasFailed: boolean) => {
     const state = (await endSupply?.(hasFailed)) ?? "same";
@@ -114,12 +116,13 @@ export async function wrapCall(): Promise<never> {
   const noteRefused = notedOnce((refused) => appendFileSync(join(folder, "refused"), `${JSON.stringify(refused)}\n`));
   const network = await openNetwork(withRoutes(order.launch.network, credentials.routes ?? []), noteRefused, relay);
 
-  const endTurn = await takeTurn(order.loginFolders, join(folder, "renewing"));
+  const turns = order.loginFolders.length > 0 ? await import("./login/turns.ts") : undefined;
+  const endTurn = await turns?.takeTurn(order.loginFolders, join(folder, "renewing"));
 
   const { status, isCut } = await runAgent(withCredentials(order.launch, credentials, network), network);
 
   writeFileSync(join(folder, "exited"), "");
-  const hasRenewedItself = endTurn(status !== 0 || isCut);
+  const hasRenewedItself = endTurn?.(status !== 0 || isCut);
   const state = await takeBack(status !== 0 && !isCut);
   writeFileSync(join(folder, "login"), hasRenewedItself ? "renewed" : state);
   return process.exit(status);

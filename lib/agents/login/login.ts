@@ -1,6 +1,5 @@
 // A person's login is read-only to forge. These types say how a program gets to use one without being given all of it.
 
-import { randomUUID } from "node:crypto";
 import type { AgentConfig } from "../../rules/generated/formats.ts";
 import type { Route } from "../../rules/network.ts";
 
@@ -43,7 +42,7 @@ export interface Key {
 }
 
 export const keyFor = (value: () => string, headers = ["authorization", "x-api-key", "api-key"]): Key => ({
-  placeholder: `${PLACEHOLDER}${randomUUID()}`,
+  placeholder: `${PLACEHOLDER}${crypto.randomUUID()}`,
   // A key from a file often ends in a line break, which the programs themselves take off.
   value: () => value().trim(),
   headers,
