@@ -19,9 +19,12 @@ const PROGRAMS = {
 };
 
 describe.for(Object.keys(PROGRAMS))("a login of %s that is due", (name) => {
-  async function due(project, sandbox) {
+  async function due(project, sandbox, onTurn = () => {}) {
     project.useSandbox();
-    const provider = await withProvider(project, ({ card }) => [{ shell: `echo made > src/${card}.txt` }, DONE]);
+    const provider = await withProvider(project, ({ card }) => {
+      onTurn();
+      return [{ shell: `echo made > src/${card}.txt` }, DONE];
+    });
     const { run, settings } = PROGRAMS[name];
     provider.logIn(name, -10);
     project.write(settings[0], JSON.stringify(settings[1]));
@@ -39,6 +42,20 @@ describe.for(Object.keys(PROGRAMS))("a login of %s that is due", (name) => {
     const run = await project.night({ a: {}, b: {}, c: {} });
 
     expect(run.calls).toBe(9);
+    expectUnharmed();
+  });
+
+  test("and then ends in mid-call is renewed again", async ({ project }) => {
+    let hasEnded = false;
+    const { provider, expectUnharmed } = await due(project, undefined, () => {
+      if (hasEnded) return;
+      hasEnded = true;
+      provider.endTokens();
+      provider.age(name);
+    });
+    await project.night({ a: {} });
+
+    expect(provider.renewals).toBeGreaterThan(1);
     expectUnharmed();
   });
 

@@ -90,6 +90,7 @@ export async function withProvider(project, script = () => undefined) {
     /** Refresh tokens that were sent a second time. */
     reused: [],
     accept: (key) => ends.set(key, Number.POSITIVE_INFINITY),
+    endTokens: () => ends.clear(),
     revoke: () => unspent.clear(),
     wouldRenew: (login) => [...unspent].some((token) => login.includes(token)),
     logIn(name, seconds) {
