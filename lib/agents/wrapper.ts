@@ -1,5 +1,5 @@
 // The wrapper of one call. It runs outside the sandbox, with the person's own environment, and outlives a killed forge.
-// It alone reads the person's login, it gives the agent no more of that than the call needs, and it serves the agent's network.
+// It reads the person's login, it gives the agent no more of that than the call needs, and it serves the agent's network.
 // Every call waits for it to start, so each part is loaded only for the kind of login that needs it.
 
 import { spawn } from "node:child_process";
@@ -9,12 +9,13 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { appendPrivately, writeInside } from "../os/files.ts";
 import type { AgentConfig } from "../rules/generated/formats.ts";
+import type { Destination } from "../rules/network.ts";
 import { secretsOfVariable } from "../rules/secrets/values.ts";
 import type { Launch } from "../sandbox/launch.ts";
 import { commandOf } from "../sandbox/launch.ts";
 import type { Network } from "../sandbox/network/network.ts";
 import { openNetwork } from "../sandbox/network/network.ts";
-import { notedOnce, withRoutes } from "../sandbox/network/plan.ts";
+import { withRoutes } from "../sandbox/network/plan.ts";
 import type { LoginNote } from "../secrets/granted.ts";
 import type { Access, Credentials, ReadCredentials } from "./login/login.ts";
 import { LOGIN_ARGUMENTS, PLACEHOLDER, RELAY_URL } from "./login/login.ts";
@@ -113,7 +114,7 @@ export async function wrapCall(): Promise<never> {
   const credentials = (await READERS[agent.use]?.())?.credentials(agent, standIn) ?? { env: {} };
   const takeBack = await handIn(order, credentials);
   const relay = credentials.relay && (await import("./login/relay.ts")).relayServer(credentials.relay);
-  const noteRefused = notedOnce((refused) => appendFileSync(join(folder, "refused"), `${JSON.stringify(refused)}\n`));
+  const noteRefused = (refused: Destination) => appendFileSync(join(folder, "refused"), `${JSON.stringify(refused)}\n`);
   const network = await openNetwork(withRoutes(order.launch.network, credentials.routes ?? []), noteRefused, relay);
 
   const turns = order.loginFolders.length > 0 ? await import("./login/turns.ts") : undefined;

@@ -149,3 +149,5 @@ export function peek<Result>(read: () => Result): Result | undefined {
     return undefined;
   }
 }
+
+export const peekFile = (file: string): string | undefined => peek(() => readFileSync(file, "utf8"));

@@ -12,6 +12,7 @@ import { listeningPorts } from "../sandbox/network/listeners.ts";
 import { CONFIG } from "../store/layout.ts";
 import { checkTree, failedOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { hasListedNetwork } from "../worktrees/command-runner.ts";
 
 async function survey(runner: CommandRunner, base: string, commands: readonly string[], ports: number[]) {
   const used: Destination[] = [];
@@ -54,8 +55,8 @@ export async function networkProblem(
   commands: readonly string[],
   failing: string,
 ): Promise<Problem | undefined> {
-  const { config, isolation } = runner;
-  if (isolation.is !== "sandbox" || config.sandbox.network !== "listed") return undefined;
+  const { config } = runner;
+  if (!hasListedNetwork(runner)) return undefined;
   const { failed, used } = await surveyAllPorts(runner, base, commands);
   if (!failed && used.length === 0) return undefined;
   const reachesThisMachine = (await Promise.all(used.map(({ host }) => leadsHere(host)))).includes(true);

@@ -17,6 +17,7 @@ import { listed } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import { checkSideBySide, checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { hasListedNetwork } from "../worktrees/command-runner.ts";
 import { networkProblem } from "./network-survey.ts";
 
 const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
@@ -45,8 +46,8 @@ function namedSettings({ config }: CommandRunner, settings: readonly string[], c
 }
 
 function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSurveyed = false): Problem {
-  const { config, surroundings, isolation } = runner;
-  const mayBeTheNetwork = isolation.is === "sandbox" && config.sandbox.network === "listed" && !isSurveyed;
+  const { config, surroundings } = runner;
+  const mayBeTheNetwork = hasListedNetwork(runner) && !isSurveyed;
   const network =
     mayBeTheNetwork && "forge doctor finds out whether it needs sandbox.hosts, sandbox.ports or network: host.";
   const withheld = Object.keys(surroundings.secret).filter((name) => !config.sandbox.env.includes(name));

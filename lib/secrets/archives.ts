@@ -100,7 +100,7 @@ function* partsOf(bytes: Buffer): Generator<Part> {
         yield { unpack: () => base64At(bytes, at), isCertain: false };
 }
 
-/** All that is packed in `bytes`, at any depth. Nothing comes after `CANNOT_BE_OPENED`, for an archive that is past a limit. */
+/** All that is packed in `bytes`, at any depth. `CANNOT_BE_OPENED` stands for a part that is unreadable, or past a limit. */
 export function* unpacked(
   bytes: Buffer,
   left = { bytes: LIMITS.unpackedBytes as number },

@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
 import type { Repo } from "../git/repo.ts";
 import { untrackedFiles } from "../git/status.ts";
-import { expandedPath, isInside, namesIn, peek, readText } from "../os/files.ts";
+import { expandedPath, isInside, namesIn, peek, peekFile, readText } from "../os/files.ts";
 import { projectHome } from "../project/forge-home.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { isDependency, isManifest } from "../rules/plan/lock-files.ts";
@@ -45,7 +45,7 @@ const HOLDS_HEADERS = /^GIT_CONFIG_|_HEADERS$/;
 
 function smallText(file: string, most = LARGEST_SETTINGS_BYTES): string {
   const stats = peek(() => statSync(file));
-  const text = stats?.isFile() && stats.size <= most ? peek(() => readFileSync(file, "utf8")) : "";
+  const text = stats?.isFile() && stats.size <= most ? peekFile(file) : "";
   return text === undefined || text.includes("\0") ? "" : text;
 }
 

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { ECOSYSTEMS } from "../ecosystems/all.ts";
 import type { Ecosystem, SettingsPlace } from "../ecosystems/ecosystem.ts";
-import { expandedPath, isInside, peek } from "../os/files.ts";
+import { expandedPath, isInside, peekFile } from "../os/files.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import type { Entry } from "../rules/secrets/settings.ts";
 import { credentialsIn } from "../rules/secrets/settings.ts";
@@ -37,8 +36,6 @@ function pathOf({ name, variables = [], folderVariable }: SettingsPlace): string
   return named ?? join(moved || join(homedir(), top), ...rest);
 }
 
-const textAt = (path: string) => peek(() => readFileSync(path, "utf8"));
-
 const fileOf = (place: SettingsPlace, path: string, text: string): SettingsFile => ({
   ...place,
   path,
@@ -49,7 +46,7 @@ const fileOf = (place: SettingsPlace, path: string, text: string): SettingsFile 
 /** git's config can include further files, which often hold the person's name. Each is then found in the private home. */
 function gitSettingsAt(place: SettingsPlace, path: string, depth = 0): SettingsFile[] {
   const included: SettingsFile[] = [];
-  const text = textAt(path)?.replace(INCLUDE, (line, key: string, typed: string) => {
+  const text = peekFile(path)?.replace(INCLUDE, (line, key: string, typed: string) => {
     const other = expandedPath(dirname(path), typed.trim());
     const name = isInside(homedir(), other) ? relative(homedir(), other) : `.git-${digest(other, 8)}`;
     const files = depth < DEEPEST_INCLUDE ? gitSettingsAt({ name, credentialKeys }, other, depth + 1) : [];
@@ -61,7 +58,7 @@ function gitSettingsAt(place: SettingsPlace, path: string, depth = 0): SettingsF
 
 /** A config file of git's, and all that it includes, whether or not those exist. */
 export function withIncludes(path: string, depth = 0): string[] {
-  const includes = depth < DEEPEST_INCLUDE ? [...(textAt(path) ?? "").matchAll(INCLUDE)] : [];
+  const includes = depth < DEEPEST_INCLUDE ? [...(peekFile(path) ?? "").matchAll(INCLUDE)] : [];
   return [
     path,
     ...includes.flatMap(([, , typed = ""]) => withIncludes(expandedPath(dirname(path), typed.trim()), depth + 1)),
@@ -70,7 +67,7 @@ export function withIncludes(path: string, depth = 0): string[] {
 
 function settingsAt(place: SettingsPlace, ecosystem?: Ecosystem): SettingsFile[] {
   const path = pathOf(place);
-  const text = textAt(path);
+  const text = peekFile(path);
   return text ? [{ ...fileOf(place, path, text), ecosystem }] : [];
 }
 

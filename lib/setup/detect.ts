@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, peek } from "../os/files.ts";
+import { namesIn, peek, peekFile } from "../os/files.ts";
 import { which } from "../os/which.ts";
 import { isDependency } from "../rules/plan/lock-files.ts";
 import { parsed, shellQuote } from "../rules/text.ts";
@@ -26,7 +26,7 @@ class Folder {
   }
 
   has = (name: string): boolean => existsSync(join(this.root, name));
-  read = (name: string): string => peek(() => readFileSync(join(this.root, name), "utf8")) ?? "";
+  read = (name: string): string => peekFile(join(this.root, name)) ?? "";
 }
 
 /** The first row whose file exists counts. The last command tests every package of a workspace. */

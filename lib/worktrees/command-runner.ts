@@ -13,7 +13,7 @@ import { DOWNLOAD_CACHES } from "../sandbox/home.ts";
 import type { Isolation } from "../sandbox/isolation.ts";
 import { readIsolation } from "../sandbox/isolation.ts";
 import type { NetworkPlan } from "../sandbox/network/plan.ts";
-import { packageRoutes } from "../sandbox/network/routes.ts";
+import { gitsProxy, packageRoutes } from "../sandbox/network/routes.ts";
 import { IS_MAC } from "../sandbox/policy.ts";
 import { namedFiles } from "../sandbox/settings.ts";
 import { findToolchains, installationOf } from "../sandbox/toolchains.ts";
@@ -61,6 +61,8 @@ export interface Machine {
   namedFiles: string[];
   /** Where the project's packages come from. */
   routes: Route[];
+  /** The proxy that only git's own settings name. */
+  gitsProxy?: string;
   git: GitTemplate;
   /** Holds this project's download caches. */
   caches: string;
@@ -85,6 +87,7 @@ async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Sec
     toolchains: [...findToolchains(open, repo.root, isPrivate), ...forge],
     namedFiles: namedFiles(settings),
     routes: packageRoutes(repo.root, settings),
+    gitsProxy: gitsProxy(settings),
     git: await readGitTemplate(repo),
     caches,
   };
@@ -132,3 +135,7 @@ export const withVariables = (runner: CommandRunner, variables: Record<string, s
 /** Whether commands that run side by side can meet on a port. */
 export const sharesLoopback = ({ isolation, config }: CommandRunner): boolean =>
   isolation.is !== "sandbox" || config.sandbox.network === "host" || IS_MAC;
+
+/** Whether a command can fail for want of a listed host or port. */
+export const hasListedNetwork = ({ isolation, config }: CommandRunner): boolean =>
+  isolation.is === "sandbox" && config.sandbox.network === "listed";

@@ -11,7 +11,6 @@ import { DOWNLOAD_CACHES, furnishHome, loginFolders, movesTheHome, sameInHome } 
 import { SYSTEM_FOLDERS } from "../sandbox/isolation.ts";
 import type { NetworkPlan } from "../sandbox/network/plan.ts";
 import { withRoutes } from "../sandbox/network/plan.ts";
-import { gitsProxy } from "../sandbox/network/routes.ts";
 import type { Policy } from "../sandbox/policy.ts";
 import { IS_MAC } from "../sandbox/policy.ts";
 import { settingsVariables, showSettings } from "../sandbox/settings.ts";
@@ -56,16 +55,12 @@ function policyFor(runner: CommandRunner, machine: Machine, worktree: Worktree, 
 }
 
 /** `none` is for checks alone, since `setup` has to fetch its packages and an agent has to reach its model. */
-function networkFor(
-  { config, survey, secrets }: CommandRunner,
-  machine: Machine,
-  { as, routes = [] }: Grant,
-): NetworkPlan {
+function networkFor({ config, survey }: CommandRunner, machine: Machine, { as, routes = [] }: Grant): NetworkPlan {
   const { network, hosts, ports } = config.sandbox;
   if (network === "host") return MACHINES_NETWORK;
   const isPrivate = !IS_MAC;
   if (network === "none" && as === "check") return { isPrivate, ports: [] };
-  const via = gitsProxy(secrets.settings);
+  const via = machine.gitsProxy;
   const listed = (hosts ?? []).flatMap((entry) => parseListedHost(entry) ?? []).map((route) => ({ ...route, via }));
   // An entry such as localhost:5432 is a port.
   const allPorts = unique([...ports, ...loopbackPorts(listed)]);

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { cleanEnvironment } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { isInside, peek, realPath } from "../os/files.ts";
+import { isInside, peek, peekFile, realPath } from "../os/files.ts";
 import { unique } from "../rules/lists.ts";
 import { withFolderReplaced } from "../rules/text.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -51,7 +51,7 @@ function editableFolders(checkout: string, prefixes: readonly string[]): string[
       .map((name) => join(site, name)),
   );
   const folders = pointers.flatMap((file) => {
-    const text = peek(() => readFileSync(file, "utf8")) ?? "";
+    const text = peekFile(file) ?? "";
     // A .pth file lists folders to search. A finder names each package's own folder.
     if (file.endsWith(".pth")) return text.split("\n");
     return [...text.matchAll(/'(\/[^']+)'/g)].map(([, path = ""]) => dirname(path));

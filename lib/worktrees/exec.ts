@@ -9,7 +9,6 @@ import { sandboxCommand } from "../sandbox/isolation.ts";
 import type { Launch } from "../sandbox/launch.ts";
 import { commandOf } from "../sandbox/launch.ts";
 import { openNetwork } from "../sandbox/network/network.ts";
-import { notedOnce } from "../sandbox/network/plan.ts";
 import { BARE, showSettings } from "../sandbox/settings.ts";
 import { temporaryVariables } from "../sandbox/temporary.ts";
 import type { CommandRunner } from "./command-runner.ts";
@@ -59,10 +58,7 @@ type Started = { child: Child } & Pick<Withheld, "unlisted" | "failures">;
 /** A command ends with forge, so forge itself serves its network. */
 async function startCommand(launch: Launch, options: Omit<ChildOptions, "env">): Promise<Started> {
   const unlisted: Destination[] = [];
-  const network = await openNetwork(
-    launch.network,
-    notedOnce((destination) => unlisted.push(destination)),
-  );
+  const network = await openNetwork(launch.network, (destination) => unlisted.push(destination));
   const { argv, env } = commandOf(launch, network);
   const child = startChild(argv, { ...options, env, hasChannel: network.entry.length > 0 });
   network.attach(child.process);

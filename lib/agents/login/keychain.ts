@@ -16,12 +16,16 @@ function keychainItem(name: string): string {
   return `${name}-${hash.slice(0, 8)}`;
 }
 
+/** What `security` prints, or nothing if it fails. */
+function askKeychain(args: string[]): string | undefined {
+  const { status, stdout } = spawnSync("security", args, { encoding: "utf8", timeout: ASKING_MS });
+  return status === 0 ? stdout.trim() : undefined;
+}
+
 function lookUp(name: string, flags: string[]): string | undefined {
   if (!IS_MAC) return undefined;
   const account = process.env.USER || userInfo().username;
-  const args = ["find-generic-password", "-a", account, ...flags, "-s", keychainItem(name)];
-  const { status, stdout } = spawnSync("security", args, { encoding: "utf8", timeout: ASKING_MS });
-  return status === 0 ? stdout.trim() : undefined;
+  return askKeychain(["find-generic-password", "-a", account, ...flags, "-s", keychainItem(name)]);
 }
 
 /** It does not read the secret. */
@@ -35,8 +39,6 @@ export function readKeychain(name: string): string | undefined {
 
 /** The authorities that a company has added to a Mac, such as its proxy's. */
 export function keychainCertificates(): string[] {
-  if (!IS_MAC) return [];
-  const args = ["find-certificate", "-a", "-p", "/Library/Keychains/System.keychain"];
-  const { status, stdout } = spawnSync("security", args, { encoding: "utf8", timeout: ASKING_MS });
-  return status === 0 && stdout ? [stdout] : [];
+  const found = IS_MAC && askKeychain(["find-certificate", "-a", "-p", "/Library/Keychains/System.keychain"]);
+  return found ? [found] : [];
 }

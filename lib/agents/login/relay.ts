@@ -1,13 +1,12 @@
 // The relay for an API key. The agent has a placeholder and this address, and the key is added out here, on the
 // model's paths only. So nothing inside can send the key elsewhere, or use it to manage the person's account.
 
-import { readFileSync } from "node:fs";
 import type { IncomingHttpHeaders, IncomingMessage, Server, ServerResponse } from "node:http";
 import { createServer } from "node:http";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
-import { peek } from "../../os/files.ts";
+import { peekFile } from "../../os/files.ts";
 import { messageOf } from "../../rules/refusal.ts";
 import { basicLogin, destinationOf, forward, HEADER_BYTES, passable, passBack } from "../../sandbox/network/outward.ts";
 import { personsProxy } from "../../sandbox/network/persons-proxy.ts";
@@ -21,7 +20,7 @@ const SYSTEM_CERTIFICATES = [
   "/etc/ssl/cert.pem",
 ];
 
-const fileAt = (path: string | undefined) => (path ? peek(() => readFileSync(path, "utf8")) : undefined);
+const fileAt = (path: string | undefined) => (path ? peekFile(path) : undefined);
 
 /** The relay trusts what either program would, and shows the client certificate that Claude Code would. */
 async function readTls(): Promise<ConnectionOptions> {

@@ -7,10 +7,13 @@ import { networkInterfaces } from "node:os";
 import { peek } from "../../os/files.ts";
 import type { Listing } from "../../rules/network.ts";
 
-function subnets(...ranges: string[]): BlockList {
+/** Each range is an address, with or without `/bits`. */
+export function subnets(...ranges: string[]): BlockList {
   const list = new BlockList();
-  for (const [address = "", bits] of ranges.map((range) => range.split("/")))
-    list.addSubnet(address, Number(bits), address.includes(":") ? "ipv6" : "ipv4");
+  for (const [address = "", bits] of ranges.map((range) => range.split("/"))) {
+    const [family, allBits] = address.includes(":") ? (["ipv6", 128] as const) : (["ipv4", 32] as const);
+    list.addSubnet(address, Number(bits ?? allBits), family);
+  }
   return list;
 }
 
@@ -29,7 +32,7 @@ const CLOSED: Record<Listing | "for-survey", BlockList[]> = {
 /** A server that listens on all of the machine's addresses answers on its outer ones too. */
 function ownAddresses(): BlockList {
   const own = Object.values(peek(networkInterfaces) ?? {}).flatMap((addresses) => addresses ?? []);
-  return subnets(...own.map(({ address, family }) => `${address}/${family === "IPv6" ? 128 : 32}`));
+  return subnets(...own.map(({ address }) => address));
 }
 
 export function mayConnect(listing: keyof typeof CLOSED, { address, family }: LookupAddress): boolean {

@@ -54,7 +54,21 @@ function portDoor(port: number, onUse: () => void): Serve {
   };
 }
 
-export async function openNetwork(plan: NetworkPlan, note: NoteUnlisted, relay?: HttpServer): Promise<Network> {
+const MOST_NOTED = 100;
+
+/** A tool that is refused often tries again and again. */
+function notedOnce(note: NoteUnlisted): NoteUnlisted {
+  const seen = new Set<string>();
+  return (destination) => {
+    const key = `${destination.host} ${destination.port}`;
+    if (seen.has(key) || seen.size >= MOST_NOTED) return;
+    seen.add(key);
+    note(destination);
+  };
+}
+
+export async function openNetwork(plan: NetworkPlan, onUnlisted: NoteUnlisted, relay?: HttpServer): Promise<Network> {
+  const note = notedOnce(onUnlisted);
   const servers: Server[] = [];
   const sockets = new Set<Socket>();
   const failures = new Set<string>();

@@ -1,24 +1,18 @@
 // Which proxy of the person's a host is reached through. The variables are read as curl reads them.
 
-import { BlockList, isIP } from "node:net";
+import { isIP } from "node:net";
 import { peek } from "../../os/files.ts";
 import type { Destination } from "../../rules/network.ts";
 import { isLoopback, parseListedHost } from "../../rules/network.ts";
+import { subnets } from "./addresses.ts";
 
 const variable = (env: NodeJS.ProcessEnv, name: string) => env[name] || env[name.toUpperCase()] || "";
 
-function isInSubnet(host: string, address: string, bits: number): boolean {
-  const family = isIP(address) === 6 ? "ipv6" : "ipv4";
-  const subnet = new BlockList();
-  subnet.addSubnet(address, bits, family);
-  return isIP(host) === isIP(address) && subnet.check(host, family);
-}
-
 /** A name stands for itself and for all under it. */
 function exempts(entry: string, { host, port }: Destination): boolean {
-  const [address = "", bits] = entry.split("/");
-  if (isIP(address))
-    return peek(() => isInSubnet(host, address, Number(bits ?? (isIP(address) === 6 ? 128 : 32)))) ?? false;
+  const version = isIP(entry.split("/")[0] ?? "");
+  const holdsHost = () => subnets(entry).check(host, version === 6 ? "ipv6" : "ipv4");
+  if (version) return isIP(host) === version && peek(holdsHost) === true;
   const route = parseListedHost(entry);
   const name = route?.host.replace(/^\*\./, "");
   return name === "*" || ((route?.port ?? port) === port && (host === name || host.endsWith(`.${name}`)));

@@ -29,16 +29,3 @@ export function withRoutes(plan: NetworkPlan, routes: readonly Route[]): Network
   const outer = routes.filter(({ host }) => !isLoopback(host) && !(host === ANY_PUBLIC.host && plan.hasOwnList));
   return { ...plan, routes: [...plan.routes, ...outer], ports: unique([...plan.ports, ...loopbackPorts(routes)]) };
 }
-
-const MOST_NOTED = 100;
-
-/** A tool that is refused often tries again and again. */
-export function notedOnce(note: NoteUnlisted): NoteUnlisted {
-  const seen = new Set<string>();
-  return (destination) => {
-    const key = `${destination.host} ${destination.port}`;
-    if (seen.has(key) || seen.size >= MOST_NOTED) return;
-    seen.add(key);
-    note(destination);
-  };
-}

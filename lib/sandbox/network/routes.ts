@@ -1,10 +1,10 @@
 // The hosts that a project's packages come from: those of each ecosystem, and those that the person's settings name.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ECOSYSTEMS } from "../../ecosystems/all.ts";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
-import { peek } from "../../os/files.ts";
+import { peekFile } from "../../os/files.ts";
 import type { Route } from "../../rules/network.ts";
 import { routesIn } from "../../rules/network.ts";
 import { entriesOf, isProxyKey, splitOffProxy, withoutComments } from "../../rules/secrets/settings.ts";
@@ -16,7 +16,7 @@ const NO_REGISTRY = /\b(xmlns(:\w+)?|xsi:\w+)\s*=\s*"[^"]*"|^\s*init[.-].*/gm;
 function routesOf(ecosystem: Ecosystem, checkout: string, settings: readonly SettingsFile[]): Route[] {
   const { hosts, sharedHosts, otherSettings, variables } = ecosystem;
   const others = otherSettings.map((path) => ({
-    text: peek(() => readFileSync(resolve(checkout, path), "utf8")) ?? "",
+    text: peekFile(resolve(checkout, path)) ?? "",
   }));
   const assignments = Object.entries(process.env).filter(([name]) => variables.test(name));
   const fromVariables = { text: assignments.map(([name, value]) => `${name}=${value}`).join("\n") };
