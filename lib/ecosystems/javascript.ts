@@ -37,7 +37,7 @@ export const javascript: Ecosystem = {
   ],
   variables: /^(NPM|NODE_AUTH|YARN|PNPM|BUN|COREPACK)(_|$)/i,
   movesTheHome: /^(COREPACK_HOME|PNPM_HOME|(npm_config|YARN)_(cache|store)(_dir|_folder)?)$/i,
-  publicVariables: /^(VITE|REACT_APP|VUE_APP|GATSBY|NG_APP|STORYBOOK)_/,
+  publicVariables: /^((NEXT|NUXT|EXPO)_PUBLIC|VITE|REACT_APP|VUE_APP|GATSBY|NG_APP|STORYBOOK)_/,
   variablesInside({ proxyPort, node }): Record<string, string> {
     if (!proxyPort) return {};
     const proxy = `http://127.0.0.1:${proxyPort}`;

@@ -92,6 +92,7 @@ test("a value whose name says that it is public is no secret, unless it also say
     "NEXT_PUBLIC_SECRET",
     "VITE_API_TOKEN",
     "SERVICE",
+    "PUBLIC_REPO_TOKEN",
   ];
   const text = lines
     .map((name, index) => `${name}=a${index}b${index}c${index}d${index}e${index}f${index}g${index}h${index}`)

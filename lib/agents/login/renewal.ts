@@ -46,7 +46,11 @@ export async function renew(program: string, subscription: Subscription, due: Ac
   const endInput = isClaimed(claim) ? undefined : startRenewal(program, subscription, claim);
   const giveUpMs = awakeMs() + LONGEST_WAIT_MS;
   const isRenewed = () => subscription.read()?.token !== due.token;
-  while (isClaimed(claim) && !isRenewed() && awakeMs() < giveUpMs) await pause(100);
-  await pause(SETTLING_MS);
+  const isUnderWay = () => isClaimed(claim) && !isRenewed() && awakeMs() < giveUpMs;
+  // One failed read, as from a busy Keychain, looks like a change too, so it is read again before the input ends.
+  do {
+    while (isUnderWay()) await pause(100);
+    await pause(SETTLING_MS);
+  } while (isUnderWay());
   endInput?.();
 }

@@ -104,7 +104,9 @@ const assignmentsIn = (line: string): Secret[] =>
 export function isPublished(variable: Secret): boolean {
   const name = variable.name.toUpperCase();
   if (/SECRET|PASSW|PRIVATE/.test(name) || passwordIn(variable.value)) return false;
-  return /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/.test(name) || (isBuiltIntoPages(name) && !hasSecretName(variable));
+  if (isBuiltIntoPages(name) && !hasSecretName(variable)) return true;
+  // A token for public repositories is a secret all the same.
+  return /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/.test(name) && !/TOKEN|CREDENTIAL|(^|_)PAT(_|$)/.test(name);
 }
 
 export const publicValuesOf = (text: string): string[] =>
