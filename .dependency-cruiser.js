@@ -52,7 +52,7 @@ export default {
       name: "rules-and-messages-are-pure",
       severity: "error",
       from: { path: "^lib/(rules|messages|ecosystems)/" },
-      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util)$" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|path|util)$" },
     },
     { name: "only-the-cli-prompts", severity: "error", from: { pathNot: "^lib/cli/" }, to: { path: "consola|citty" } },
   ],

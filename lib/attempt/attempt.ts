@@ -14,7 +14,7 @@ import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
 import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
-import { isLockFile, lockFilesOf } from "../rules/plan/lock-files.ts";
+import { isLockFile, lockFilesOf } from "../rules/plan/manifests.ts";
 import { matchesAny, type Scope } from "../rules/plan/scope.ts";
 import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";

@@ -1,12 +1,13 @@
-import { readlinkSync, statSync } from "node:fs";
+import { lstatSync, readlinkSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix } from "node:path";
-import { git } from "../git/git.ts";
+import { git, gitList } from "../git/git.ts";
 import type { FileChange } from "../git/objects.ts";
 import { GITLINK, SYMLINK } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { isInside, peek, realPath } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { isDependency } from "../rules/plan/manifests.ts";
 import { placeOf } from "../worktrees/snapshot.ts";
 import { submodulesWithWork } from "../worktrees/submodules.ts";
 
@@ -49,4 +50,17 @@ export async function unfitContents(repo: Repo, worktree: Worktree, changes: rea
     if (fault) found.push({ path: change.path, why: fault });
   }
   return found;
+}
+
+/** The files that a card names, and that are in its worktree, though git ignores them. The card would land without them. */
+export async function ignoredWork(repo: Repo, worktree: Worktree, allow: readonly string[]): Promise<Unfit[]> {
+  const isFile = (path: string) => peek(() => lstatSync(join(worktree.root, path)).isFile());
+  const named = allow.filter((path) => isFile(path) && !isDependency(path));
+  if (named.length === 0) return [];
+  const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ...named];
+  const ignored = await gitList(placeOf(repo, worktree), listing);
+  return ignored.map((path) => ({
+    path,
+    why: "is named by the card, and git ignores it. Change .gitignore, or remove the file",
+  }));
 }

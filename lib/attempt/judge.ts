@@ -1,4 +1,5 @@
 import { changesBetween, codePatch, readTexts } from "../git/objects.ts";
+import { editTree } from "../git/trees.ts";
 import { wholeMessage } from "../messages/commit.ts";
 import { lines } from "../messages/layout.ts";
 import type { Check, Round } from "../rules/generated/formats.ts";
@@ -10,14 +11,16 @@ import { UNRESOLVED } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
+import { noteInCardLog } from "../worktrees/commands.ts";
 import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
 import { discardUnstaged, showTree, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
+import { byProductsIn } from "./by-products.ts";
 import { checkCard } from "./checks.ts";
-import { unfitContents } from "./contents.ts";
+import { ignoredWork, unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
 import { leakFinding } from "./leaks.ts";
 import { reviewChange } from "./review.ts";
@@ -36,6 +39,22 @@ type Snapshot = Pick<Judgment, "tree" | "changes" | "patch">;
 export const step = ({ session, card }: Attempt, text: string): void =>
   session.journal.add({ type: "step", card: card.id, text });
 
+async function withoutByProducts(attempt: Attempt, staged: string): Promise<string> {
+  const { runner, worktree, session, card } = attempt;
+  const built = await byProductsIn(attempt, staged);
+  if (built.length === 0) return staged;
+  const tree = await editTree(
+    runner.repo,
+    staged,
+    built.map((path) => [path, null]),
+  );
+  await showTree(runner.repo, worktree, tree);
+  const text = `The checks build ${listed(built, 5)}, which is left out of ${card.id}. Have git ignore that, or name it under allow to commit it.`;
+  session.say(text);
+  noteInCardLog(runner, "left out of the change", text);
+  return tree;
+}
+
 /** The project's own pre-commit hook may reformat and stage, so the snapshot is taken after it. */
 async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: Check }> {
   const { runner, worktree, progress, scope } = attempt;
@@ -44,7 +63,7 @@ async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: 
     await showTree(repo, worktree, progress.snapshot);
     return { tree: progress.snapshot };
   }
-  let tree = attempt.staged ?? (await stageWork(repo, worktree, scope.allow));
+  let tree = await withoutByProducts(attempt, attempt.staged ?? (await stageWork(repo, worktree, scope.allow)));
   // The hook needs what `setup` installs. If that fails, the checks will say so.
   if (attempt.staged && hasCommitHooks(runner)) await setUp(runner, worktree, tree);
   const hook = await runPreCommit(runner, worktree, tree);
@@ -69,7 +88,10 @@ async function unresolvedFiles({ runner, history }: Attempt, { tree, changes }: 
 async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | undefined> {
   const { runner, worktree, scope } = attempt;
   const { changes } = snapshot;
-  const unfit = await unfitContents(runner.repo, worktree, changes);
+  const unfit = [
+    ...(await unfitContents(runner.repo, worktree, changes)),
+    ...(await ignoredWork(runner.repo, worktree, scope.allow)),
+  ];
   if (unfit.length > 0)
     return {
       outcome: "scope",

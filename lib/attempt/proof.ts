@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { SCRIPT_FILES } from "../ecosystems/all.ts";
 import { scratchCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
 import { changesBetween, readTexts } from "../git/objects.ts";
@@ -7,17 +8,13 @@ import type { Edit } from "../git/trees.ts";
 import { asEdit, editTree } from "../git/trees.ts";
 import type { Check, Proof } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import type { Scripts } from "../rules/review/test-files.ts";
 import {
   canSilenceOthers,
   filesExecutedBy,
-  isPartlyAboutTests,
   isRunnerSetting,
   isTestFile,
-  scriptsRunBy,
-  withOldTestSettings,
+  restorerOf,
 } from "../rules/review/test-files.ts";
-import { parsed } from "../rules/text.ts";
 import { checkTree, failedOf } from "../worktrees/checks.ts";
 import { type CommandRunner, sharesLoopback } from "../worktrees/command-runner.ts";
 import type { Attempt } from "./attempt.ts";
@@ -29,6 +26,8 @@ import type { Attempt } from "./attempt.ts";
 type Undo = readonly [path: string, edit: Edit];
 
 const MOST_TRIED_ALONE = 8;
+/** A script that runs itself with further options would never end. */
+const MOST_SCRIPTS = 500;
 
 async function failureOn(
   { runner, worktree }: Attempt,
@@ -52,10 +51,9 @@ async function reachOf(repo: Repo, start: string, command: string): Promise<{ te
   for (const text of texts) {
     for (const [, folder = ""] of text.matchAll(/\b(?:cd|-C|--prefix|--dir) +["']?([\w./-]+)/g)) folders.add(folder);
     const inFolders = (name: string) => [...folders].map((folder) => posix.join(folder, name));
-    for (const manifest of await readTexts(repo, start, inFolders("package.json"))) {
-      const { scripts = {} } = parsed<{ scripts?: Scripts }>(manifest ?? "") ?? {};
-      for (const name of scriptsRunBy(text, scripts)) texts.add(String(scripts[name] ?? ""));
-    }
+    for (const { file, behind } of SCRIPT_FILES.filter(({ runner }) => runner.test(text)))
+      for (const scripts of await readTexts(repo, start, inFolders(file)))
+        for (const script of behind(text, scripts ?? "")) if (texts.size < MOST_SCRIPTS) texts.add(script);
     const executed = filesExecutedBy(text)
       .flatMap(inFolders)
       .filter((file) => !file.startsWith(".."));
@@ -82,14 +80,14 @@ async function undoingOfTests({ runner, worktree }: Attempt, tree: string, comma
     const { path } = change;
     const isNew = change.status === "D";
     const isTest = isTestFile(path, config);
-    const [now = ""] = (isNew && isTest) || isPartlyAboutTests(path) ? await readTexts(repo, tree, [path]) : [];
-    if (isPartlyAboutTests(path) && !isTest) {
+    const restore = restorerOf(path);
+    const [now = ""] = (isNew && isTest) || restore ? await readTexts(repo, tree, [path]) : [];
+    if (restore && !isTest) {
       const [before = ""] = await readTexts(repo, worktree.start, [path]);
       const restored =
         now === ""
           ? asEdit(change)[1]
-          : withOldTestSettings(
-              path,
+          : restore(
               before,
               now,
               reaches.flatMap(({ texts }) => texts),
@@ -101,7 +99,9 @@ async function undoingOfTests({ runner, worktree }: Attempt, tree: string, comma
   }
   const isAffected = (command: string, index: number) =>
     undos.some(
-      ([path]) => scripts[index]?.includes(path) || (path === "package.json" && /\b(p?npm|yarn|bun)\b/.test(command)),
+      ([path]) =>
+        scripts[index]?.includes(path) ||
+        SCRIPT_FILES.some(({ file, runner }) => path === file && runner.test(command)),
     );
   return { undos, additions, affected: commands.filter(isAffected) };
 }

@@ -3,14 +3,17 @@
 import { programFor } from "../agents/roster.ts";
 import { git, isGitTrouble } from "../git/git.ts";
 import { changesBetween } from "../git/objects.ts";
-import type { ManagerOutput } from "../rules/generated/formats.ts";
+import type { ManagerOutput, Round } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { conflictFailure, secretFailure } from "../rules/review/failure.ts";
+import { conflictFailure, protectedFailure, secretFailure } from "../rules/review/failure.ts";
+import { failureExcerpt } from "../rules/review/failure-output.ts";
 import {
+  BY_MANAGER,
   decideAfterRound,
   type Failure,
+  lostRoundText,
   neighbourConflict,
   outputSignature,
   summarise,
@@ -20,6 +23,7 @@ import { replyLesson } from "../rules/state/history.ts";
 import { oneLine } from "../rules/text.ts";
 import { askAgent } from "../session/ask-agent.ts";
 import { askFor, choose, Ended, Halted } from "../session/session.ts";
+import { noteInCardLog } from "../worktrees/commands.ts";
 import { placeOf, showTree } from "../worktrees/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
 import { engineerBrief, managerBrief, roundNumber } from "./briefs.ts";
@@ -119,6 +123,8 @@ async function endAfter(attempt: Attempt, { round, needsPerson = false }: Judgme
   if (conflict) return conflict;
   const secret = secretFailure(rounds, needsPerson, runner.config.allow_secrets);
   if (secret) return secret;
+  const closed = protectedFailure(rounds, attempt.scope);
+  if (closed) return closed;
   const neighbour = neighbourConflict(rounds, attempt.ownerOf);
   if (neighbour) {
     const reason = `${card.id} keeps changing ${neighbour.path}, which belongs to ${neighbour.owner}.`;
@@ -151,7 +157,16 @@ async function endAfter(attempt: Attempt, { round, needsPerson = false }: Judgme
 
 /** A manager can add nothing to these: the way out lies with another card, or with a setting. */
 const isBeyondManager = ({ cause, final }: Failure) =>
-  cause === "neighbour" || cause === "integration" || (cause === "secret" && final);
+  cause === "neighbour" || cause === "integration" || ((cause === "secret" || cause === "scope") && final);
+
+function tellLoss({ session, runner, card }: Attempt, round: Round, check: string): void {
+  session.journal.add({ type: "refused", check, text: `${card.id} loses ${lostRoundText(round)}` });
+  noteInCardLog(
+    runner,
+    `attempt ${round.attempt}, round ${round.round} is lost (${check})`,
+    failureExcerpt(round.detail, 2000),
+  );
+}
 
 /** Returns a verdict, or nothing when the change goes back to the engineer. */
 async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | undefined> {
@@ -159,7 +174,7 @@ async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | u
   const { stale } = attempt.view;
   if (judgment.unchanged && stale) return { judgment, decision: stale.decision };
   const passed = round.outcome === "passed";
-  if (!passed) attempt.session.journal.add({ type: "refused", check: round.outcome });
+  if (!passed) tellLoss(attempt, round, round.outcome);
   let ended = passed ? undefined : await endAfter(attempt, judgment);
   if (!passed && !ended) return undefined;
   if (ended && (attempt.byHand || isBeyondManager(ended))) return { judgment, failure: ended };
@@ -168,8 +183,8 @@ async function decide(attempt: Attempt, judgment: Judgment): Promise<Verdict | u
   const decision = { id: output.decision_id, reason: output.reason };
   if (output.decision === "pass") return { judgment, decision };
   if (passed) {
-    attempt.session.journal.add({ type: "refused", check: "manager" });
-    round.detail = `The manager: ${output.reason}`;
+    round.detail = `${BY_MANAGER} ${output.reason}`;
+    tellLoss(attempt, round, "manager");
     if (output.decision === "correct") ended = await endAfter(attempt, judgment);
     if (output.decision === "correct" && !ended) return undefined;
   }

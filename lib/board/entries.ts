@@ -1,5 +1,6 @@
 import { roundName } from "../messages/queue.ts";
 import type { Parked, Queue, Wait } from "../messages/queue-entries.ts";
+import { asTyped } from "../os/invocation.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { wordsFor } from "../rules/queue/card-items.ts";
@@ -32,7 +33,7 @@ function actionFor(route: string): Action | undefined {
 }
 
 const optionFor = (command: string, text?: string, recommended?: boolean) => ({
-  command,
+  command: asTyped(command),
   text,
   recommended,
   action: actionFor(command),

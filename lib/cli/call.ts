@@ -4,6 +4,7 @@ import { GitError } from "../git/git.ts";
 import { problemText } from "../messages/layout.ts";
 import { version } from "../os/build.ts";
 import { codeOf, isDiskFull } from "../os/files.ts";
+import { findInvocation } from "../os/invocation.ts";
 import { suggest } from "../rules/nearest.ts";
 import { messageOf, Refusal, refuse } from "../rules/refusal.ts";
 import { EXIT } from "../rules/sets.ts";
@@ -84,6 +85,7 @@ async function exitCodeOf(argv: string[]): Promise<number> {
 export async function call(argv: string[]): Promise<never> {
   // A reader that has gone away, such as `head` or a closed terminal, must not end a run.
   const streams = [process.stdout, process.stderr].map((stream) => stream.on("error", () => {}));
+  findInvocation([...COMMANDS.keys()]);
   const code = await exitCodeOf(argv);
   saveCaches();
   await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));

@@ -1,6 +1,7 @@
 // All that forge prints goes through here, so no text of a person or an agent can steer a terminal.
 
 import { styleText } from "node:util";
+import { asTyped, withCommandsAsTyped } from "../os/invocation.ts";
 import { jsonWithout, plain, STEERING } from "../rules/text.ts";
 
 const COLOURS = { "✓": "green", "✗": "red", "!": "yellow" } as const;
@@ -14,19 +15,22 @@ function write(stream: NodeJS.WriteStream, text: string): void {
 }
 
 /** Results. */
-export const print = (text: string): void => write(process.stdout, text);
+export const print = (text: string): void => write(process.stdout, asTyped(text));
+
+/** Results that are a person's or an agent's own text. */
+export const printAsIs = (text: string): void => write(process.stdout, text);
 
 /** Progress and refusals. */
-export const say = (text: string): void => write(process.stderr, text);
+export const say = (text: string): void => write(process.stderr, asTyped(text));
 
 export const warn = (text: string): void => say(`! ${text}`);
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${jsonWithout(STEERING, value)}\n`);
+  process.stdout.write(`${jsonWithout(STEERING, withCommandsAsTyped(value))}\n`);
 }
 
 /** One document for `--json`, or else the text. */
-export function show(json: boolean | undefined, value: unknown, text: () => string): void {
+export function show(json: boolean | undefined, value: unknown, text: () => string, printText = print): void {
   if (json) printJson(value);
-  else print(text());
+  else printText(text());
 }

@@ -10,6 +10,7 @@ import { say } from "./output.ts";
 function lineOf(event: Stamped): string | undefined {
   if (event.type === "info") return event.text;
   if (event.type === "warning") return `! ${event.text}`;
+  if (event.type === "refused") return event.text && `! ${event.text}`;
   if (event.type === "suggestion") return undefined;
   if (event.type === "stop") return `✗ Stopping (${event.stop.kind}): ${event.stop.reason}`;
   if (event.type !== "ended") return undefined;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { matchesAny } from "../rules/plan/scope.ts";
 import { gitList, type Place } from "./git.ts";
 
 export interface Dirty {
@@ -41,10 +42,10 @@ export async function ignoredFiles(place: Place): Promise<string[]> {
   );
 }
 
-/** The untracked files that the globs name. A link that leads nowhere is none. */
+/** The untracked files that the globs name, as a card's would. A link that leads nowhere is none. */
 export async function untrackedFiles(place: Place, globs: readonly string[]): Promise<string[]> {
   if (globs.length === 0) return [];
-  const pathspecs = globs.map((glob) => `:(glob)${glob}`);
-  const files = await gitList(place, ["--no-literal-pathspecs", "ls-files", "-z", "--others", "--", ...pathspecs]);
-  return files.filter((file) => existsSync(join(place.root, file)));
+  const folders = globs.map((glob) => glob.replace(/(^|\/)[^/]*[*?[{\\].*/, "") || ".");
+  const files = await gitList(place, ["ls-files", "-z", "--others", "--", ...folders]);
+  return files.filter((file) => matchesAny(file, globs) && existsSync(join(place.root, file)));
 }

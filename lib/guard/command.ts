@@ -152,7 +152,7 @@ function runProgram(shell: Shell, program: string, words: readonly Arg[], node: 
   if (RUNS_ELSEWHERE.has(program)) shell.add(shell.actions.splice(before).filter(({ is }) => is !== "write"));
 }
 
-/** Any other program may be a wrapper that forge does not know, such as `strace` or `uv run`. */
+/** Any other program may be a wrapper that forge does not know, such as `strace` or a package manager. */
 function runArguments(shell: Shell, words: readonly Arg[], node: Command): void {
   const at = words.findIndex((_, index) => index > 0 && startsCommand(words, index));
   if (at > 0) runWords(shell, words.slice(at), node);

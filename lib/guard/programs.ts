@@ -1,49 +1,25 @@
 // Commands other than git that an agent may not run.
+import { ofAllEcosystems } from "../ecosystems/all.ts";
 import { type Arg, programOf, setOf, staticArg } from "./actions.ts";
 
 export const DEFAULT_DENY = [
-  ...[
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "deno",
-    "jsr",
-    "cargo",
-    "poetry",
-    "uv",
-    "flit",
-    "hatch",
-    "pdm",
-    "lerna",
-    "changeset",
-    "gradle",
-    "gradlew",
-  ].map((tool) => `${tool} publish`),
-  ...[
-    "npm unpublish",
-    "twine upload",
-    "gem push",
-    "nuget push",
-    "mvn deploy",
-    "mvnw deploy",
-    "docker push",
-    "docker --push",
-    "podman push",
-    "helm push",
-  ],
+  ...ofAllEcosystems("publishing"),
+  "docker push",
+  "docker --push",
+  "podman push",
+  "helm push",
 ];
 
 const PERSON_ONLY = setOf("answer merge land pr undo unlock");
 const CHANGING = setOf("init add do clean run stop start finish gate plan conduct import work collect");
-/** A launcher such as npx takes a package, with its version. */
+/** A launcher takes a package, with its version. */
 const toolOf = (word: Arg) => (word.text.startsWith("@changesets/") ? "changeset" : programOf(word).replace(/@.*/, ""));
 const isForge = (word: Arg) => /^forge(-harness)?(\.c?js)?$/.test(toolOf(word));
 
-/** Gradle puts a project's path before its task. */
+/** A build tool may put a project's path before its task. */
 const maySay = (word: Arg, wanted = "") => [word.text.replace(/^:(.*:)?/, ""), ...(word.likely ?? [])].includes(wanted);
 
-/** The words after each mention of a program, since launchers such as npx, node or python -m can stand before it. */
+/** The words after each mention of a program, since a launcher or an interpreter can stand before it. */
 function* argumentsOf(words: readonly Arg[], isProgram: (word: Arg) => boolean): Generator<Arg[]> {
   for (const [at, word] of words.entries()) {
     if (isProgram(word)) yield words.slice(at + 1, at + 50);

@@ -1,4 +1,5 @@
 // Programs that run another command. Each is unwrapped, so that the command inside is judged like any other.
+import { ofAllEcosystems } from "../ecosystems/all.ts";
 import { type Action, type Arg, mayBeCommand, maySplit, setOf, staticArg, unresolved } from "./actions.ts";
 import { hasOption, optionOutside, optionValue, parseOptions } from "./options.ts";
 import { foundBy } from "./outputs.ts";
@@ -35,7 +36,7 @@ const WRAPPERS = new Map<string, [valued: string, flags: string, operands?: numb
 
 const SHELLS = setOf("sh bash zsh dash ksh ash fish csh tcsh");
 /** Programs that hand one option's value to a shell. */
-const SCRIPT_OPTION = setOf("su script flock npx npm pnpm nix-shell");
+const SCRIPT_OPTION = new Set([...setOf("su script flock nix-shell"), ...ofAllEcosystems("shellRunners")]);
 /** Shell features that rebind a name or run text later. */
 const OPAQUE = setOf("alias enable fc bind complete");
 /** Programs that put commands together from their arguments or their input. */

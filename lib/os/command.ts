@@ -10,7 +10,15 @@ export interface CommandOptions extends Omit<ChildOptions, "stdio"> {
   timeoutMs: number;
   input?: string;
   abort?: AbortSignal;
+  /** A command whose last words match this, and which then stays silent, is ended. */
+  saysWaiting?: RegExp;
 }
+
+const LAST_WORDS = 600;
+const SILENCE_MS = 20_000;
+
+export const ENDED_IN_WATCH_MODE = "[Ended, since it is in watch mode and waits for changes]";
+export const ENDED_AT_TIMEOUT = "timeouts.command]";
 
 export interface CommandResult {
   ok: boolean;
@@ -49,25 +57,25 @@ export async function runCommand(argv: readonly string[], options: CommandOption
 /** Waits for a child whose output goes to pipes. */
 export async function resultOf(
   child: Child,
-  { timeoutMs, input, abort }: Pick<CommandOptions, "timeoutMs" | "input" | "abort">,
+  { timeoutMs, input, abort, saysWaiting }: Pick<CommandOptions, "timeoutMs" | "input" | "abort" | "saysWaiting">,
   streams: Readable[] = [child.process.stdout, child.process.stderr].filter((stream) => stream !== null),
 ): Promise<CommandResult> {
   const excerpt = new Excerpt();
+  let last = { chunk: Buffer.alloc(0) as Buffer, atMs: awakeMs() };
+  function take(chunk: Buffer): void {
+    excerpt.add(chunk);
+    last = { chunk: Buffer.concat([last.chunk, chunk.subarray(-LAST_WORDS)]).subarray(-LAST_WORDS), atMs: awakeMs() };
+  }
 
-  const drained = Promise.all(
-    streams.map((stream) =>
-      once(
-        stream.on("data", (chunk) => excerpt.add(chunk)),
-        "close",
-      ),
-    ),
-  );
+  const drained = Promise.all(streams.map((stream) => once(stream.on("data", take), "close")));
   child.process.stdin?.on("error", () => {}).end(input);
 
   const deadline = awakeMs() + timeoutMs;
   let timedOut = false;
+  let isWaiting = false;
   const watchdog = setInterval(() => {
-    timedOut = awakeMs() > deadline;
+    isWaiting = awakeMs() > last.atMs + SILENCE_MS && Boolean(saysWaiting?.test(String(last.chunk)));
+    timedOut = isWaiting || awakeMs() > deadline;
     if (!timedOut && !abort?.aborted) return;
     clearInterval(watchdog);
     void child.end();
@@ -78,6 +86,7 @@ export async function resultOf(
   await pause(1000, drained);
   for (const stream of streams) stream.destroy();
   abort?.throwIfAborted();
-  const note = timedOut ? `\n[Ended after ${spoken(timeoutMs / 1000)}: timeouts.command]` : "";
+  const ending = isWaiting ? ENDED_IN_WATCH_MODE : `[Ended after ${spoken(timeoutMs / 1000)}: ${ENDED_AT_TIMEOUT}`;
+  const note = timedOut ? `\n${ending}` : "";
   return { ok: status === 0 && !timedOut, status, timedOut, output: `${excerpt}${note}` };
 }

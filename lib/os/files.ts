@@ -9,6 +9,7 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  readSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -151,3 +152,14 @@ export function peek<Result>(read: () => Result): Result | undefined {
 }
 
 export const peekFile = (file: string): string | undefined => peek(() => readFileSync(file, "utf8"));
+
+/** The first bytes of a file, however large it is. */
+export function startOf(file: string, count: number): Buffer {
+  const bytes = Buffer.alloc(count);
+  const fd = openSync(file, "r");
+  try {
+    return bytes.subarray(0, readSync(fd, bytes));
+  } finally {
+    closeSync(fd);
+  }
+}

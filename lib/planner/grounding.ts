@@ -1,46 +1,41 @@
 // Whether a proposed card's paths and commands can work in this repository.
 
-import { join } from "node:path";
 import { listFiles } from "../git/objects.ts";
-import { readText } from "../os/files.ts";
 import { which } from "../os/which.ts";
+import { readGround } from "../preflight/cards.ts";
 import { baseCommit, type Project } from "../project/project.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
 import { normalGlob } from "../rules/plan/glob-syntax.ts";
+import { commandFault, isLostToGit } from "../rules/plan/hopeless.ts";
 import { matchesAny, outOfScope } from "../rules/plan/scope.ts";
-import { parsed } from "../rules/text.ts";
 
 type Proposed = { id: string } & Pick<CardFile, "allow" | "verify">;
 
-const BUILTINS = new Set(["cd", "test", "true", "export", "set", "if", "for", "echo"]);
-
 export async function groundingProblems(project: Project, cards: readonly Proposed[]): Promise<string[]> {
-  const { repo, state } = project;
-  const files = (await listFiles(repo, baseCommit(project))).map(([path]) => path);
-  const planned = cards.flatMap(({ allow }) => allow.map(normalGlob));
-  const { scripts = {} } =
-    parsed<{ scripts?: Record<string, string> }>(readText(join(repo.root, "package.json")) ?? "") ?? {};
-  const { protect } = state.facts.plan.config;
+  const files = (await listFiles(project.repo, baseCommit(project))).map(([path]) => path);
+  const ground = await readGround(
+    project,
+    cards.flatMap(({ allow }) => allow.map(normalGlob)),
+    true,
+  );
+  const { protect, planned } = ground;
 
-  function commandFault(command: string): string | undefined {
-    const program = /^[\w./-]+(?=\s|$)/.exec(command)?.[0]?.replace(/^\.\//, "");
-    const script =
-      /^(?:npm|pnpm|yarn) run ([\w:.-]+)/.exec(command)?.[1] ?? (/^npm test\b/.test(command) ? "test" : undefined);
+  /** The planner is held to more than a person, who may know that a check builds the script that it then runs. */
+  function verifyFault(command: string): string | undefined {
+    const script = /^(?:\.\/)?([\w./-]*\/[\w.-]+|(?<=\.\/)[\w.-]+)(?=\s|$)/.exec(command)?.[1];
     const exists =
-      !program ||
-      BUILTINS.has(program) ||
-      files.includes(program) ||
-      matchesAny(program, planned) ||
-      which(program, repo.root);
-    if (!exists) return `${program} is not installed`;
-    return script && !(script in scripts) && !matchesAny("package.json", planned)
-      ? `package.json has no script "${script}"`
-      : undefined;
+      !script ||
+      files.includes(script) ||
+      matchesAny(script, planned) ||
+      which(`./${script}`, project.repo.root) ||
+      which(script, "/");
+    return exists ? commandFault(command, ground)?.problem.replace(/\.$/, "") : `${script} is not installed`;
   }
 
   function pathFault(glob: string): string | undefined {
     const why = outOfScope(glob, { allow: ["**"], forbid: [], protect });
     if (why) return why;
+    if (isLostToGit(glob, ground)) return "is ignored by git";
     // New files are expected. A new top-level folder for a file that exists elsewhere is a slip.
     const [top, ...rest] = glob.split("/");
     const twin =
@@ -54,6 +49,6 @@ export async function groundingProblems(project: Project, cards: readonly Propos
     values.flatMap((value) => (faultOf(value) ? `${id}: "${value}": ${faultOf(value)}.` : []));
   return cards.flatMap(({ id, allow, verify }) => [
     ...faults(id, allow.map(normalGlob), pathFault),
-    ...faults(id, verify, commandFault),
+    ...faults(id, verify, verifyFault),
   ]);
 }

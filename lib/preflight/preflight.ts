@@ -11,6 +11,7 @@ import { listed } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
 import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
+import { cardProblems } from "./cards.ts";
 import { agentProblems, billingWarnings, canaryProblems, commitProblems, unpricedRole, usesGuard } from "./probes.ts";
 import { branchProblems, commitHookProblems, filterProblems, tryLargeFile } from "./repository.ts";
 import { sandboxProblems } from "./sandbox-trial.ts";
@@ -59,16 +60,29 @@ export interface PreflightOptions {
   abort?: AbortSignal;
   /** `smoke` and `test` have to pass on base. */
   baseline?: boolean;
+  /** The cards that are about to be paid for. */
+  due?: readonly Card[];
   /** A card is about to be written. */
   expectsWork?: boolean;
   say?: Say;
+}
+
+/** A card that cannot pass does not cost the others their night: it parks, and nobody is paid for it. With no others, the run refuses. */
+async function hopelessWarnings(project: Project, due: readonly Card[]): Promise<string[]> {
+  const problems = await cardProblems(project, due);
+  const isHopeless = ({ file }: Card) => problems.some((problem) => problem.file === file);
+  const hasHope = (card: Card) => !isHopeless(card) && !due.some(({ id }) => card.needs.includes(id));
+  if (!due.some(hasHope)) refuseAny(problems);
+  return problems.map(
+    ({ file, line, problem, cure }) => `${file}:${line} cannot pass, and will park. ${problem} ${cure}`,
+  );
 }
 
 /** Refuses with every problem at once. Returns the warnings. */
 export async function preflight(
   project: Project,
   roles: readonly Role[],
-  { attended, abort, baseline, expectsWork, say }: PreflightOptions,
+  { attended, abort, baseline, expectsWork, due = [], say }: PreflightOptions,
 ): Promise<string[]> {
   const { repo, state } = project;
   const { config } = state.facts.plan;
@@ -76,7 +90,7 @@ export async function preflight(
   worktreeHome(repo);
   tryLargeFile(repo);
   const cost = costProblems(project, roles);
-  const warnings: string[] = [];
+  const warnings = await hopelessWarnings(project, due);
   const runner = await openCommandRunner(repo, config, (text) => warnings.push(text), abort);
   const { isolation } = runner;
   const unsafe = isolation.is === "missing" ? [missingSandboxProblem(isolation.why)] : [];

@@ -19,7 +19,7 @@ import type { Card } from "../rules/state/facts.ts";
 import { listed, oneLine, tail } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
-import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
+import { hasCommitHooks, LACKS_ITS_TOOL, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { withWorktree } from "../worktrees/lifecycle.ts";
 import { setUp } from "../worktrees/setup.ts";
 import { showTree, stagePaths } from "../worktrees/snapshot.ts";
@@ -64,6 +64,11 @@ const TRIAL_FILE = "forge-trial.txt";
 
 const shown = ({ output }: Check) => indent(tail(output.trim(), 1000), 4);
 
+const lackProblem = (check: Check): Problem => ({
+  problem: `In a worktree, ${check.command} would check nothing:\n${shown(check)}`,
+  cure: `Change setup, copy or sandbox.read in ${CONFIG}, as that says.`,
+});
+
 /**
  * A hook that refuses a harmless new file would refuse every card, unless it is about a file that a card may change.
  * One that adds to the commit has to stay in the cards' paths.
@@ -79,6 +84,7 @@ async function preCommitProblems(
   const hook = await runPreCommit(runner, worktree, tree);
   await showTree(repo, worktree, worktree.start);
   if (!hook) return [];
+  if (hook.check.output.includes(LACKS_ITS_TOOL)) return [lackProblem(hook.check)];
   const anyway = "If the cards will get past it all the same, run with --red-base.";
   const isAllowed = (path: string) => cards.some(({ allow }) => matchesAny(path, allow));
   const said = `${hook.check.output} ${readText(join(runner.hooks, "pre-commit"))}`;
@@ -112,6 +118,7 @@ export async function commitHookProblems(
     const problems = baseline ? await preCommitProblems(runner, worktree, cards) : [];
     const { failed } = await runMessageHooks(runner, worktree, messages);
     if (!failed) return problems;
+    if (failed.output.includes(LACKS_ITS_TOOL)) return problems.length > 0 ? problems : [lackProblem(failed)];
     const problem = `The project's commit-msg or prepare-commit-msg hook refuses a card's message:\n${shown(failed)}`;
     const cure = 'Change the card\'s title, or set a form such as: commit_message: "feat: {title}"';
     return [...problems, { file: CONFIG, problem, cure }];

@@ -6,18 +6,23 @@ import { localPath } from "../git/repo.ts";
 import { ignoredFiles, untrackedFiles } from "../git/status.ts";
 import { codeTree } from "../git/trees.ts";
 import { indent, lines } from "../messages/layout.ts";
+import { ENDED_AT_TIMEOUT, ENDED_IN_WATCH_MODE } from "../os/command.ts";
 import { readText, writeWhole } from "../os/files.ts";
-import type { Check } from "../rules/generated/formats.ts";
+import { fileReader } from "../project/file-reader.ts";
+import type { Check, Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
+import { watchFault, watchingStep } from "../rules/plan/hopeless.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Say } from "../rules/text.ts";
-import { listed } from "../rules/text.ts";
+import { listed, oneLine } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
 import { checkSideBySide, checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { hasListedNetwork } from "../worktrees/command-runner.ts";
+import { toolFault } from "../worktrees/own-tools.ts";
+import { homeProblem } from "./home-survey.ts";
 import { networkProblem } from "./network-survey.ts";
 
 const ENV_FILE = /(^|\/)\.env(\.[\w.-]+)?$/;
@@ -45,11 +50,38 @@ function namedSettings({ config }: CommandRunner, settings: readonly string[], c
   return settings.filter((path) => words.has(path));
 }
 
+const keyOf = ({ setup, test }: Config, command: string) =>
+  command === setup ? "setup" : ["smoke", "test"][Number(command === test)];
+
+/** A failure that says itself what is wrong, and that no opening of the sandbox would cure. */
+function evidentProblem(runner: CommandRunner, { command, output }: Check): Problem | undefined {
+  const what = `${keyOf(runner.config, command)} (${oneLine(command, 200)})`;
+  const shown = indent(failureExcerpt(output, 800), 4);
+  if (output.includes(ENDED_IN_WATCH_MODE)) return { file: CONFIG, ...watchFault(command) };
+  if (output.includes(ENDED_AT_TIMEOUT))
+    return {
+      file: CONFIG,
+      problem: `${what} does not end within ${runner.config.timeouts.command}, on base:\n${shown}`,
+      cure: "If it is in watch mode, or waits for input, name a command that runs once. If it is only slow, raise timeouts.command.",
+    };
+  const lack = toolFault(runner, output);
+  return lack && { problem: `${lack.problem} ${what} fails without it:\n${shown}`, cure: lack.cure };
+}
+
+function watchProblems({ repo, config }: CommandRunner, commands: readonly string[]): Problem[] {
+  const read = fileReader(repo.root);
+  return [config.setup ?? [], commands].flat().flatMap((command) => {
+    const step = watchingStep(command, read);
+    return step ? { file: CONFIG, ...watchFault(command, step) } : [];
+  });
+}
+
 function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSurveyed = false): Problem {
   const { config, surroundings } = runner;
   const mayBeTheNetwork = hasListedNetwork(runner) && !isSurveyed;
   const network =
-    mayBeTheNetwork && "forge doctor finds out whether it needs sandbox.hosts, sandbox.ports or network: host.";
+    mayBeTheNetwork &&
+    "forge doctor finds out whether it needs sandbox.hosts, sandbox.ports or network: host, or state in your home folder.";
   const withheld = Object.keys(surroundings.secret).filter((name) => !config.sandbox.env.includes(name));
   const shown = indent(failureExcerpt(output, 2500), 4);
   if (command === config.setup)
@@ -61,7 +93,7 @@ function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSur
       ),
     };
   return {
-    problem: `${command === config.test ? "test" : "smoke"} (${command}) fails on base, in a new worktree, before any card has changed anything:\n${shown}`,
+    problem: `${keyOf(config, command)} (${command}) fails on base, in a new worktree, before any card has changed anything:\n${shown}`,
     cure: lines(
       "If it passes in your checkout, the worktree lacks something:",
       "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
@@ -86,7 +118,7 @@ export interface TrialOptions {
   baseline?: boolean;
   /** Reuse no earlier pass. */
   fresh?: boolean;
-  /** After a failure, open the network to find out what is missing. */
+  /** After a failure, open the network and the home to find out what is missing. */
   surveys?: boolean;
   say?: Say;
 }
@@ -103,10 +135,14 @@ export async function tryWorktree(
   const warnings =
     settings.length > 0 ? [`Worktrees do not get ${listed(settings)}. If a check needs that, list it under copy.`] : [];
   const named = namedSettings(runner, settings, commands);
-  const problems = [...(await missingCopies(runner)), ...(named.length > 0 ? [uncopied(named, "A check")] : [])];
+  const own = baseline ? unique([config.smoke ?? [], config.test ?? []].flat()) : [];
+  const problems = [
+    ...(await missingCopies(runner)),
+    ...(named.length > 0 ? [uncopied(named, "A check")] : []),
+    ...watchProblems(runner, own),
+  ];
   if (problems.length > 0) return { problems, warnings };
 
-  const own = baseline ? unique([config.smoke ?? [], config.test ?? []].flat()) : [];
   const passes = await Promise.all(own.map((command) => passesOf(runner, base, [command])));
   const due = own.filter((_, index) => !passes[index]?.has(0));
   if (due.length > 0) say?.(`Checking that base is green: ${due.join(", ")}`);
@@ -117,17 +153,22 @@ export async function tryWorktree(
       runner,
       base,
       trial.map((command) => [command]),
-      { fresh: fresh && own.length === 0 },
+      { fresh: fresh && own.length === 0, notesByProducts: true },
     ),
   );
   if (failed && own.includes(failed.command)) writeWhole(redBaseFile(repo), await codeTree(repo, base));
   else if (baseline) rmSync(redBaseFile(repo), { force: true });
   if (!failed) return { problems: [], warnings };
+  const evident = evidentProblem(runner, failed);
+  if (evident) return { problems: [evident], warnings };
 
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };
   const isCured =
     settings.length > 0 && failedOf(await checkTree(withSettings, base, trial, { once: true })).length === 0;
   if (isCured) return { problems: [uncopied(settings, failed.command)], warnings };
   const ofNetwork = surveys ? await networkProblem(runner, base, trial, failed.command) : undefined;
-  return { problems: [ofNetwork ?? redBaseProblem(runner, failed, surveys)], warnings };
+  // A failure that names a hidden path has its cure in its output.
+  const namesNoPath = !/^\[forge: .*sandbox\.(read|write)/m.test(failed.output);
+  const ofHome = surveys && namesNoPath && !ofNetwork ? await homeProblem(runner, base, trial, failed) : undefined;
+  return { problems: [ofNetwork ?? ofHome ?? redBaseProblem(runner, failed, surveys)], warnings };
 }

@@ -132,7 +132,7 @@ async function projectFrom(gitFacts: GitFacts, plan: Plan, broken: ReadonlySet<s
 export const rereadProject = async ({ repo, plan }: Pick<Project, "repo" | "plan">): Promise<Project> =>
   projectFrom(await readGit(repo), plan);
 
-async function withLines(repo: Repo, problems: Problem[]): Promise<Problem[]> {
+export async function withLines(repo: Repo, problems: Problem[]): Promise<Problem[]> {
   const { lineIn } = await import("../store/parse.ts");
   return problems.map(({ field, ...problem }) => {
     const text = field && problem.file && readText(join(repo.root, problem.file));

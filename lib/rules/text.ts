@@ -1,4 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
+import { parsed, shellQuote } from "../ecosystems/shared.ts";
+
+export { parsed, shellQuote };
 
 /** Text that cannot move a terminal's cursor or change its reading direction. */
 export function plain(text: string): string {
@@ -30,9 +33,6 @@ export const STEERING = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 export const tail = (text: string, max: number): string => (text.length > max ? `…${text.slice(-max)}` : text);
 
-export const shellQuote = (word: string): string =>
-  /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
 export function listed(items: readonly string[], max = 8): string {
   return items.length > max ? `${items.slice(0, max).join(", ")} and ${items.length - max} more` : items.join(", ");
 }
@@ -58,14 +58,6 @@ export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a >
 
 /** Tells the user what a command is doing on the way. */
 export type Say = (text: string) => void;
-
-export function parsed<Value>(json: string): Value | undefined {
-  try {
-    return JSON.parse(json) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** A line that is half written is left out. */
 export const jsonLines = <Value>(text: string): Value[] =>

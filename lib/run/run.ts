@@ -4,6 +4,7 @@ import { commitPlan, refuseForgeBranch } from "../actions/plan.ts";
 import { proofWarnings } from "../messages/proof.ts";
 import { runFileOf, touchedCards } from "../messages/run-file.ts";
 import { timestamp } from "../os/clock.ts";
+import { dueCards } from "../preflight/cards.ts";
 import { CARD_ROLES, preflight, refusePeopleIn, rolesOf } from "../preflight/preflight.ts";
 import { logFolder } from "../project/journal.ts";
 import { isStopRequested, takeRunLock } from "../project/lock.ts";
@@ -50,7 +51,7 @@ async function refuseWorkInReview({ repo, plan, state }: Project): Promise<void>
 }
 
 async function readyToRun(start: Project, { mode, duties }: RunOrder, host: Host, say: Say) {
-  const { forTeam, works, merges, closes, redBase } = duties;
+  const { forTeam, works, merges, closes, redBase, only } = duties;
   const cardRoles = works ? CARD_ROLES : [];
   refuseForgeBranch(start.repo);
   refusePeopleIn(start, mode === "interactive" ? ["engineer"] : cardRoles);
@@ -62,6 +63,7 @@ async function readyToRun(start: Project, { mode, duties }: RunOrder, host: Host
     attended: mode === "interactive",
     abort: host.abort,
     baseline: !redBase,
+    due: works ? dueCards(shared.state).filter(({ id }) => id === (only?.card ?? id)) : [],
     say,
   });
   return { warnings, project: forTeam ? shared : await commitPlan(writerFor(start.repo, say)) };

@@ -9,15 +9,16 @@ import { attemptAt, canResume, newProgress, prepareWithEarlierWork, progressKey 
 import { step } from "../attempt/judge.ts";
 import { playRounds, verdictOf } from "../attempt/rounds.ts";
 import { identify } from "../os/processes.ts";
+import { cardProblems } from "../preflight/cards.ts";
 import type { Project } from "../project/project.ts";
 import { liveChild, noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
 import { count } from "../rules/amounts.ts";
 import { messageOf } from "../rules/refusal.ts";
-import { asIntegration } from "../rules/review/failure.ts";
+import { asIntegration, hopelessFailure } from "../rules/review/failure.ts";
 import { whyNotStartable } from "../rules/state/startable.ts";
 import { markHung, waitForAgent } from "../session/ask-agent.ts";
 import type { Session } from "../session/session.ts";
-import { Halted } from "../session/session.ts";
+import { Ended, Halted } from "../session/session.ts";
 import { charge } from "../session/spending.ts";
 import type { Conflict } from "../staging/replay.ts";
 import { closeWorktree } from "../worktrees/lifecycle.ts";
@@ -71,12 +72,19 @@ async function takeCard(session: Session, id: string): Promise<Taken | undefined
   }
 }
 
+/** Nobody is paid for a card that cannot pass. Its red card may have taken paths from it, so those count too. */
+async function endIfHopeless(project: Project, { card, scope }: Attempt): Promise<void> {
+  const [found] = await cardProblems(project, [{ ...card, forbid: [...scope.forbid] }]);
+  if (found) throw new Ended(hopelessFailure(found));
+}
+
 /** Returns whether the card passed. */
-async function attemptCard(attempt: Attempt): Promise<boolean> {
+async function attemptCard(project: Project, attempt: Attempt): Promise<boolean> {
   const { session, worktree, card, history } = attempt;
   let counts = false;
   const { failure, judgment } = await verdictOf(async () => {
     step(attempt, `attempt ${history.attempt}`);
+    if (!worktree.ready) await endIfHopeless(project, attempt);
     if (!worktree.ready || !existsSync(worktree.root)) await prepareWithEarlierWork(attempt);
     const verdict = await playRounds(attempt);
     if (!verdict.failure) counts = await recordPass(attempt, verdict);
@@ -99,7 +107,7 @@ export async function workCard(session: Session, id: string): Promise<void> {
   const { project, view, worktree } = taken;
   let hasPassed: boolean;
   try {
-    hasPassed = await attemptCard(await attemptAt(session, project, view, worktree, taken.worktree.progress));
+    hasPassed = await attemptCard(project, await attemptAt(session, project, view, worktree, taken.worktree.progress));
   } catch (error) {
     noteWorktree(repo, worktree, { holder: undefined });
     releaseSlot(repo, worktree);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
-import { downloadCaches, movesAPackageHome } from "../ecosystems/all.ts";
+import { anyEcosystem, ofAllEcosystems } from "../ecosystems/all.ts";
 import { isInside, peek, realPath } from "../os/files.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { IS_MAC } from "./policy.ts";
@@ -9,12 +9,12 @@ import { IS_MAC } from "./policy.ts";
 // The private home. It is empty but for links: to this project's download caches, and to those paths of the real home
 // that a child may be shown. A link to one that this child is not shown leads nowhere.
 
-export const DOWNLOAD_CACHES = downloadCaches(IS_MAC);
+export const DOWNLOAD_CACHES = [...ofAllEcosystems("caches"), ...(IS_MAC ? ofAllEcosystems("macCaches") : [])];
 
 const MOVES_THE_HOME = /^(XDG_(\w+_HOME|RUNTIME_DIR)|TMP|TEMP|CLAUDE_CONFIG_DIR|CODEX_HOME)$/i;
 
 /** Whether the variable would send a tool past the private home, to a folder that it cannot write. */
-export const movesTheHome = (name: string): boolean => MOVES_THE_HOME.test(name) || movesAPackageHome(name);
+export const movesTheHome = (name: string): boolean => MOVES_THE_HOME.test(name) || anyEcosystem("movesTheHome", name);
 
 export const claudeFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
 export const codexFolder = (): string => resolve(process.env.CODEX_HOME || join(homedir(), ".codex"));

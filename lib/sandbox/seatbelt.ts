@@ -14,7 +14,7 @@ const SERVICES = [
   ...["system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "system.DirectoryService.libinfo_v1"],
   ...["bsd.dirhelper", "cfprefsd.agent", "cfprefsd.daemon", "logd", "system.logger", "diagnosticd"],
   ...["system.notification_center", "distributed_notifications@Uv3", "PowerManagement.control", "sysmond"],
-  // Go and others have the system judge a certificate, and ask it for the network's settings.
+  // Some runtimes have the system judge a certificate, and ask it for the network's settings.
   ...["trustd", "trustd.agent", "SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration"],
   // Watching files, and what a headless browser needs.
   ...["FSEvents", "FontObjectsServer", "fonts", "lsd.mapdb", "coreservices.launchservicesd"],
@@ -30,7 +30,7 @@ const BROWSERS = [
   "org.mozilla.",
 ].map((prefix) => `(global-name-prefix "${prefix}")`);
 
-/** git and Yarn fail on a file of settings that they may not read, and do well without one. */
+/** git and some package managers fail on a file of settings that they may not read, and do well without one. */
 const AS_ABSENT = "(with errno ENOENT)";
 
 /** Either process-info-pidinfo, which `deny default` leaves open, or kern.procargs would show the wrapper's variables. */
@@ -84,7 +84,7 @@ const parentsOf = (path: string): string[] =>
 /** Any folder or link can be asked about, since a path is resolved one step at a time. */
 export function seatbeltProfile(policy: Policy): string {
   const rules = layoutOf(policy).rules.flatMap(({ path, access }) => rulesFor(path, access));
-  // Bun lists each folder above the one that it runs in.
+  // Some runtimes list each folder above the one that they run in.
   const parents = unique(parentsOf(policy.cwd)).map((path) => `(allow file-read-data (literal ${quoted(path)}))`);
   const onTheWay = "(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))";
   return lines(BASICS, rules, OUTBOUND[policy.network], parents, onTheWay);

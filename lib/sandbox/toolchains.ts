@@ -1,19 +1,23 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { anyEcosystem, ECOSYSTEMS, ofAllEcosystems } from "../ecosystems/all.ts";
 import { isInside, peek, realPath } from "../os/files.ts";
 import { SYSTEM_FOLDERS } from "./isolation.ts";
 
 // Finding the programs that a person's shell finds, wherever they are installed, so that the sandbox can show them.
 
-/** Variables that name a toolchain, or a file that it needs to fetch packages. */
-const NAMES_A_TOOL =
-  /^((RUSTUP|JAVA|ANDROID|MAVEN|M2|GRADLE|GEM|VOLTA|CUDA)_HOME|(PYENV|RBENV|NODENV|GOENV|DOTNET|ANDROID_SDK)_ROOT|GOROOT|(NVM|ASDF|ASDF_DATA|MISE_DATA)_DIR|PIP_FIND_LINKS|LD_LIBRARY_PATH|PKG_CONFIG_PATH)$|CERT(S|_FILE|_DIR)?$|CA_?(BUNDLE|INFO)$/;
-/** Folders of the home in which a program on PATH finds the rest of itself, with nothing that points there. */
-const HOME_TOOLS = [".rustup", ".local/lib", ".local/share/mise", ".asdf", ".tool-versions", ".config/mise"];
+/** Whether the variable names a toolchain, or a certificate that one needs to fetch packages. */
+const namesATool = (name: string) =>
+  /CERT(S|_FILE|_DIR)?$|CA_?(BUNDLE|INFO)$/.test(name) || anyEcosystem("toolVariables", name);
+
+const HOME_TOOLS = [".local/lib", ...ofAllEcosystems("homeTools")];
+
 /** These hold credentials or a person's data beside their `bin`. */
-const SHARED_PARENTS =
-  /\/(\.local|\.cargo|cargo|\.config|\.docker|\.claude|\.codex|\.gem|\.composer|Documents|Desktop)$/;
+const SHARED_PARENTS = [
+  ...[".local", ".config", ".docker", ".claude", ".codex", "Documents", "Desktop"],
+  ...ofAllEcosystems("privateFolders"),
+];
 
 /** Some tools keep their daemon's socket beside their `bin`, and that of a container engine opens the whole machine. */
 function holdsASocket(prefix: string): boolean {
@@ -23,12 +27,13 @@ function holdsASocket(prefix: string): boolean {
 
 /** What has to be visible for a program at this real path to run. `isPrivate` says which folders must not be. */
 export function installationOf(program: string, isPrivate: (folder: string) => boolean): string {
-  const packages = /^.*?\/node_modules(?=\/)/.exec(program)?.[0];
+  const packages = ECOSYSTEMS.map(({ packageFolder }) => packageFolder?.exec(program)?.[0]).find(Boolean);
   if (packages) return packages;
   const prefix = /^(.*)\/(s?bin|shims|condabin)\/[^/]*$/.exec(program)?.[1];
-  if (prefix && !isPrivate(prefix) && !SHARED_PARENTS.test(prefix) && !holdsASocket(prefix)) return prefix;
+  if (prefix && !isPrivate(prefix) && !SHARED_PARENTS.includes(basename(prefix)) && !holdsASocket(prefix))
+    return prefix;
   for (let folder = dirname(program); !isPrivate(folder); folder = dirname(folder))
-    if (["package.json", "pyproject.toml"].some((name) => existsSync(join(folder, name)))) return folder;
+    if (ofAllEcosystems("packageMarks").some((name) => existsSync(join(folder, name)))) return folder;
   return program;
 }
 
@@ -47,7 +52,7 @@ export function findToolchains(
   isPrivate: (folder: string) => boolean,
 ): string[] {
   const pathsIn = (value = "") => value.split(delimiter).filter((path) => isAbsolute(path) && !isPrivate(path));
-  const named = Object.entries(env).flatMap(([name, value]) => (NAMES_A_TOOL.test(name) ? pathsIn(value) : []));
+  const named = Object.entries(env).flatMap(([name, value]) => (namesATool(name) ? pathsIn(value) : []));
   const found = new Set([...named, ...HOME_TOOLS.map((path) => join(homedir(), path))]);
   const isSystem = (path: string) => SYSTEM_FOLDERS.some((folder) => path.startsWith(`${folder}/`));
   // A set's loop reaches what is added to it, so a link that leads to a further link is followed too.

@@ -6,7 +6,7 @@ import { untrackedFiles } from "../git/status.ts";
 import { expandedPath, isInside, namesIn, peek, peekFile, readText } from "../os/files.ts";
 import { projectHome } from "../project/forge-home.ts";
 import type { Config } from "../rules/generated/formats.ts";
-import { isDependency, isManifest } from "../rules/plan/lock-files.ts";
+import { isDependency, isManifest } from "../rules/plan/manifests.ts";
 import { credentialsIn, type Entry } from "../rules/secrets/settings.ts";
 import type { Secret } from "../rules/secrets/values.ts";
 import {

@@ -1,8 +1,9 @@
+import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { ECOSYSTEMS } from "../ecosystems/all.ts";
 import type { Ecosystem, SettingsPlace } from "../ecosystems/ecosystem.ts";
-import { expandedPath, isInside, peekFile } from "../os/files.ts";
+import { expandedPath, isInside, peek, peekFile } from "../os/files.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import type { Entry } from "../rules/secrets/settings.ts";
 import { credentialsIn } from "../rules/secrets/settings.ts";
@@ -15,6 +16,8 @@ export interface SettingsFile extends SettingsPlace {
   text: string;
   credentials: Entry[];
   ecosystem?: Ecosystem;
+  /** git reads it only in some repositories. */
+  isConditional?: boolean;
 }
 
 /** A header that git adds to its requests is there for a login. */
@@ -46,11 +49,12 @@ const fileOf = (place: SettingsPlace, path: string, text: string): SettingsFile 
 /** git's config can include further files, which often hold the person's name. Each is then found in the private home. */
 function gitSettingsAt(place: SettingsPlace, path: string, depth = 0): SettingsFile[] {
   const included: SettingsFile[] = [];
-  const text = peekFile(path)?.replace(INCLUDE, (line, key: string, typed: string) => {
+  const text = peekFile(path)?.replace(INCLUDE, (line, key: string, typed: string, at: number, whole: string) => {
     const other = expandedPath(dirname(path), typed.trim());
     const name = isInside(homedir(), other) ? relative(homedir(), other) : `.git-${digest(other, 8)}`;
     const files = depth < DEEPEST_INCLUDE ? gitSettingsAt({ name, credentialKeys }, other, depth + 1) : [];
-    included.push(...files);
+    const isConditional = /\[includeIf[^\n]*\][^[]*$/i.test(whole.slice(0, at));
+    included.push(...files.map((file, index) => (index === 0 ? { ...file, isConditional } : file)));
     return files.length > 0 ? `${key}${JSON.stringify(`~/${name}`)}` : line;
   });
   return text ? [fileOf(place, path, text), ...included] : [];
@@ -67,6 +71,10 @@ export function withIncludes(path: string, depth = 0): string[] {
 
 function settingsAt(place: SettingsPlace, ecosystem?: Ecosystem): SettingsFile[] {
   const path = pathOf(place);
+  if (place.name.endsWith("/"))
+    return (peek(() => readdirSync(path)) ?? []).flatMap((name) =>
+      settingsAt({ ...place, name: place.name + name }, ecosystem),
+    );
   const text = peekFile(path);
   return text ? [{ ...fileOf(place, path, text), ecosystem }] : [];
 }
@@ -74,5 +82,5 @@ function settingsAt(place: SettingsPlace, ecosystem?: Ecosystem): SettingsFile[]
 export const findSettings = (): SettingsFile[] => [
   ...GIT.flatMap((place) => gitSettingsAt(place, pathOf(place))),
   ...settingsAt(NETRC),
-  ...ECOSYSTEMS.flatMap((ecosystem) => ecosystem.settings.flatMap((place) => settingsAt(place, ecosystem))),
+  ...ECOSYSTEMS.flatMap((ecosystem) => (ecosystem.settings ?? []).flatMap((place) => settingsAt(place, ecosystem))),
 ];

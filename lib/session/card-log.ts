@@ -72,10 +72,11 @@ function callEntry(folder: string): LogEntry | undefined {
 }
 
 function commandEntry(file: string): LogEntry | undefined {
-  const { name, at = "", result } = readJson<CommandLog>(file) ?? {};
+  const { name, isNote, at = "", result } = readJson<CommandLog>(file) ?? {};
   const output = result?.output ? result.output.split("\n") : [];
-  const ending = result && [result.ok ? "✓ passed" : "✗ failed"];
-  return name === undefined ? undefined : { id: file, at, heading: `$ ${name}`, lines: output, errors: [], ending };
+  const ending = isNote ? [] : result && [result.ok ? "✓ passed" : "✗ failed"];
+  const heading = isNote ? `${name}` : `$ ${name}`;
+  return name === undefined ? undefined : { id: file, at, heading, lines: output, errors: [], ending };
 }
 
 /** Oldest first. The log of an agent that is still at work has yet to be cleaned of secrets, so all of it is cleaned here. */

@@ -8,6 +8,7 @@ import { cleanEnvironment, git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { refusalText } from "../messages/network.ts";
 import { readText } from "../os/files.ts";
+import { cardProblems, dueCards } from "../preflight/cards.ts";
 import { costProblems, liveCards, rolesOf } from "../preflight/preflight.ts";
 import {
   agentProblems,
@@ -42,7 +43,7 @@ const TIMEOUT_MS = 60_000;
 const NO_TEST: Problem = {
   file: CONFIG,
   problem: "There is no test command, so nothing notices a card that breaks other code.",
-  cure: "Add the command that runs all of your tests, such as: test: npm test",
+  cure: "Add the command that runs all of your tests, as: test: <a command>",
 };
 
 /** Has git itself fire the hook, the push as a dry run to an empty repository. With FORGE_CANARY set, forge only notes that it was reached. */
@@ -96,7 +97,7 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
   let read: Project | undefined;
   await check("the plan is valid", async () => {
     read = await readProject(repo);
-    return [];
+    return cardProblems(read, dueCards(read.state));
   });
   const project = read;
   if (!project) return { findings, warnings };

@@ -2,8 +2,10 @@
 
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import { stringify } from "yaml";
 import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
+import { indent } from "../messages/layout.ts";
 import { template } from "../os/build.ts";
 import { namesIn, readText, unlessMissing } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
@@ -11,7 +13,7 @@ import { refuse } from "../rules/refusal.ts";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
 import type { Ci } from "./ci.ts";
 import { CI_FILES, ciEdits } from "./ci.ts";
-import { detect, type Found } from "./detect.ts";
+import { detect, type Found } from "./detect/detect.ts";
 import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";
 import { mcpEdits } from "./mcp.ts";
@@ -25,9 +27,16 @@ export interface InitOptions {
   ci?: Ci;
 }
 
+/** A long command gets a line for each project, and YAML folds those into one again. */
+function asYaml(commands: readonly string[]): string {
+  if (commands.length > 2) return `>-\n${indent(commands.join(" &&\n"))}`;
+  return commands.length > 0 ? stringify(commands.join(" && "), { lineWidth: 0 }).trim() : "";
+}
+
 /** A line whose value is not known becomes a comment. */
-function filled(text: string, values: Record<string, string | undefined>): string {
-  return text.replace(/^(.*)__(\w+)__/gm, (_, before, name) =>
+function configText({ agent, setup, test }: Found): string {
+  const values: Record<string, string> = { agent, setup: asYaml(setup), test: asYaml(test) };
+  return template("config.yaml").replace(/^(.*)__(\w+)__/gm, (_, before, name) =>
     values[name] ? `${before}${values[name]}` : `# ${before}<a command>`,
   );
 }
@@ -37,7 +46,7 @@ function planEdits(root: string, found: Found): Edit[] {
   const edited = ["config", "card", "wave", "defaults", "answer", "decision", "feature"] as const;
   const config = [CONFIG.replace("yaml", "yml")].find((path) => existsSync(join(root, path))) ?? CONFIG;
   return [
-    starterFile(join(root, config), filled(template("config.yaml"), { ...found })),
+    starterFile(join(root, config), configText(found)),
     starterFile(join(root, ".forge/.gitattributes"), template("gitattributes")),
     ...edited.map((name) =>
       ownFile(join(root, `.forge/schemas/${name}.json`), `${JSON.stringify(schemas[name], null, 2)}\n`),
@@ -49,7 +58,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: Ini
   const { root } = repo;
   if (!existsSync(join(root, CONFIG)) && (await git(repo, ["ls-files", "-t", "--", CONFIG])).startsWith("S"))
     refuse("This sparse checkout leaves out .forge/, which the repository has.", "git sparse-checkout add .forge");
-  const found = detect(root);
+  const found = await detect(repo);
   const hooks = await planHooks(repo);
   const jobs = ci ? ciEdits(root, ci) : [];
   const extras = [
@@ -86,7 +95,11 @@ export async function uninit(repo: Repo) {
     ...(Object.keys(CI_FILES) as Ci[]).flatMap((ci) => ciEdits(root, ci)),
   ];
   if (!hasPlan) unlessMissing(() => rmdirSync(join(root, folderOf("card"))));
-  const changed = removeEdits(repo, [...hooks.edits, ...extras, ...(hasPlan ? [] : planEdits(root, detect(root)))]);
+  const changed = removeEdits(repo, [
+    ...hooks.edits,
+    ...extras,
+    ...(hasPlan ? [] : planEdits(root, await detect(repo))),
+  ]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };
 }

@@ -28,7 +28,7 @@ export function handYaml(fields: object): string {
 const EXAMPLES: Record<string, string> = {
   acceptance: "acceptance:\n  - What must be true afterwards",
   allow: "allow: [src/thing.ts, test/thing.test.ts]",
-  verify: "verify: [npm test]",
+  verify: "verify: [a command that fails until the card is done]",
 };
 
 function cardText({ id: _, kind, ...fields }: NewCard): string {

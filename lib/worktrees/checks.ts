@@ -6,6 +6,7 @@ import { writeWhole } from "../os/files.ts";
 import type { Check, Config } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { valuesNamedIn } from "../rules/text.ts";
+import { noteByProducts, unignoredEntries } from "./by-products.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { runChecks } from "./commands.ts";
 import { readCopies } from "./copy.ts";
@@ -20,6 +21,8 @@ export interface CheckOptions {
   fresh?: boolean;
   /** Do not run a failing command a second time. */
   once?: boolean;
+  /** Remember what the commands leave in the worktree. */
+  notesByProducts?: boolean;
 }
 
 /**
@@ -53,7 +56,7 @@ export async function checkTree(
   runner: CommandRunner,
   commit: string,
   commands: readonly string[],
-  { fresh, once }: CheckOptions = {},
+  { fresh, once, notesByProducts }: CheckOptions = {},
 ): Promise<Check[]> {
   if (commands.length === 0) return [];
   const passes = await passesOf(runner, commit, commands);
@@ -68,10 +71,31 @@ export async function checkTree(
       if (failed) return [failed];
       const checks: Check[] = [];
       for await (const { check } of runChecks(runner, worktree, commands.slice(0, dueCount), !once)) {
-        passes.note(checks.length, check);
+        if (!runner.isTrial) passes.note(checks.length, check);
         checks.push(check);
       }
+      if (notesByProducts) noteByProducts(runner.repo, await unignoredEntries(runner.repo, worktree));
       return [...checks, ...reused];
+    }),
+  );
+}
+
+/** Runs the commands, whether they pass or not, until what they have left `isEnough`. Returns that. */
+export function filesLeftBy(
+  runner: CommandRunner,
+  commit: string,
+  commands: readonly string[],
+  isEnough: (entries: readonly string[]) => boolean,
+): Promise<string[]> {
+  return lanes(() =>
+    withWorktree(runner, { start: commit }, async (worktree) => {
+      if ((await setUp(runner, worktree, commit)).failed) return [];
+      let left: string[] = [];
+      for await (const _ of runChecks(runner, worktree, commands, false)) {
+        left = await unignoredEntries(runner.repo, worktree);
+        if (isEnough(left)) break;
+      }
+      return left;
     }),
   );
 }

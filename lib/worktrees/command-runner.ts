@@ -49,6 +49,8 @@ export interface CommandRunner {
   landedWith?: Config["sandbox"];
   /** For `forge doctor`, which lets through what is not listed. */
   survey?: NetworkPlan["survey"];
+  /** The commands have more than the config opens, so neither their pass nor their output is kept. */
+  isTrial?: boolean;
   /** Is told what a child has asked for that is not listed. `subject` is its card, or else the child's name. */
   noteUnlisted?(subject: string, destinations: readonly Destination[]): void;
   abort?: AbortSignal;
@@ -83,12 +85,13 @@ async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Sec
     installationOf(realPath(process.execPath), isPrivate),
     ...["bin", "dist", "package.json"].map((name) => packaged(name)),
   ];
+  const [routes, template] = await Promise.all([packageRoutes(repo, settings), readGitTemplate(repo, settings)]);
   return {
     toolchains: [...findToolchains(open, repo.root, isPrivate), ...forge],
     namedFiles: namedFiles(settings),
-    routes: packageRoutes(repo.root, settings),
+    routes,
     gitsProxy: gitsProxy(settings),
-    git: await readGitTemplate(repo),
+    git: template,
     caches,
   };
 }

@@ -17,6 +17,7 @@ import type { Check } from "../rules/generated/formats.ts";
 import { argvFor } from "../rules/plan/commands.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { failureExcerpt, wholeOutputNote } from "../rules/review/failure-output.ts";
+import { SAYS_WATCHING } from "../rules/review/missing-tools.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { toMs } from "../rules/time.ts";
 import { explainDenials } from "../sandbox/denials.ts";
@@ -44,21 +45,34 @@ function keepWhole(repo: Repo, output: string): string {
 /** What `forge logs` shows of a command that ran for a card. It has no result while the command runs. */
 export interface CommandLog {
   name: string;
+  /** It is no command, but something that forge itself has found. */
+  isNote?: boolean;
   at: string;
   result?: { ok: boolean; output: string };
 }
 
-function beginCommandLog(
-  { repo, variables, occasion }: CommandRunner,
-  { name }: Grant,
-): (result: CommandResult) => void {
-  const { FORGE_RUN, FORGE_CARD } = variables;
-  if (!FORGE_RUN || !FORGE_CARD) return () => {};
-  const file = join(logFolder(repo, FORGE_RUN), FORGE_CARD, `command-${randomCode()}.json`);
-  const begun: CommandLog = { name: occasion ? `${name} (${occasion})` : name, at: timestamp() };
+function logFileOf({ repo, variables: { FORGE_RUN, FORGE_CARD } }: CommandRunner): string | undefined {
+  return FORGE_RUN && FORGE_CARD && join(logFolder(repo, FORGE_RUN), FORGE_CARD, `command-${randomCode()}.json`);
+}
+
+function beginCommandLog(runner: CommandRunner, { name }: Grant): (result: CommandResult) => void {
+  const file = logFileOf(runner);
+  if (!file) return () => {};
+  const begun: CommandLog = { name: runner.occasion ? `${name} (${runner.occasion})` : name, at: timestamp() };
   writeWhole(file, JSON.stringify(begun));
   return ({ ok, output }) =>
     writeWhole(file, JSON.stringify({ ...begun, result: { ok, output: failureExcerpt(output, 6000) } }));
+}
+
+export function noteInCardLog(runner: CommandRunner, name: string, text: string): void {
+  const file = logFileOf(runner);
+  const note: CommandLog = {
+    name,
+    isNote: true,
+    at: timestamp(),
+    result: { ok: true, output: runner.secrets.clean(text) },
+  };
+  if (file) writeWhole(file, JSON.stringify(note));
 }
 
 export async function runIn(
@@ -75,7 +89,11 @@ export async function runIn(
     stdio: ["ignore", writeEnd, writeEnd],
     onStart: (started) => noteWorktree(repo, worktree, { child: started }),
   }).finally(() => closeSync(writeEnd));
-  const result = await resultOf(child, { timeoutMs: toMs(config.timeouts.command), abort }, [pipe]);
+  const result = await resultOf(
+    child,
+    { timeoutMs: toMs(config.timeouts.command), abort, saysWaiting: SAYS_WATCHING },
+    [pipe],
+  );
   if (withheld.unlisted.length > 0) runner.noteUnlisted?.(runner.variables.FORGE_CARD ?? grant.name, withheld.unlisted);
   const advice = result.ok ? [] : secrets.clean(explainDenials(withheld, argv.at(-1) ?? "", result.output));
   // These paths are this machine's, and would make the same failure look different on each card.
@@ -83,7 +101,7 @@ export async function runIn(
     .clean(withoutNoise(result.output))
     .replaceAll(join(quartersOf(worktree, grant.as), "home"), "~")
     .replaceAll(worktree.root, ".");
-  const notes = [...advice, ...(output.length > SHOWN_WHOLE ? [keepWhole(repo, output)] : [])];
+  const notes = [...advice, ...(output.length > SHOWN_WHOLE && !runner.isTrial ? [keepWhole(repo, output)] : [])];
   const told = { ...result, output: notes.length > 0 ? lines(output.trimEnd(), notes) : output };
   log(told);
   return told;
@@ -97,8 +115,8 @@ export const asCheck = (command: string, { ok, output, status }: CommandResult, 
 });
 
 /**
- * A command that changes tracked files has judged some other tree than the one that would land. After one that `isLast`
- * in its worktree and has failed anyway, nobody needs to know.
+ * A command that changes tracked files has judged some other tree than the one that would land. That is not looked
+ * for when the command has failed and `isLast` in its worktree, since it would change nothing.
  */
 async function runCheck(runner: CommandRunner, worktree: Worktree, command: string, isLast: boolean) {
   const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 200), as: "check" });

@@ -8,11 +8,14 @@ import type { Check } from "../rules/generated/formats.ts";
 import { cardBranch } from "../store/layout.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { asCheck, runIn } from "./commands.ts";
+import { toolsOfHooks, withheldTool } from "./own-tools.ts";
 import { privateGitOf } from "./private-git.ts";
 import { HOOK_VARIABLES, hooksCommand, sandboxPrelude } from "./project-hooks.ts";
 import { placeOf, stagePaths } from "./snapshot.ts";
 
 const EVENTS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+
+export const LACKS_ITS_TOOL = "The hook lacks its tool.";
 
 export const hasCommitHooks = (runner: CommandRunner): boolean => EVENTS.some((event) => hooksCommand(runner, event));
 
@@ -21,9 +24,20 @@ async function runHook(runner: CommandRunner, worktree: Worktree, name: string, 
   const prelude =
     isolation.is === "sandbox" && (await sandboxPrelude(repo, cardBranch(variables.FORGE_CARD ?? "trial")));
   // husky's hook calls the file of the same name one folder up.
-  const read = [hooks.replace(/(?<=\/\.husky)\/_$/, ""), ...EVENTS.map((event) => join(hooks, event))];
+  const scripts = hooks.replace(/(?<=\/\.husky)\/_$/, "");
+  const tools = toolsOfHooks(
+    runner,
+    [hooks, scripts].map((folder) => join(folder, name)),
+    worktree.root,
+  );
+  const read = [scripts, ...EVENTS.map((event) => join(hooks, event)), ...tools.shown];
   const argv = ["/bin/sh", "-c", lines(prelude, HOOK_VARIABLES, script), name, ...args];
-  return runIn(runner, worktree, argv, { name: `The ${name} hook`, as: "check", read });
+  const result = await runIn(runner, worktree, argv, { name: `The ${name} hook`, as: "check", read });
+  // A hook that has passed without its tool has checked nothing.
+  const lack = tools.fault ?? withheldTool(runner, result.output);
+  return lack
+    ? { ...result, ok: false, output: lines(`error: ${LACKS_ITS_TOOL} ${lack.problem} ${lack.cure}`, result.output) }
+    : result;
 }
 
 /** Returns the hook's result, and the paths that it has left staged. */
@@ -63,7 +77,7 @@ export async function runMessageHooks(
     '  printf "%s\\n" "$message" > "$file"',
     `  said=$({ ${commands.join(" && ")}; } 2>&1) || { printf "%s\\nThe message: %s\\n" "$said" "$message"; exit 1; }`,
     "done",
-    `git stripspace < "$file" && echo "${END_OF_MESSAGE}"`,
+    `git stripspace < "$file" && printf "%s\\n" "${END_OF_MESSAGE}" "$said"`,
   );
   const result = await runHook(runner, worktree, "commit-msg", script, messages);
   if (!result.ok) return { failed: asCheck("the commit-msg hook", result) };

@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { anyEcosystem } from "../ecosystems/all.ts";
 import type { Repo } from "../git/repo.ts";
 import { untrackedFiles } from "../git/status.ts";
 import { isInside, realPath } from "../os/files.ts";
@@ -30,8 +31,7 @@ function copyLink(checkout: string, root: string, path: string, isCopied: (path:
   const copy = join(root, path);
   const staysLink = inside !== undefined && (isCopied(inside) || existsSync(join(root, inside)));
   if (staysLink) symlinkSync(relative(dirname(copy), join(root, inside)) || ".", copy);
-  // A Python finds its libraries from where it really is.
-  else if (inside === undefined && /(^|\/)bin\/python[^/]*$/.test(path)) symlinkSync(target, copy);
+  else if (inside === undefined && anyEcosystem("fixedLinks", path)) symlinkSync(target, copy);
   // Any other link is followed, or a write through it would reach the person's own file.
   else cpSync(target, copy, { recursive: true, dereference: true });
 }

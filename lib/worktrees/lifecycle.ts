@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import pLimit from "p-limit";
+import { ofAllEcosystems } from "../ecosystems/all.ts";
 import { readCommits, scratchCommit } from "../git/commits.ts";
 import { git, isGitTrouble, tryGit } from "../git/git.ts";
 import { usesReftable } from "../git/ref-storage.ts";
@@ -118,7 +119,8 @@ function canBeReused({ holder, isolated, hung, root }: Worktree): boolean {
 
 /** git sees neither a file that has been made read-only, nor a repository inside a tracked folder. */
 async function hasHiddenChanges({ root }: Worktree): Promise<boolean> {
-  const skipped = ["(", "-name", "node_modules", "-o", "-name", ".venv", "-o", "-path", "./.git", ")", "-prune"];
+  const installed = ofAllEcosystems("programFolders").flatMap((folder) => ["-o", "-name", dirname(folder)]);
+  const skipped = ["(", "-path", "./.git", ...installed, ")", "-prune"];
   const sought = ["(", "-name", ".git", "-o", "!", "-type", "l", "!", "-perm", "-600", ")", "-print", "-quit"];
   const { ok, output } = await runCommand(["find", ".", ...skipped, "-o", ...sought], {
     cwd: root,

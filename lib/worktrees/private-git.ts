@@ -1,12 +1,14 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { gitConfig } from "../git/git.ts";
 import { usesReftable } from "../git/ref-storage.ts";
 import { readRefs } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
-import { readText } from "../os/files.ts";
+import { readText, realPath } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf } from "../project/worktree-notes.ts";
+import type { SettingsFile } from "../secrets/settings-files.ts";
 import { isForgesBranch } from "../store/layout.ts";
 import { placeOf } from "./snapshot.ts";
 
@@ -34,9 +36,29 @@ function objectFolders(objects: string): string[] {
   return [objects, ...alternates.flatMap((other) => objectFolders(resolve(objects, other)))];
 }
 
-export async function readGitTemplate(repo: Repo): Promise<GitTemplate> {
-  const refs = [...(await readRefs(repo, ["refs/heads", "refs/tags", "refs/remotes"]))];
-  const people = refs.filter(([ref]) => !isForgesBranch(ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "")));
+/**
+ * The settings that hold because of where the checkout is, as with `includeIf "gitdir:…"`. git cannot see that from a
+ * private git folder, so it is asked in the checkout. The repository's own includes may give the person's name too.
+ */
+async function settingsOfThisPlace(repo: Repo, settings: readonly SettingsFile[]): Promise<string> {
+  const listing = (await gitConfig(repo, "--list", "--show-origin", "-z")) ?? "";
+  const rows = [...listing.matchAll(/([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0/g)];
+  const origins = new Set(rows.map(([, origin = ""]) => realPath(resolve(repo.root, origin.replace(/^file:/, "")))));
+  const included = settings.filter(({ isConditional, path }) => isConditional && origins.has(realPath(path)));
+  const identity = ["name", "email"].flatMap((key) => {
+    const value = rows.findLast(([, , name]) => name === `user.${key}`)?.[3];
+    return value === undefined ? [] : `${key} = ${JSON.stringify(value)}`;
+  });
+  const includes = included.map(({ name }) => `path = ${JSON.stringify(`~/${name}`)}`);
+  return `${lines("[include]", includes, "[user]", identity)}\n`;
+}
+
+export async function readGitTemplate(repo: Repo, settings: readonly SettingsFile[]): Promise<GitTemplate> {
+  const [refs, ofThisPlace] = await Promise.all([
+    readRefs(repo, ["refs/heads", "refs/tags", "refs/remotes"]),
+    settingsOfThisPlace(repo, settings),
+  ]);
+  const people = [...refs].filter(([ref]) => !isForgesBranch(ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "")));
   const copied = ["info/exclude", "info/attributes", "shallow"].flatMap((name) => {
     const text = readText(join(repo.common, name));
     return text === undefined ? [] : [[name, text]];
@@ -46,7 +68,7 @@ export async function readGitTemplate(repo: Repo): Promise<GitTemplate> {
     objects: objectFolders(objects),
     files: {
       ...Object.fromEntries(copied),
-      config: configWithoutCredentials(readText(join(repo.common, "config")) ?? ""),
+      config: ofThisPlace + configWithoutCredentials(readText(join(repo.common, "config")) ?? ""),
       "packed-refs": people.map(([ref, oid]) => `${oid} ${ref}\n`).join(""),
       "objects/info/alternates": `${objects}\n`,
     },

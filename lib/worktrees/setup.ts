@@ -10,7 +10,7 @@ import { boxOf } from "../project/worktree-notes.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { argvFor } from "../rules/plan/commands.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
-import { isDependency, isLockFile } from "../rules/plan/lock-files.ts";
+import { isDependency, isLockFile } from "../rules/plan/manifests.ts";
 import { listed, valuesNamedIn } from "../rules/text.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { asCheck, runIn } from "./commands.ts";

@@ -8,7 +8,7 @@ import { AGENT, SLOW, test } from "../support/project.js";
 import { sandboxed } from "../support/sandboxed.js";
 
 const placeOf = (name) =>
-  ECOSYSTEMS.flatMap(({ settings }) => settings).find((place) => place.name === name) ?? {
+  ECOSYSTEMS.flatMap(({ settings = [] }) => settings).find((place) => place.name === name) ?? {
     credentialKeys: /^extraheader$/i,
   };
 const SECRET = "Zx81madeUpQ7v2Lk09TbWq55";

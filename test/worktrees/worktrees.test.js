@@ -43,7 +43,11 @@ test("the scope verifier judges both ends of a rename, deletions, protected path
     },
   });
   await project.night(
-    { renames: {}, workflow: { allow: [".github"] }, records: { allow: ["src/records.txt", ".forge"] } },
+    {
+      renames: {},
+      workflow: { allow: [".github", "src/workflow.txt"] },
+      records: { allow: ["src/records.txt", ".forge"] },
+    },
     1,
   );
 

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
+import { ECOSYSTEMS, ofAllEcosystems } from "../../ecosystems/all.ts";
 import type { AgentConfig } from "../../rules/generated/formats.ts";
 import { type Route, routesIn } from "../../rules/network.ts";
+import { isInterpreter } from "../../rules/review/test-files.ts";
 import { isProxyKey, splitOffProxy } from "../../rules/secrets/settings.ts";
 import { sameInHome } from "../../sandbox/home.ts";
 import { ANY_PUBLIC } from "../../sandbox/network/plan.ts";
@@ -11,13 +13,19 @@ import type { Login } from "../adapter.ts";
 
 // The login of an agent program that forge knows nothing about.
 
-const INTERPRETER = /^(env|(ba|da|z)?sh|node|npx|bunx?|deno|tsx|python[\d.]*|uvx?|ruby|perl)$/;
+const startsAnother = (word: string) => isInterpreter(word) || ["env", ...ofAllEcosystems("launchers")].includes(word);
+
+/** The home has folders of these names, which are no agent's. */
+const NO_AGENTS = [
+  ..."git gh ssh aws docker config local cache".split(" "),
+  ...ECOSYSTEMS.flatMap(({ tools = {} }) => Object.keys(tools)),
+];
 
 export const programName = (run = ""): string | undefined =>
   run
     .split(/[\s"']+/)
     .map((word) => basename(word))
-    .find((word) => /^[a-z][\w-]*$/.test(word) && !INTERPRETER.test(word));
+    .find((word) => /^[a-z][\w-]*$/.test(word) && !startsAnother(word));
 
 const USUAL_PROVIDERS =
   /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_(API|GEMINI|VERTEX)|AZURE_OPENAI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI|DASHSCOPE|MOONSHOT|AIDER|AMP|COPILOT|CURSOR|OPENCODE|OLLAMA)_(?!.*REFRESH)/;
@@ -41,7 +49,7 @@ function namedRoutes(agent: AgentConfig, places: readonly string[]): Route[] {
 /** The folders that are named after it, and the usual providers' keys. */
 export function anyProgramsLogin(agent: AgentConfig, checkout: string): Login {
   const name = programName(agent.run);
-  const isInstalled = name !== undefined && !/^(git|gh|ssh|aws|docker|npm|cargo|go|config|local|cache)$/.test(name);
+  const isInstalled = name !== undefined && !NO_AGENTS.includes(name);
   const names = isInstalled ? [`.${name}`, `.config/${name}`, `.local/share/${name}`] : [];
   const folders = sameInHome(names.map((folder) => join(homedir(), folder)).filter((path) => existsSync(path)));
   const inProject = isInstalled

@@ -5,7 +5,7 @@ import { openItems } from "../../rules/queue/open-items.ts";
 import type { CallContext } from "../command.ts";
 import { command, oneOf } from "../command.ts";
 import { projectHere } from "../here.ts";
-import { print } from "../output.ts";
+import { printAsIs } from "../output.ts";
 
 const SHELLS = ["bash", "zsh", "fish"];
 
@@ -68,7 +68,7 @@ export default command({
   },
   rest: true,
   async run(args, { commands }) {
-    if (!args.words) return print(template("completion", oneOf(args.shell ?? "", SHELLS, "The shell")).trimEnd());
-    print(lines((await candidates(commands, args._)).filter((word) => word.startsWith(args._.at(-1) ?? ""))));
+    if (!args.words) return printAsIs(template("completion", oneOf(args.shell ?? "", SHELLS, "The shell")).trimEnd());
+    printAsIs(lines((await candidates(commands, args._)).filter((word) => word.startsWith(args._.at(-1) ?? ""))));
   },
 });

@@ -9,7 +9,7 @@ import { cardIn, waveIn } from "../../rules/state/find.ts";
 import { visible } from "../../rules/text.ts";
 import { command, json, waveNumber } from "../command.ts";
 import { sharedProjectHere } from "../here.ts";
-import { show } from "../output.ts";
+import { printAsIs, show } from "../output.ts";
 
 function statText(files: readonly FileDiff[]): string {
   const rows = files.map(({ path, from, binary, added, removed }) => [
@@ -48,9 +48,14 @@ export default command({
       ...(!args.stat && { diff }),
       files: files.map(({ hunks: _, ...file }) => file),
     };
-    show(args.json, document, () => {
-      if (diff === "") return `${isWave ? "No card of this wave has passed" : `${args.id} has no saved work`} yet.`;
-      return args.stat ? statText(files) : visible(diff).replace(/\n$/, "");
-    });
+    show(
+      args.json,
+      document,
+      () => {
+        if (diff === "") return `${isWave ? "No card of this wave has passed" : `${args.id} has no saved work`} yet.`;
+        return args.stat ? statText(files) : visible(diff).replace(/\n$/, "");
+      },
+      printAsIs,
+    );
   },
 });

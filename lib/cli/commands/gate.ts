@@ -65,7 +65,12 @@ export default command({
     if (!recheck) await refuseDirtyScope(project, view);
     const report = await withProgress(async (host) => {
       const roles = recheck ? CARD_ROLES.filter((role) => role !== "engineer") : CARD_ROLES;
-      for (const warning of await preflight(project, roles, { attended: true, abort: host.abort })) warn(warning);
+      for (const warning of await preflight(project, roles, {
+        attended: true,
+        abort: host.abort,
+        due: recheck ? [] : [view.card],
+      }))
+        warn(warning);
       return runGate(await openSession(project, "gate", host), args.id, recheck, process.cwd());
     });
     show(args.json, report, () => handoff(report));

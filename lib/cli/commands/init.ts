@@ -60,9 +60,10 @@ export default command({
         found &&
           section("Found", [
             `agent: ${noAgent ? "none, so you are the engineer (forge start, forge finish)" : found.agent}`,
-            `setup: ${found.setup ?? "none"}`,
-            `test:  ${found.test ?? "none; set test in .forge/config.yaml"}`,
+            `setup: ${found.setup.join(" && ") || "none"}`,
+            `test:  ${found.test.join(" && ") || "none; set test in .forge/config.yaml"}`,
           ]),
+        found && section("Left out. If a card could break one of these, add it to test.", found.leftOut),
         lines(
           guard.includes("codex") && "Codex skips a hook until you trust it: start codex here, and accept it.",
           ci && ciSteps(repo.root, ci),

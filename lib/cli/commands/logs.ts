@@ -9,7 +9,7 @@ import type { LogEntry } from "../../session/card-log.ts";
 import { readCardLog } from "../../session/card-log.ts";
 import { cardId, command, json } from "../command.ts";
 import { projectHere } from "../here.ts";
-import { print, printJson } from "../output.ts";
+import { print, printAsIs, printJson } from "../output.ts";
 
 const POLL_MS = 300;
 
@@ -27,8 +27,8 @@ function printer(): (entries: readonly LogEntry[]) => void {
       ];
       printed.set(id, { lines: told.length, errors: errors.length, hasEnded: ending !== undefined });
       if (before && news.length === 0) continue;
-      if (id !== last) print(`${last ? "\n" : ""}${new Date(at).toLocaleString("sv")}  ${heading}`);
-      if (news.length > 0) print(indent(lines(news)));
+      if (id !== last) printAsIs(`${last ? "\n" : ""}${new Date(at).toLocaleString("sv")}  ${heading}`);
+      if (news.length > 0) printAsIs(indent(lines(news)));
       last = id;
     }
   };

@@ -5,8 +5,8 @@ import type { Card } from "../state/facts.ts";
 import type { State } from "../state/state.ts";
 import { listed, oneLine } from "../text.ts";
 import { lacksOf } from "./lacks.ts";
-import { lockFilesOf } from "./lock-files.ts";
-import { matchesAny } from "./scope.ts";
+import { lockFilesOf } from "./manifests.ts";
+import { isClosed, matchesAny, PROTECT_CURE } from "./scope.ts";
 
 export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptance" | "allow">): string | undefined {
   const signs = [
@@ -22,6 +22,11 @@ export function sizeHint({ id, acceptance, allow }: Pick<Card, "id" | "acceptanc
 function lockFileHint({ id, allow }: Card, exists: (path: string) => boolean): string | undefined {
   const missing = allow.flatMap(lockFilesOf).find((lock) => exists(lock) && !matchesAny(lock, allow));
   return missing && `${id} may change a manifest, but not ${missing}. If it changes dependencies, allow that too.`;
+}
+
+function protectHint({ id, allow }: Card, protect: readonly string[]): string | undefined {
+  const closed = allow.filter((entry) => isClosed(entry, { protect, forbid: [] }));
+  return closed.length > 0 ? `${id} allows ${listed(closed)}, which no card may change. ${PROTECT_CURE}` : undefined;
 }
 
 /** After a semicolon only the last command decides, which is seldom what was meant of two checks. */
@@ -61,7 +66,14 @@ export function hintsOf({ facts, cards, waves }: State, exists: (path: string) =
       );
     if (state === "draft")
       return `${id} is a draft${lacksOf(card).length > 0 ? ` and lacks ${listed(lacksOf(card))}` : ": remove its draft line when it is ready"}.`;
-    return state === "abandoned" ? [] : [sizeHint(card), lockFileHint(card, exists), semicolonHint(id, card.verify)];
+    return state === "abandoned"
+      ? []
+      : [
+          sizeHint(card),
+          lockFileHint(card, exists),
+          protectHint(card, plan.config.protect),
+          semicolonHint(id, card.verify),
+        ];
   });
   const empty = [...plan.waves.keys()].filter(
     (wave) => !waves.some((view) => view.wave === wave) && !records.landings.some((landing) => landing.wave === wave),

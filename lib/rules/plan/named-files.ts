@@ -2,7 +2,7 @@
 // because most such changes merge cleanly, and a real conflict costs one round.
 import type { Card } from "../state/facts.ts";
 
-/** The last name has an extension, or is one such as Makefile. */
+/** The last name has an extension, or is one that ends in "file". */
 const FILE_NAME = /[^/]\.\w+$|[^/]file$/;
 
 export const namedFiles = ({ allow }: Pick<Card, "allow">): string[] =>

@@ -46,6 +46,15 @@ export function outOfScope(path: string, scope: Scope): string | undefined {
   return matchesAny(path, scope.allow) ? undefined : "is not among the card's allowed paths";
 }
 
+/** Whether all that an entry of `allow` can match is closed, and not only some of it. */
+export function isClosed(entry: string, closed: Omit<Scope, "allow">): boolean {
+  const samples = [entry, entry.replace("**", "x/y")];
+  return samples.every((path) => outOfScope(path, { ...closed, allow: ["**"] }) !== undefined);
+}
+
+export const PROTECT_CURE =
+  "Make that change yourself, or take the path off protect in .forge/config.yaml, which is [.github/**] unless it is set.";
+
 export function scopeViolations(paths: readonly string[], scope: Scope): { path: string; text: string }[] {
   return paths.flatMap((path) => {
     const why = outOfScope(path, scope);

@@ -1,7 +1,7 @@
 // What single cards wait for.
 import { groupBy } from "../lists.ts";
 import { globFault } from "../plan/glob-syntax.ts";
-import { isLockFile } from "../plan/lock-files.ts";
+import { isLockFile } from "../plan/manifests.ts";
 import { matchesAny, outOfScope } from "../plan/scope.ts";
 import type { ParkForm } from "../review/park-form.ts";
 import { optionCommand } from "../review/park-form.ts";

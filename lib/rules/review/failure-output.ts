@@ -1,12 +1,12 @@
 // Finding the real error in a command's output. It is usually near the first complaint, and the summary is at the end.
+import { anyEcosystem } from "../../ecosystems/all.ts";
 import { count } from "../amounts.ts";
 import type { Check } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
 import { oneLine, plain } from "../text.ts";
 
 /** How compilers, linters and test runners begin to describe what went wrong. */
-const DESCRIPTION =
-  /^\W*(error|fatal|panic|traceback|not ok)\b|(Error|Exception)( \[\w+\])?:|\berror( TS\d+|\[\w+\])?:|\d:\d+ +error |\bpanicked at|^E {2,}|^\s*● (?!Console)|^\s*--- FAIL|^\S+\.go:\d+:\d+: /i;
+const DESCRIPTION = /^\W*(error|fatal|panic|traceback|not ok)\b|(Error|Exception)( \[\w+\])?:|\berror:/i;
 /** A line that may only announce a failure, as in a list of tests. */
 const ANNOUNCEMENT =
   /\b(error|fail(ed|ure|ures)?|fatal|panic(ked)?|exception|traceback|not ok|cannot|undefined:)(?![\w./-])|\w(Error|Exception)\b|^\s*(✗|✘|×|✕|✖|● |E {2,})/i;
@@ -23,14 +23,16 @@ const linesOf = (output: string) =>
     .split("\n")
     .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line.trimEnd()));
 
-const firstMatch = (lines: readonly string[], pattern: RegExp) =>
-  lines.findIndex((line) => pattern.test(line) && !HARMLESS.test(line));
+const describes = (line: string) => DESCRIPTION.test(line) || anyEcosystem("errorLine", line);
+
+const firstAnnouncement = (lines: readonly string[]) =>
+  lines.findIndex((line) => ANNOUNCEMENT.test(line) && !HARMLESS.test(line));
 
 function firstErrorAt(lines: readonly string[]): number {
-  let at = firstMatch(lines, DESCRIPTION);
-  if (at < 0) return firstMatch(lines, ANNOUNCEMENT);
-  // With -v, Go prints a test's messages above its verdict.
-  if (lines[at]?.includes("--- FAIL")) while (/^ +\S+\.go:\d+: /.test(lines[at - 1] ?? "")) at -= 1;
+  let at = lines.findIndex((line) => describes(line) && !HARMLESS.test(line));
+  if (at < 0) return firstAnnouncement(lines);
+  // Some runners print a test's messages above its verdict, each indented and with its place.
+  while (/^ +\S+\.\w+:\d+: /.test(lines[at - 1] ?? "")) at -= 1;
   return at;
 }
 
@@ -53,7 +55,7 @@ export function failureExcerpt(output: string, room: number): string {
   if (whole.length === lines.length) return lines.join("\n");
   const kept = [
     ...fitting(lines, 0, 1, room * 0.1),
-    ...fitting(lines, Math.max(firstMatch(lines, ANNOUNCEMENT), 0), 1, room * 0.1),
+    ...fitting(lines, Math.max(firstAnnouncement(lines), 0), 1, room * 0.1),
     ...fitting(lines, error, 1, room * 0.45),
     ...fitting(lines, lines.length - 1, -1, room * 0.35),
   ];
@@ -70,7 +72,7 @@ export function failureExcerpt(output: string, room: number): string {
 export function failureLine(output: string, room = 250): string {
   const lines = linesOf(output);
   const error = firstErrorAt(lines);
-  // ESLint names the file once, above its findings.
+  // A linter may name the file once, above its findings.
   const file = /^ +\d+:\d+ /.test(lines[error] ?? "") ? lines.slice(0, error).findLast((line) => /^\S/.test(line)) : "";
   const telling = [
     file,

@@ -2,11 +2,13 @@ import type { NewRecord } from "../effects.ts";
 import { newRecord } from "../effects.ts";
 import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
 import { sameSet, unique } from "../lists.ts";
+import { isClosed, matchesAny, PROTECT_CURE, type Scope } from "../plan/scope.ts";
+import type { Problem } from "../refusal.ts";
 import { defaultFor } from "../state/chain-status.ts";
 import type { History } from "../state/history.ts";
 import { returnsOf } from "../state/history.ts";
 import type { CardView } from "../state/state.ts";
-import { oneLine } from "../text.ts";
+import { listed, oneLine } from "../text.ts";
 import { parkForm } from "./park-form.ts";
 import type { Failure } from "./rounds.ts";
 import { mayRetry, UNRESOLVED } from "./rounds.ts";
@@ -98,6 +100,30 @@ export function secretFailure(
   const line = allowSecretsLine([...allowed, ...last.paths]);
   const reason = `${firstPlace}. If it is made up, add to .forge/config.yaml: ${line}`;
   return { cause: "secret", reason, signature: last.paths.join(), final: true };
+}
+
+/** No further round can help, until a person has changed the card or the config. */
+export const hopelessFailure = ({ problem, cure }: Pick<Problem, "problem" | "cure">): Failure => ({
+  cause: "scope",
+  reason: `${problem} ${cure}`,
+  signature: problem,
+  final: true,
+  choices: [
+    { answer: "unblock", text: `${cure} Then go on.` },
+    { answer: "abandon", text: "Drop the card, so that its wave can land without it." },
+  ],
+});
+
+/** The card asks for a protected path by name, and its engineer has changed that in two rounds running. */
+export function protectedFailure(rounds: readonly Round[], { allow, protect }: Scope): Failure | undefined {
+  const named = allow.filter((entry) => isClosed(entry, { protect, forbid: [] }));
+  const [last = [], before = []] = rounds
+    .toReversed()
+    .map(({ outcome, paths = [] }) =>
+      outcome === "scope" ? paths.filter((path) => matchesAny(path, named) && matchesAny(path, protect)) : [],
+    );
+  if (last.length === 0 || before.length === 0) return undefined;
+  return hopelessFailure({ problem: `It has to change ${listed(last)}, which is protected.`, cure: PROTECT_CURE });
 }
 
 /** A card that has not mended what it broke for its wave fails at integration, whatever its last round found. */

@@ -45,6 +45,14 @@ export function summarise(round: Round): string {
   );
 }
 
+/** How a round's detail begins when it has passed, and the manager has sent it back. */
+export const BY_MANAGER = "The manager:";
+
+export const isLost = ({ outcome, detail }: Round): boolean => outcome !== "passed" || detail.startsWith(BY_MANAGER);
+
+export const lostRoundText = (round: Round): string =>
+  `round ${round.round} (${round.outcome === "passed" ? "manager" : round.outcome}): ${summarise(round)}`;
+
 /** `rounds` are those of this attempt; the last one failed. */
 export function decideAfterRound(
   rounds: readonly Round[],

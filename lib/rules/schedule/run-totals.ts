@@ -21,7 +21,7 @@ export type RunEvent =
     }
   | { type: "ended"; card: string; outcome: "passed" | "staged" | "retry" | "returned" | "left"; note: string }
   | { type: "ended"; card: string; outcome: "parked"; note: string; cause: Cause; signature: string }
-  | { type: "refused"; check: string }
+  | { type: "refused"; check: string; text?: string }
   | { type: "unlisted"; subject: string; destinations: readonly Destination[] }
   | { type: "warning" | "suggestion" | "info"; text: string }
   | { type: "prompt" }

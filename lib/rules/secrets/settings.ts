@@ -3,7 +3,7 @@ import type { Span } from "./disguises.ts";
 import { chanceIn } from "./placeholders.ts";
 import { isSecretVariable } from "./values.ts";
 
-// The credentials and the proxy in a file of settings: an INI file, TOML, YAML, JSON, Java's properties, XML or .netrc.
+// The credentials and the proxy in a file of settings: an INI file, TOML, YAML, JSON, properties, XML or .netrc.
 // The file is never parsed and written anew, so all the rest of it stays exactly as it is.
 
 const PROXY_KEY = /(^|[._-])(https?|all)?[_-]?(?<!no[_-])proxy$/i;
@@ -19,7 +19,7 @@ const ENTRIES = [
   String.raw`(?<=[\s{,;&?"'])(?=([\w.:-]{1,80})"?[ \t]*[=:][ \t]*(?:${QUOTED}|(?<=[= ])([^\s"';,&{}[]+)))`,
   String.raw`<([\w.-]{1,80})>${IN_XML}</\1>`,
   String.raw`<name>([\w.-]{1,80})</name>\s*<value>${IN_XML}</value>`,
-  // In .netrc and in Java's properties, a space is enough between a key and its value.
+  // In .netrc and in a file of properties, a space is enough between a key and its value.
   String.raw`(?<=^|[ \t])(login|[\w.]{0,80}[pP]assword)[ \t]+(?:${QUOTED}|([^\s=:"-]\S*))`,
 ].map((source) => new RegExp(source, "dgm"));
 
@@ -92,7 +92,7 @@ export function credentialsIn(text: string, place?: Pick<SettingsPlace, "credent
   function isCredential({ name, value }: Entry): boolean {
     if (place?.credentialKeys?.test(name)) return true;
     if (/(login|user(name)?|access|refresh)$/i.test(name)) return chanceIn(value) >= SURE;
-    // npm puts the registry before the key. A value with a flag in it is a command, such as one of git's aliases.
+    // Some files put the registry before the key. A value with a flag in it is a command, such as one of git's aliases.
     return (
       !value.includes("://") && !/ -\w?-?\w/.test(value) && isSecretVariable({ name: name.replace(/.*:/, ""), value })
     );

@@ -1,4 +1,4 @@
-import { isBuiltIntoPages } from "../../ecosystems/all.ts";
+import { anyEcosystem } from "../../ecosystems/all.ts";
 import { unique } from "../lists.ts";
 import { chanceIn } from "./placeholders.ts";
 
@@ -104,7 +104,7 @@ const assignmentsIn = (line: string): Secret[] =>
 export function isPublished(variable: Secret): boolean {
   const name = variable.name.toUpperCase();
   if (/SECRET|PASSW|PRIVATE/.test(name) || passwordIn(variable.value)) return false;
-  if (isBuiltIntoPages(name) && !hasSecretName(variable)) return true;
+  if (anyEcosystem("publicVariables", name) && !hasSecretName(variable)) return true;
   // A token for public repositories is a secret all the same.
   return /(^|_)(PUBLIC|PUBLISHABLE)(_|$)/.test(name) && !/TOKEN|CREDENTIAL|(^|_)PAT(_|$)/.test(name);
 }

@@ -4,7 +4,7 @@ import { lookup } from "node:dns/promises";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { createServer } from "node:http";
 import type { Socket } from "node:net";
-import { isChatter } from "../../ecosystems/all.ts";
+import { anyEcosystem } from "../../ecosystems/all.ts";
 import { refusalText } from "../../messages/network.ts";
 import { codeOf } from "../../os/files.ts";
 import type { Destination } from "../../rules/network.ts";
@@ -46,7 +46,7 @@ async function wayTo(plan: NetworkPlan, destination: Destination, isSecure: bool
   const addresses = await finding.catch((error) => (via || !listing ? [] : Promise.reject(error)));
   const allows = (rule: Parameters<typeof mayConnect>[0]) => addresses.every((address) => mayConnect(rule, address));
   if (listing && allows(listing)) return { host, port, via, addresses };
-  if (isChatter(host)) throw new Declined(403, refusalText(destination));
+  if (anyEcosystem("chatter", host)) throw new Declined(403, refusalText(destination));
   note(destination);
   if (survey && allows("for-survey") && (via || addresses.length > 0)) return { host, port, via, addresses };
   throw new Declined(403, refusalText(destination));

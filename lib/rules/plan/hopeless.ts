@@ -1,0 +1,108 @@
+// Why no engineer could make a card pass, whatever it wrote.
+
+import { anyEcosystem, SCRIPT_FILES } from "../../ecosystems/all.ts";
+import type { Step } from "../../ecosystems/ecosystem.ts";
+import type { Problem } from "../refusal.ts";
+import { installCure } from "../review/missing-tools.ts";
+import type { Card } from "../state/facts.ts";
+import { listed, oneLine } from "../text.ts";
+import { isDependency } from "./manifests.ts";
+import { isClosed, matchesAny, PROTECT_CURE } from "./scope.ts";
+import { ownSteps, type ReadFile, stepsOf, syntaxFault } from "./steps.ts";
+
+export interface Ground {
+  protect: readonly string[];
+  /** Of the cards' entries under `allow`, those in which git ignores everything. */
+  ignored: ReadonlySet<string>;
+  submodules: readonly string[];
+  /** What any open card may change. */
+  planned: readonly string[];
+  read: ReadFile;
+  /** Without it, programs are not looked for, as on a machine that only checks the plan. */
+  isInstalled?(program: string): boolean;
+}
+
+type Fault = Pick<Problem, "problem" | "cure">;
+
+/** Whether git ignores all that the entry names, and no card may change that. */
+export function isLostToGit(entry: string, { ignored, planned }: Ground): boolean {
+  if (!ignored.has(entry) || isDependency(entry)) return false;
+  const names = entry.split("/");
+  const ignoreFiles = names.map((_, depth) => [...names.slice(0, depth), ".gitignore"].join("/"));
+  const usable = planned.filter((other) => !ignored.has(other));
+  return !ignoreFiles.some((file) => matchesAny(file, usable));
+}
+
+function pathFaults({ allow, forbid }: Pick<Card, "allow" | "forbid">, ground: Ground): Fault[] {
+  const { protect, submodules } = ground;
+  const lost = allow.filter((entry) => isLostToGit(entry, ground));
+  if (lost.length > 0)
+    return [
+      {
+        problem: `git ignores ${listed(lost)}, so what this card writes there would never be committed.`,
+        cure: "If that is meant, take it off allow: an engineer may write ignored files anyway. If not, change .gitignore, or allow that too.",
+      },
+    ];
+
+  const isProtected = (entry: string) => isClosed(entry, { protect, forbid: [] });
+  const isInSubmodule = (entry: string) => submodules.some((path) => entry.startsWith(`${path}/`));
+  if (allow.length === 0 || !allow.every((entry) => isClosed(entry, { protect, forbid }) || isInSubmodule(entry)))
+    return [];
+  const only = `This card may change only ${listed(allow)}`;
+  if (allow.every((entry) => isClosed(entry, { protect: [], forbid: [] })))
+    return [{ problem: `${only}, which belongs to forge or git.`, cure: "Make that change yourself." }];
+  if (allow.some(isProtected)) return [{ problem: `${only}, which is protected.`, cure: PROTECT_CURE }];
+  if (allow.some(isInSubmodule))
+    return [
+      { problem: `${only}, which is in a submodule.`, cure: "Make it a card of the submodule's own repository." },
+    ];
+  return [{ problem: `${only}, which it also forbids.`, cure: "Correct allow or forbid." }];
+}
+
+/** A step that is given a time limit, or that is told that it runs in CI, ends after all. */
+export const watchingStep = (command: string, read: ReadFile): Step | undefined =>
+  ownSteps(command).some(({ words }) => words[0] === "timeout" || /\bCI=(true|1)\b/.test(command))
+    ? undefined
+    : stepsOf(command, read).find(({ text, words }) => words[0] !== "timeout" && anyEcosystem("watches", text));
+
+export function watchFault(command: string, step?: Step): Fault {
+  const behind = !step || step.text === command ? "" : `, which runs ${oneLine(step.text, 80)},`;
+  return {
+    problem: `${oneLine(command, 80)}${behind} is in watch mode: it waits for changes, and never ends.`,
+    cure: "Name a command that runs the tests once, such as one without the option to watch.",
+  };
+}
+
+const BUILTINS =
+  /^(cd|test|\[|true|false|:|\.|source|export|set|unset|echo|printf|exit|exec|eval|command|type|read|trap|wait|umask|ulimit|kill|pwd|alias|hash|local|readonly|shift|getopts|times|return|break|continue|builtin|declare|shopt|pushd|popd|let)$/;
+
+/** Only the first step is sure to run, and to run with the PATH and the files that are there now. */
+export function commandFault(command: string, { planned, read, isInstalled }: Ground): Fault | undefined {
+  const syntax = syntaxFault(command);
+  if (syntax) return { problem: `The shell cannot read ${oneLine(command, 80)}: ${syntax}.`, cure: "Correct it." };
+  const watching = watchingStep(command, read);
+  if (watching && !SCRIPT_FILES.some(({ file }) => watching.text !== command && matchesAny(file, planned)))
+    return watchFault(command, watching);
+
+  const [first] = /^[\w.-]+( |$)/.test(command) && !/\|\||[;\n]|\| /.test(command) ? ownSteps(command) : [];
+  const [program = ""] = first?.words ?? [];
+  if (!first || !command.startsWith(program) || BUILTINS.test(program)) return undefined;
+  if (isInstalled && !isInstalled(program))
+    return { problem: `${program} is not installed.`, cure: installCure(program) };
+  for (const { file, lacks } of SCRIPT_FILES.filter((one) => !matchesAny(one.file, planned))) {
+    const script = lacks?.(first.text, read(file));
+    if (script)
+      return { problem: `${file} has no script "${script}".`, cure: `Correct the command, or allow ${file}.` };
+  }
+  return undefined;
+}
+
+export function hopelessProblems(card: Card, ground: Ground): Problem[] {
+  const { file } = card;
+  const ofCommands = card.verify.flatMap((command, index) => {
+    // An earlier command may install what a later one runs.
+    const fault = commandFault(command, index === 0 ? ground : { ...ground, isInstalled: undefined });
+    return fault ? { ...fault, file, field: ["verify", index] } : [];
+  });
+  return [...pathFaults(card, ground).map((fault) => ({ ...fault, file, field: ["allow"] })), ...ofCommands];
+}

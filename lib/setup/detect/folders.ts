@@ -1,0 +1,72 @@
+// The repository's folders, as an ecosystem gets to see them.
+
+import { join, posix } from "node:path";
+import { parse as parseToml, TomlError } from "smol-toml";
+import { parse as parseYaml } from "yaml";
+import type { Folder, Step } from "../../ecosystems/ecosystem.ts";
+import { groupBy } from "../../rules/lists.ts";
+import { matchesAny } from "../../rules/plan/scope.ts";
+import { type ReadFile, stepsOf } from "../../rules/plan/steps.ts";
+import { messageOf } from "../../rules/refusal.ts";
+
+export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+
+/** The folders that a path lies in, the nearest first. The last is the root. */
+const foldersAbove = (path: string): string[] => (path === "" ? [] : [parentOf(path), ...foldersAbove(parentOf(path))]);
+
+function parsedFile(path: string, text: string): unknown {
+  if (path.endsWith(".toml")) return parseToml(text);
+  return path.endsWith(".json") ? JSON.parse(text || "{}") : parseYaml(text, { logLevel: "error" });
+}
+
+function dataOf(path: string, text: string): object {
+  try {
+    return Object(parsedFile(path, text));
+  } catch (error) {
+    const line = error instanceof TomlError ? `:${error.line}` : "";
+    throw new Error(`${path}${line}: ${messageOf(error).split("\n")[0]}`);
+  }
+}
+
+/** Returns the way from a path to its folder. `files` is `listing` without the dependencies that are committed. */
+export function openFolders(
+  root: string,
+  listing: readonly string[],
+  files: readonly string[],
+  read: ReadFile,
+  ciJobs: readonly Step[][],
+) {
+  const filesUnder = new Map<string, string[]>();
+  const filesIn = groupBy(files, parentOf);
+  const existing = new Set([...listing, ...[...filesIn.keys()].flatMap((folder) => [folder, ...foldersAbove(folder)])]);
+  // CI may run in a folder that its build has made.
+  const nearestExisting = (folder: string) => [folder, ...foldersAbove(folder)].find((one) => existing.has(one)) ?? "";
+
+  return function folderAt(path: string): Folder {
+    const prefix = path === "" ? "" : `${path}/`;
+    const text = (name: string) => read(posix.join(path, name));
+    function matching(globs: readonly string[]): string[] {
+      const isDeep = globs.some((glob) => glob.includes("/"));
+      if (isDeep && !filesUnder.has(path))
+        filesUnder.set(
+          path,
+          files.filter((file) => file.startsWith(prefix)),
+        );
+      const candidates = (isDeep ? filesUnder : filesIn).get(path) ?? [];
+      return candidates.map((file) => file.slice(prefix.length)).filter((file) => matchesAny(file, globs));
+    }
+    return {
+      path,
+      absolutePath: join(root, path),
+      above: path === "" ? [] : [folderAt(parentOf(path))].flatMap((parent) => [parent, ...parent.above]),
+      get ciJobs() {
+        return ciJobs.map((steps) => steps.filter(({ folder }) => nearestExisting(folder) === path));
+      },
+      has: (name) => existing.has(prefix + name),
+      matching,
+      text,
+      data: (name) => dataOf(prefix + name, text(name)),
+      steps: (command) => stepsOf(command, read, path),
+    };
+  };
+}
