@@ -1,7 +1,7 @@
 // Draft cards from another tool's tasks. A card that was imported once is never written again.
 
 import { appendFileSync, existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { openHost } from "../hosts/open-host.ts";
 import { readText } from "../os/files.ts";
 import type { Project } from "../project/project.ts";
@@ -21,8 +21,9 @@ import { backlog } from "./importers/backlog.ts";
 import { beads } from "./importers/beads.ts";
 import { taskOfIssue } from "./importers/issues.ts";
 import { specKit } from "./importers/spec-kit.ts";
-import { priorityOf, type Task } from "./importers/task.ts";
+import { priorityOf, readSource, type Task } from "./importers/task.ts";
 import { taskMaster } from "./importers/task-master.ts";
+import { entriesIn, filesUnder, unreadFile } from "./importers/unread.ts";
 
 export const IMPORTERS = { beads, backlog, taskmaster: taskMaster, speckit: specKit };
 export type Tool = keyof typeof IMPORTERS;
@@ -33,8 +34,12 @@ export interface Imported {
   left_out: { source: string; why: string }[];
 }
 
-export const findSource = (root: string, tool: Tool): string | undefined =>
-  IMPORTERS[tool].places.map((place) => join(root, place)).find((path) => existsSync(path));
+/** Those of the tool's places that exist. The tool itself uses the first. */
+export function findSources(root: string, tool: Tool): string[] {
+  const { places, configuredPlace } = IMPORTERS[tool];
+  const paths = [configuredPlace?.(root) ?? [], places].flat().map((place) => resolve(root, place));
+  return unique(paths).filter((path) => existsSync(path));
+}
 
 /** By source, the title under which each task was imported. */
 function importedTitles(root: string): Map<string, string | undefined> {
@@ -56,9 +61,30 @@ function toldApart(tasks: readonly Task[], known: ReturnType<typeof importedTitl
   });
 }
 
+/** The tasks at a path, and as left out each file that goes with it and was not opened. */
+function readAll(root: string, tool: Tool, path: string, isUsualPlace: boolean): Task[] {
+  const { read, whyUnread } = IMPORTERS[tool];
+  const opened = new Set<string>();
+  function open(file: string): string {
+    opened.add(file);
+    return readSource(file);
+  }
+  const tasks = read(path, open, root);
+
+  const isFolder = statSync(path).isDirectory();
+  // A file that the person has named could lie anywhere, so what is beside it is not the tool's.
+  if (!isFolder && !isUsualPlace) return tasks;
+  const folder = isFolder ? path : dirname(path);
+  const files = isFolder ? filesUnder(folder, [...opened]) : entriesIn(folder);
+  const reasonFor = (file: string) =>
+    existsSync(file) ? whyUnread(relative(folder, file)) : "a link that leads to no file";
+  const unread = files.filter((file) => !opened.has(file));
+  return [...tasks, ...unread.map((file) => unreadFile(root, file, reasonFor(file)))];
+}
+
 export function readTasks(root: string, tool: Tool, given?: string): Task[] {
-  const { places, otherwise = "Give its path: forge import <tool> <path>", read } = IMPORTERS[tool];
-  const path = given ?? findSource(root, tool);
+  const { places, otherwise = "Give its path: forge import <tool> <path>" } = IMPORTERS[tool];
+  const [path, ...others] = given === undefined ? findSources(root, tool) : [given];
   if (!path || !existsSync(path)) refuse(`${given ?? places.join(" or ")} was not found.`, otherwise);
   const wantsFile = /\.jsonl?$/.test(places[0] ?? "");
   if (statSync(path).isDirectory() ? wantsFile : !wantsFile && !(tool === "speckit" && path.endsWith(".md")))
@@ -66,7 +92,9 @@ export function readTasks(root: string, tool: Tool, given?: string): Task[] {
       `${path} is a ${wantsFile ? "folder" : "file"}.`,
       `Give a ${wantsFile ? "file" : "folder"} such as ${places[0]}.`,
     );
-  return withSources(root, tool, read(path, root));
+  const tasks = readAll(root, tool, resolve(path), given === undefined);
+  const unused = others.map((other) => unreadFile(root, other, `only ${relative(root, path)} is read`));
+  return withSources(root, tool, [...tasks, ...unused]);
 }
 
 export async function readIssues({ repo, plan }: Project, kind: HostKind, labels: readonly string[]): Promise<Task[]> {

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { expect } from "vitest";
 import { matchesAny } from "../../lib/rules/plan/scope.ts";
 import { test } from "../support/project.js";
@@ -346,4 +347,69 @@ test("open work never counts as finished, and what has no card is named", async 
     "beads:b2",
     "speckit:x/notes",
   ]);
+});
+
+const page = (id) => `---\nid: task-${id}\ntitle: Task ${id}\n---\n`;
+const leftOutBy = async (project, ...args) =>
+  Object.fromEntries((await project.json("import", ...args)).left_out.map(({ source, why }) => [source, why]));
+
+test("each file of Backlog.md that is not read is named, with the reason", async ({ project }) => {
+  const paths = [
+    "task-0.md",
+    "api/task-1.md",
+    "folder.md/task-2.md",
+    "task-3.markdown",
+    "task-4.md.orig",
+    "../task-5.md",
+  ];
+  for (const [id, path] of paths.entries()) project.write(`backlog/tasks/${path}`, page(id));
+  project.write("backlog/tasks/.gitkeep", "");
+  project.write("backlog/config.yml", "statuses: [Open, Done]\n");
+  project.write(".backlog/tasks/task-6.md", page(6));
+  symlinkSync("..", project.path("backlog/tasks/circle"));
+  symlinkSync("nowhere", project.path("backlog/tasks/task-7.md"));
+
+  expect(await leftOutBy(project)).toEqual({
+    "backlog:backlog/tasks/api/task-1.md": "in a subfolder, which Backlog.md does not read either",
+    "backlog:backlog/tasks/folder.md/task-2.md": "in a subfolder, which Backlog.md does not read either",
+    "backlog:backlog/tasks/task-3.markdown": "not a .md file",
+    "backlog:backlog/tasks/task-4.md.orig": "a hidden file or a backup",
+    "backlog:backlog/task-5.md": "outside Backlog.md's folders of tasks",
+    "backlog:backlog/tasks/circle": "not a .md file",
+    "backlog:backlog/tasks/task-7.md": "a link that leads to no file",
+    "backlog:.backlog": "only backlog is read",
+  });
+  await project.ok("import", "backlog", ".backlog");
+  expect(Object.keys(await project.states())).toEqual(["task-0", "task-6"]);
+});
+
+test("Backlog.md's settings in the root name its folder and its statuses", async ({ project }) => {
+  project.write("backlog.config.yml", "backlog_directory: plan/work\nstatuses: [Open, Shipped]\n");
+  project.write("plan/work/tasks/task-1.md", page(1));
+  project.write("plan/work/tasks/task-2.md", page(2).replace("title", "status: Shipped\ntitle"));
+
+  expect(await leftOutBy(project)).toEqual({ "backlog:2": "finished" });
+  expect(Object.keys(await project.states())).toEqual(["task-1"]);
+});
+
+test("the other tools' unread files and tags are named too", async ({ project }) => {
+  project.write(".beads/issues.jsonl", jsonLines([{ id: "bd-1", title: "Bead" }]));
+  project.write(".beads/other.jsonl", jsonLines([{ id: "bd-2", title: "Other" }]));
+  const tasks = (title) => [{ id: 1, title }];
+  const document = { tasks: tasks("Untagged"), metadata: {}, next: { tasks: tasks("Tagged") }, odd: { tasks: {} } };
+  project.write(".taskmaster/tasks/tasks.json", JSON.stringify(document));
+  project.write(".taskmaster/tasks/task_009.txt", "# Title: Only here\n");
+  project.write("specs/api/001/tasks.md", "## Phase 1: Deep\n- [ ] T1 Work\n");
+  project.write("specs/002/spec.md", "No tasks yet.\n");
+
+  expect(await leftOutBy(project)).toEqual({
+    "beads:.beads/other.jsonl": "of Beads' files, only issues.jsonl is read",
+    "taskmaster:odd": "a tag without a list of tasks",
+    "taskmaster:.taskmaster/tasks/task_009.txt": "of Task Master's files, only tasks.json is read",
+    "speckit:specs/002/spec.md": "not a feature's tasks.md",
+    "speckit:specs/api/001/tasks.md": "not a feature's tasks.md, so it is read only if you give its path",
+  });
+  expect(await leftOutBy(project, "speckit", "specs/api/001/tasks.md")).toEqual({});
+  expect(await leftOutBy(project, "beads", ".beads/other.jsonl")).toEqual({});
+  expect(Object.keys(await project.states()).sort()).toEqual(["bead", "deep", "other", "tagged", "untagged"]);
 });

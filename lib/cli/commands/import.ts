@@ -1,5 +1,5 @@
 import { blocks, section, table } from "../../messages/layout.ts";
-import { applyImport, findSource, IMPORTERS, planImport, readIssues, readTasks, TOOLS } from "../../planner/import.ts";
+import { applyImport, findSources, IMPORTERS, planImport, readIssues, readTasks, TOOLS } from "../../planner/import.ts";
 import type { Task } from "../../planner/importers/task.ts";
 import type { Project } from "../../project/project.ts";
 import { count } from "../../rules/amounts.ts";
@@ -30,7 +30,7 @@ async function tasksFrom(
     return readIssues(project, named, labels);
   }
   if (labels.length > 0) refuse("--label is for issues.", "forge import github --label <label>");
-  const tools = named ? [named] : TOOLS.filter((tool) => findSource(root, tool));
+  const tools = named ? [named] : TOOLS.filter((tool) => findSources(root, tool).length > 0);
   if (tools.length === 0)
     refuse(
       `None of these is here: ${TOOLS.flatMap((tool) => IMPORTERS[tool].places).join(", ")}.`,

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { parseDocument } from "yaml";
 import { namesIn } from "../../os/files.ts";
 import { slug } from "../../rules/text.ts";
@@ -10,6 +10,7 @@ import {
   asObject,
   asText,
   type Importer,
+  isFile,
   itemsIn,
   otherFields,
   paragraphs,
@@ -50,8 +51,8 @@ const withoutMarkers = (text: string) => text.replace(/<!-- *([\w:]+:)?(BEGIN|EN
 
 const TAKEN = ["title", "priority", "dependencies", "modified_files"];
 
-function readTask(file: string, isFinished: (status: string) => boolean): Task {
-  const { matter, body } = splitFrontMatter(readSource(file));
+function readTask(file: string, text: string, isFinished: (status: string) => boolean): Task {
+  const { matter, body } = splitFrontMatter(text);
   const fields = readYaml(file, matter);
   const [key, title] = [numberOf(fields.id), asText(fields.title)];
   if (!key || !title)
@@ -71,20 +72,41 @@ function readTask(file: string, isFinished: (status: string) => boolean): Task {
   };
 }
 
+/** With this file in a project's root, the settings are there, and they can name any folder for the tasks. */
+const ROOT_CONFIG = "backlog.config.yml";
+
+function configuredPlace(root: string): string | undefined {
+  const file = join(root, ROOT_CONFIG);
+  const config = isFile(file) ? readYaml(file, readSource(file)) : {};
+  return asText(config.backlog_directory ?? config.backlogDirectory) || undefined;
+}
+
+const TASK_FOLDER = /^(tasks|completed|drafts|archive\/(tasks|drafts))(?=\/|$)/;
+
+function whyUnread(path: string): string {
+  const [folder] = TASK_FOLDER.exec(dirname(path)) ?? [];
+  if (!folder) return "outside Backlog.md's folders of tasks";
+  if (folder !== dirname(path)) return "in a subfolder, which Backlog.md does not read either";
+  return isLitter(basename(path)) ? "a hidden file or a backup" : "not a .md file";
+}
+
 export const backlog: Importer = {
   places: ["backlog", ".backlog"],
-  read(root) {
-    const config = namesIn(root).includes("config.yml")
-      ? readYaml(join(root, "config.yml"), readSource(join(root, "config.yml")))
-      : {};
+  configuredPlace,
+  whyUnread,
+  read(home, open, root) {
+    const configFile = [join(root, ROOT_CONFIG), join(home, "config.yml"), join(home, "config.yaml")].find(isFile);
+    const config = configFile ? readYaml(configFile, open(configFile)) : {};
     // Where no status is called Done, the last one means that.
     const statuses = asList(config.statuses).map((status) => asText(status).toLowerCase());
     const done = statuses.includes("done") ? "done" : statuses.at(-1);
     const tasksIn = (folder: string, isFinished: (status: string) => boolean) =>
-      namesIn(join(root, folder))
+      namesIn(join(home, folder))
         .filter((name) => name.endsWith(".md") && !isLitter(name))
         .sort()
-        .map((name) => readTask(join(root, folder, name), isFinished));
+        .map((name) => join(home, folder, name))
+        .filter(isFile)
+        .map((file) => readTask(file, open(file), isFinished));
     return [
       ...tasksIn("tasks", (status) => status === "done" || status === done),
       ...tasksIn("completed", () => true),

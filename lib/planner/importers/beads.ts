@@ -8,7 +8,6 @@ import {
   otherFields,
   paragraphs,
   parseJson,
-  readSource,
   type Task,
   unreadable,
 } from "./task.ts";
@@ -18,8 +17,9 @@ const TAKEN = ["title", "description", "design", "notes", "acceptance_criteria",
 export const beads: Importer = {
   places: [".beads/issues.jsonl"],
   otherwise: "Newer versions of Beads keep their data elsewhere. Write the file with: bd export -o .beads/issues.jsonl",
-  read: (file) =>
-    readSource(file)
+  whyUnread: () => "of Beads' files, only issues.jsonl is read",
+  read: (file, open) =>
+    open(file)
       .split("\n")
       .flatMap((line, index): Task[] => {
         if (line.trim() === "") return [];

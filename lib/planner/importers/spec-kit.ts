@@ -1,9 +1,8 @@
-import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { namesIn, peek } from "../../os/files.ts";
+import { namesIn } from "../../os/files.ts";
 import { unique } from "../../rules/lists.ts";
 import { slug } from "../../rules/text.ts";
-import { type Importer, readSource, type Task } from "./task.ts";
+import { type Importer, isFile, type Task } from "./task.ts";
 
 const TASK = /^[ \t]*(?:[-*+]|\d+\.) +\[(.)\] +(.*)$/gm;
 const NUMBERED = /^(\[\w+\] *)*\**T\d+/;
@@ -19,10 +18,10 @@ function pathsIn(text: string, root: string): string[] {
   const words = text.match(/`[^`\s]+`|[^`\s]+/g) ?? [];
   return words.flatMap((word) => {
     const path = word.replace(/^[`"'“‘(]+|[`"'”’),;:!?]*\.?$/g, "");
-    const isFile = word.startsWith("`") ? /\.[a-z]\w{0,4}$/.test(path) : /\/.*\.\w+$/.test(path);
+    const looksLikeFile = word.startsWith("`") ? /\.[a-z]\w{0,4}$/.test(path) : /\/.*\.\w+$/.test(path);
     // A bare name, such as Node.js, is a path only if the repository has that file.
-    const isAtRoot = /^[\w.-]+$/.test(path) && peek(() => statSync(join(root, path)))?.isFile();
-    return (isFile || isAtRoot || /\w\/$/.test(path)) && !path.includes("://") ? path : [];
+    const isAtRoot = /^[\w.-]+$/.test(path) && isFile(join(root, path));
+    return (looksLikeFile || isAtRoot || /\w\/$/.test(path)) && !path.includes("://") ? path : [];
   });
 }
 
@@ -45,14 +44,12 @@ function whyLeftOut(tasks: number, open: number): string | undefined {
 }
 
 /** A phase is a card. Its checkpoint has no automatic test, so it stays a note: as a checkpoint it would stop every run. */
-function phasesIn(file: string, root: string): Task[] {
+function phasesIn(file: string, text: string, root: string): Task[] {
   const feature = basename(dirname(file));
-  const page = readSource(file)
-    .replace(/\p{Zs}/gu, " ")
-    .replace(/^ *```.*?^ *```|`[^`\n]*`|<!--.*?-->/gms, (found) => {
-      if (found.startsWith("<")) return "";
-      return found.includes("\n") ? found.replace(/^/gm, IN_CODE) : found;
-    });
+  const page = text.replace(/\p{Zs}/gu, " ").replace(/^ *```.*?^ *```|`[^`\n]*`|<!--.*?-->/gms, (found) => {
+    if (found.startsWith("<")) return "";
+    return found.includes("\n") ? found.replace(/^/gm, IN_CODE) : found;
+  });
   const tasks: Task[] = [];
   const others: Task[] = [];
   for (const phase of page.split(/^(?= {0,3}##[ \t]| {0,3}#+[ \t]+\**Phase )/im)) {
@@ -96,10 +93,14 @@ function phasesIn(file: string, root: string): Task[] {
 
 export const specKit: Importer = {
   places: ["specs"],
-  read(path, root) {
+  whyUnread: (path) =>
+    /(^|\/)tasks[^/]*\.md$/i.test(path)
+      ? "not a feature's tasks.md, so it is read only if you give its path"
+      : "not a feature's tasks.md",
+  read(path, open, root) {
     const files = path.endsWith(".md")
       ? [path]
       : ["", ...namesIn(path).sort()].map((name) => join(path, name, "tasks.md"));
-    return files.filter((file) => existsSync(file)).flatMap((file) => phasesIn(file, root));
+    return files.filter(isFile).flatMap((file) => phasesIn(file, open(file), root));
   },
 };

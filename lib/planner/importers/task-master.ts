@@ -7,7 +7,6 @@ import {
   otherFields,
   paragraphs,
   parseJson,
-  readSource,
   type Task,
   unreadable,
 } from "./task.ts";
@@ -43,14 +42,25 @@ function taskOf(tag: string, task: Record<string, unknown>): Task {
   };
 }
 
+/** A file from before there were tags has its list and its metadata at the top. */
+function tagsIn(document: Record<string, unknown>): { tag: string; list: unknown }[] {
+  return Object.entries(document).flatMap(([tag, held]) => {
+    if (tag === "tasks" && Array.isArray(held)) return { tag: "master", list: held };
+    const list = asObject(held).tasks;
+    return list === undefined && /^meta(data)?$/.test(tag) ? [] : { tag, list };
+  });
+}
+
 export const taskMaster: Importer = {
   places: [".taskmaster/tasks/tasks.json"],
-  read(file) {
-    const document = parseJson(file, readSource(file));
-    const tags = Object.entries(Array.isArray(document.tasks) ? { master: document } : document).filter(([, held]) =>
-      Array.isArray(asObject(held).tasks),
+  whyUnread: () => "of Task Master's files, only tasks.json is read",
+  read(file, open) {
+    const tags = tagsIn(parseJson(file, open(file)));
+    if (!tags.some(({ list }) => Array.isArray(list))) throw unreadable(file, 1, "It holds no list of tasks.");
+    return tags.flatMap(({ tag, list }) =>
+      Array.isArray(list)
+        ? list.map((task) => taskOf(tag, asObject(task)))
+        : { key: tag, title: "", needs: [], leftOut: "a tag without a list of tasks" },
     );
-    if (tags.length === 0) throw unreadable(file, 1, "It holds no list of tasks.");
-    return tags.flatMap(([tag, held]) => asList(asObject(held).tasks).map((task) => taskOf(tag, asObject(task))));
   },
 };

@@ -1,6 +1,7 @@
 // What every importer gives: tasks in forge's terms.
 
 import { readFileSync, statSync } from "node:fs";
+import { peek } from "../../os/files.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import { messageOf, Refusal } from "../../rules/refusal.ts";
 import { plain } from "../../rules/text.ts";
@@ -26,16 +27,25 @@ export interface Task {
   leftOut?: string;
 }
 
+/** Gives a file's text. An importer reads in no other way, so that the files which it leaves unread can be named. */
+export type Open = (file: string) => string;
+
 export interface Importer {
   /** Where the tool keeps its tasks, from the repository's root. */
   places: string[];
+  /** The place that the tool's settings name, which comes before the usual ones. */
+  configuredPlace?(root: string): string | undefined;
   /** What to do if none of them exists. */
   otherwise?: string;
-  read(path: string, root: string): Task[];
+  read(path: string, open: Open, root: string): Task[];
+  /** Why a file is not read. Its path starts at the tool's folder. */
+  whyUnread(path: string): string;
 }
 
 export const unreadable = (file: string, line: number, problem: string) =>
   new Refusal({ file, line, problem, cure: "Correct the file, or export it again. Nothing was imported." });
+
+export const isFile = (path: string): boolean => peek(() => statSync(path).isFile()) ?? false;
 
 export function readSource(file: string): string {
   if (statSync(file).size > LIMITS.importBytes)
