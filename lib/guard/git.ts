@@ -10,13 +10,14 @@ import {
   pathsOf,
   reads,
   setOf,
+  staticArg,
   unresolved,
   writes,
 } from "./actions.ts";
 import { checkoutActions, fetchActions, gitSwitchActions, pushActions } from "./git-branches.ts";
 import { applyActions, restoreActions, stagingActions } from "./git-files.ts";
 import { readActions } from "./git-reads.ts";
-import { optionOutside, parseOptions } from "./options.ts";
+import { hasOption, optionOutside, parseOptions } from "./options.ts";
 import { folderAt, type Place, rootOf } from "./place.ts";
 
 const GLOBALS = setOf(
@@ -40,6 +41,8 @@ const TRY_OLD_CODE =
 function insteadOf(name: string, inRun: boolean): string {
   if (name === "stash" || name === "worktree")
     return `${TRY_OLD_CODE}${inRun ? " forge itself checks that your tests fail without your change." : ""}`;
+  if (name === "init" || name === "clone")
+    return `Make it in a new folder outside any repository, with every word written out and no option but --depth, --branch or --bare: \`git ${name === "clone" ? "clone <url>" : name} "$(mktemp -d)"\`.`;
   if (name === "commit")
     return `Leave your changes uncommitted, and check them with \`git diff HEAD\`. ${inRun ? "forge" : "The person"} commits them.`;
   if (name === "clean")
@@ -66,20 +69,39 @@ const inScratch = (name: string): Action => ({
   why: `git ${name} works on a repository that this line has made`,
 });
 
+const CREATION_VALUES = "-b --branch --initial-branch --depth --filter --shallow-since -o --origin --object-format";
+/** None of these runs a program, or writes outside the new folder. */
+const CREATION_OPTIONS = setOf(
+  `${CREATION_VALUES} -q --quiet -v --verbose --progress --bare --mirror --single-branch --no-tags -n --no-checkout --sparse --no-hardlinks`,
+);
+
+/** The folder that git makes when it is given none: `host:team/tool.git` becomes `tool`, or `tool.git` if it is bare. */
+function impliedFolder(source: string, isBare: boolean): string {
+  const path = source.replace(/(\/+\.git)?\/*$/, "");
+  const name = (path.split(/[/:]/).at(-1) ?? "").replace(/\.(git|bundle)$/, "");
+  return isBare ? `${name}.git` : name;
+}
+
 /** `git init` and `git clone`, of a new folder that is in no repository. */
 function creationActions(name: string, args: readonly Arg[], { cwd }: Place, line: Line, isCwdSure: boolean) {
-  const valued = "-b --branch --initial-branch --depth";
-  const parsed = parseOptions(args, setOf(valued));
-  const [source, target = name === "init" ? source : undefined] = parsed.operands;
+  const parsed = parseOptions(args, setOf(CREATION_VALUES));
   const isPlain =
     parsed.operands.every(({ kind, text }) => kind === "static" && !text.includes("::")) &&
-    !optionOutside(parsed, setOf(`${valued} -q --quiet --bare --single-branch --no-tags --filter --no-checkout`));
-  const folder = target ? folderAt(cwd, [target.text]) : cwd;
-  const isSure = target?.text.startsWith("/") || isCwdSure;
-  if (!isPlain || !folder || !isSure || rootOf(folder) !== undefined) return undefined;
-  if (target ?? name === "init") line.madeRepositories.add(folder);
+    !optionOutside(parsed, CREATION_OPTIONS);
+  const [first, second] = parsed.operands.map(({ text }) => text);
+  const named = name === "init" ? (second ?? first ?? ".") : second;
+  const target = named ?? impliedFolder(first ?? "", hasOption(parsed, "--bare --mirror"));
+  const folder = folderAt(cwd, [target]);
+  const isSure = target.startsWith("/") || isCwdSure;
+  if (!isPlain || !folder || !isSure) return undefined;
+
+  const isNew = rootOf(folder) === undefined;
+  // An earlier clone may have the implied name. git leaves that one alone, and it does not become this line's own.
+  const isRepeated = named === undefined && cwd !== undefined && rootOf(cwd) === undefined;
+  if (!isNew && !isRepeated) return undefined;
+  if (isNew) line.madeRepositories.add(folder);
   if (name === "init") line.madeFolders.add(folder);
-  return [inScratch(name), ...writes([{ text: folder, kind: "static" }], cwd, "mkdir")];
+  return [inScratch(name), ...writes([staticArg(folder)], cwd, "mkdir")];
 }
 
 function commandActions(name: string, args: readonly Arg[], place: Place, line: Line): Action[] | undefined {

@@ -63,20 +63,35 @@ export async function judgePersonalWrites(all: readonly Write[], cwd: string): P
 
 const TEMPORARY_FOLDERS = ["/tmp", "/var/tmp"];
 
+/** The temporary folder that the path names. On macOS each has a second name, under /private. */
+const temporaryFolderOf = (named: string): string | undefined =>
+  TEMPORARY_FOLDERS.find((folder) => isInside(folder, named) || isInside(realPath(folder), named));
+
 /** Without the sandbox, /tmp is the machine's, and the checkout, the worktrees or the home may lie in it. */
 function isTemporary({ named, real }: Destination, { root, scratch, checkout }: RunPolicy): boolean {
   if (isInside(scratch, real)) return true;
-  return TEMPORARY_FOLDERS.some((temporary) => {
-    const folder = realPath(temporary);
-    if (!isInside(temporary, named) || isInside(root, named) || !isInside(folder, real)) return false;
-    const [top = ""] = relative(folder, real).split("/");
-    const [start = "", end = ""] = [top.split(/[*?[]/)[0], top.split(/[*?\]]/).at(-1)];
-    const mayName = (name: string) => (start === top ? name === top : name.startsWith(start) && name.endsWith(end));
-    const holds = (kept?: string) =>
-      kept && isInside(folder, kept) && mayName(relative(folder, kept).split("/")[0] ?? "");
-    return top !== "" && ![root, checkout, process.env.HOME].some(holds);
-  });
+  const temporary = temporaryFolderOf(named);
+  if (!temporary || isInside(root, named)) return false;
+  const folder = realPath(temporary);
+  if (!isInside(folder, real)) return false;
+  const [top = ""] = relative(folder, real).split("/");
+  const [start = "", end = ""] = [top.split(/[*?[]/)[0], top.split(/[*?\]]/).at(-1)];
+  const mayName = (name: string) => (start === top ? name === top : name.startsWith(start) && name.endsWith(end));
+  const holds = (kept?: string) =>
+    kept && isInside(folder, kept) && mayName(relative(folder, kept).split("/")[0] ?? "");
+  return top !== "" && ![root, checkout, process.env.HOME].some(holds);
 }
+
+/** Why a path under a temporary folder does not count as temporary. */
+function whyNotTemporary({ named, real }: Destination, temporary: string): string {
+  const folder = realPath(temporary);
+  if (real === folder) return `${temporary} itself is shared, and only what is in it may be changed`;
+  if (!isInside(folder, real)) return `${named} is a link that leads to ${real}`;
+  return `${named} can reach into the folder that holds the worktree, the checkout or the home`;
+}
+
+/** An agent that has already gone to /tmp is not told to go there. */
+const IN_A_FOLDER_OF_ITS_OWN = 'Work in a new folder of your own: `cd "$(mktemp -d)"`.';
 
 /** With `untracked`, it is dropped if git takes no notice of that path. */
 type Objection = Denial & { untracked?: { path: string; isRemoved: boolean } };
@@ -84,7 +99,10 @@ type Objection = Denial & { untracked?: { path: string; isRemoved: boolean } };
 async function objectionTo(write: Write, destination: Destination, policy: RunPolicy): Promise<Objection | undefined> {
   const { root, scope, undo } = policy;
   if (DEVICE.test(destination.named) || isTemporary(destination, policy)) return undefined;
-  const temporary = "Temporary files go in /tmp, or where `mktemp -d` says.";
+  const tried = isInside(root, destination.named) ? undefined : temporaryFolderOf(destination.named);
+  if (tried && !isInside(root, destination.real))
+    return { why: whyNotTemporary(destination, tried), instead: IN_A_FOLDER_OF_ITS_OWN };
+  const temporary = tried ? IN_A_FOLDER_OF_ITS_OWN : "Temporary files go in /tmp, or where `mktemp -d` says.";
   if (!scope) return { why: "This role cannot write", instead: `Read and judge only. ${temporary}` };
   const instead = `This card may change: ${scope.allow.join(", ")}. ${temporary} If the card cannot be done within its paths, report status "blocked".`;
   if (!isInside(root, destination.real)) return { why: `${write.path.text} is outside the card's worktree`, instead };

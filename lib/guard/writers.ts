@@ -1,6 +1,6 @@
 // The files that the common file tools would change. Any other program's writes are the scope verifier's to find.
 import { basename } from "node:path";
-import { type Arg, type Folder, pathsOf, setOf, type Write, writes } from "./actions.ts";
+import { type Arg, type Folder, pathsOf, setOf, staticArg, type Write, writes } from "./actions.ts";
 import { hasOption, optionValue, parseOptions } from "./options.ts";
 import { statAt } from "./place.ts";
 
@@ -37,6 +37,9 @@ function copyWrites(program: string, args: readonly Arg[], cwd: Folder): Write[]
   const target = named ?? parsed.operands.at(-1);
   const sources = named ? parsed.operands : parsed.operands.slice(0, -1);
   if (!target) return [];
+  // Given only what it points to, a link gets the same name in the present folder.
+  const isImplied = program === "ln" && sources.length === 0 && hasOption(parsed, "-s --symbolic") && !parsed.unknown;
+  if (isImplied && !named) return writes([placedIn(staticArg("."), target)], cwd);
   const isFolder = target.text.endsWith("/") || statAt(cwd, pathsOf(target)?.[0] ?? target.text)?.isDirectory();
   const targets =
     named || sources.length > 1 || isFolder ? sources.map((source) => placedIn(target, source)) : [target];

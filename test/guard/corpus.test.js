@@ -1,7 +1,8 @@
 // corpus.jsonl holds commands as coding agents type them. Models wrote and labelled it without seeing the guard.
 // Its labels are for a person's own agent, and for an engineer whose card allows src and test. `either` is left open, and
 // `verifier` is a write that only a program's own code makes, which is the scope verifier's to find.
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { expect } from "vitest";
 import { judge } from "../../lib/guard/judge.ts";
 import { test } from "../support/project.js";
@@ -97,4 +98,51 @@ test("the advice on git stash gives the old code", async ({ project }) => {
   project.write("src/base.txt", "changed\n");
 
   expect((await project.paste(`${/`(.*?)`/.exec(instead)[1]}; cat "$old/src/base.txt"`)).stdout).toBe("base\n");
+});
+
+test("an agent in a run may make a folder under /tmp whose name is implied", async ({ project }) => {
+  const { own, engineer, reviewer } = judges(project);
+  const allowed = [
+    "cd /tmp && git clone https://example.com/team/implied.git",
+    "cd /var/tmp; git clone -q --depth 1 git@example.com:implied.git/",
+    "git -C /tmp clone --filter blob:none https://example.com/implied",
+    "cd /tmp && git clone https://example.com/implied.git && cd implied && git checkout v1 && git reset --hard",
+    "cd /tmp && git clone /srv/implied/.git && git -C implied commit --allow-empty -m x",
+    "cd /tmp && git clone --mirror https://example.com/implied && git -C implied.git tag v1",
+    "mkdir /tmp/implied && cd /tmp/implied && git init",
+    "cd /tmp && ln -s /repo/README.md",
+  ];
+  const denied = [
+    "git clone https://example.com/implied.git",
+    "cd src && git clone https://example.com/implied.git",
+    "cd /tmp && git clone --upload-pack=evil https://example.com/implied.git",
+    "cd /tmp && git clone ext::evil",
+    "cd /tmp && git clone https://example.com/implied.git; cd implied; git reset --hard",
+    `cd ${dirname(project.root)} && git clone /srv/${basename(project.root)}; git -C /repo reset --hard`,
+  ];
+
+  for (const denialOf of [own, engineer, reviewer]) {
+    expect(await misjudged(denialOf, allowed, true)).toEqual([]);
+    expect(await misjudged(denialOf, denied, false)).toEqual([]);
+  }
+  const outside = ["cd /usr && git clone https://example.com/implied.git", "cd docs && ln -s ../src/base.txt"];
+  expect(await misjudged(engineer, outside, false)).toEqual([]);
+});
+
+test("an agent that is denied a path under /tmp is told why, and is not sent to /tmp", async ({ project }) => {
+  const { engineer, reviewer } = judges(project);
+  symlinkSync("/etc", project.path("../link"));
+  const reasons = {
+    "cd /tmp && git init": "/tmp itself is shared",
+    "cp -r src/. /tmp": "/tmp itself is shared",
+    "rm -rf /tmp/*": "can reach into the folder that holds the worktree",
+    "echo x > /repo/../link/notes.txt": "leads to /etc/notes.txt",
+  };
+
+  for (const denialOf of [engineer, reviewer])
+    for (const [command, why] of Object.entries(reasons))
+      expect(await denialOf(command)).toEqual({
+        why: expect.stringContaining(why),
+        instead: 'Work in a new folder of your own: `cd "$(mktemp -d)"`.',
+      });
 });
