@@ -9,6 +9,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { programFor } from "../agents/roster.ts";
 import { executable, version } from "../os/build.ts";
 import type { Project } from "../project/project.ts";
+import { withHandedOn } from "../rules/handed-on.ts";
 import { EXIT } from "../rules/sets.ts";
 import { argumentsFor, TOOLS } from "./tools.ts";
 
@@ -16,7 +17,8 @@ import { argumentsFor, TOOLS } from "./tools.ts";
 const HEARTBEAT_MS = 10_000;
 
 async function runForge(args: readonly string[], { mcpReq }: ServerContext) {
-  const child = spawn(process.execPath, [executable(), ...args], { stdio: ["ignore", "pipe", "pipe"] });
+  const env = withHandedOn(process.env);
+  const child = spawn(process.execPath, [executable(), ...args], { env, stdio: ["ignore", "pipe", "pipe"] });
   mcpReq.signal.addEventListener("abort", () => child.kill("SIGINT"));
   const said: string[] = [];
   const progressToken = mcpReq._meta?.progressToken;

@@ -72,7 +72,7 @@ function openedSettings({ root }: Repo, { read, write }: Config["sandbox"]): str
 }
 
 /** Codex takes the key of a model provider from the variable that its arguments name. */
-function keyVariables({ agents }: Config): string[] {
+export function keyVariables({ agents }: Config): string[] {
   const args = Object.values(agents).flatMap((agent) => [...(agent.args ?? []), ...(agent.fallback?.args ?? [])]);
   return [...args.join(" ").matchAll(/\benv_key\s*=\s*["']?(\w+)/g)].map(([, name = ""]) => name);
 }

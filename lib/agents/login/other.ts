@@ -27,7 +27,7 @@ export const programName = (run = ""): string | undefined =>
     .map((word) => basename(word))
     .find((word) => /^[a-z][\w-]*$/.test(word) && !startsAnother(word));
 
-const USUAL_PROVIDERS =
+export const USUAL_PROVIDERS =
   /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_(API|GEMINI|VERTEX)|AZURE_OPENAI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI|DASHSCOPE|MOONSHOT|AIDER|AMP|COPILOT|CURSOR|OPENCODE|OLLAMA)_(?!.*REFRESH)/;
 
 const commandText = ({ run = "", args = [] }: AgentConfig) => [run, ...args].join(" ");
