@@ -28,6 +28,8 @@ export interface NightCard {
 export interface Night {
   runs: readonly RunFile[];
   cards: readonly NightCard[];
+  /** In Markdown, a line for each card whose work the host has refused. */
+  unpushed?: readonly string[];
 }
 
 const titleOfCard = ({ id, card, receipt }: NightCard) => card?.title ?? receipt?.title ?? id;
@@ -104,7 +106,7 @@ const headed = (heading: string, body: string) => body && blocks(heading, body);
 
 /** It has at most `room` characters. Each part gets its share, and what the others leave goes to the cards. */
 export function descriptionMarkdown(night: Night, queue: Queue, room: number, host?: HostKind): string {
-  const { runs, cards } = night;
+  const { runs, cards, unpushed = [] } = night;
   const last = runs.at(-1);
   const bullets = (items: readonly string[], share: number) =>
     fitted(
@@ -120,7 +122,8 @@ export function descriptionMarkdown(night: Night, queue: Queue, room: number, ho
   const head = blocks(
     "## What needs a person",
     ending && `> ${text(ending)}`,
-    bullets(attentionLines(queue), 0.15) || "Nothing.",
+    bullets(attentionLines(queue), 0.15) || (unpushed.length === 0 && "Nothing."),
+    headed("### Not pushed", bullets(unpushed, 0.1)),
     headed(
       "### Worth a look",
       bullets(

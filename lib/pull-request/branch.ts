@@ -3,6 +3,7 @@
 import { git, tryGit } from "../git/git.ts";
 import { branchRef, commitOf, isAncestor } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
+import type { Unpushed } from "../messages/unpushed.ts";
 import { type Project, remoteOf } from "../project/project.ts";
 import type { Host, PullRequest } from "../rules/hosts/host.ts";
 import { refuse } from "../rules/refusal.ts";
@@ -91,23 +92,51 @@ export async function takeInPushed(repo: Repo, remote: string, branch: string): 
   );
 }
 
-/** Pushes the work of the cards that have not landed, so that another machine can go on from it. A team does that by itself. */
-export async function pushCardWork(project: Project, cards: readonly string[]): Promise<void> {
-  const { repo, refs, state, plan } = project;
-  if (plan.config.team) return;
-  const remote = remoteOf(plan);
-  const refspecs = await spentRefspecs(project, remote);
-  const leases: Record<string, string> = {};
-  for (const id of cards) {
-    const ref = branchRef(cardBranch(id));
-    const work = lastWork(state.cards.get(id)?.links ?? []);
-    const there = refs.get(`refs/remotes/${remote}/${cardBranch(id)}`);
-    if (!work || work === there || work !== refs.get(ref)) continue;
-    refspecs.push(`${work}:${ref}`);
-    leases[ref] = there ?? "";
+/** What the host or git has said against a push, without the lines that every failed push has. */
+function reasonIn(error: string): string {
+  const lines = error.split("\n").filter((line) => !/^(To |hint: |error: failed to push)/.test(line));
+  const reasons = lines.map((line) => line.replace(/^remote:|^ ! \[[\w ]+\].*? \((.*)\)\s*$/, "$1").trim());
+  return oneLine(reasons.filter(Boolean).join(" "), 500) || oneLine(error);
+}
+
+/** By refspec, why it has failed. A host can refuse a whole push for one ref, so after a failure each goes alone. */
+async function pushEach(repo: Repo, remote: string, refspecs: readonly string[], leases: Record<string, string>) {
+  const failures = new Map<string, string>();
+  if (refspecs.length === 0 || (await pushRefs(repo, remote, refspecs, leases)).ok) return failures;
+  for (const refspec of refspecs) {
+    const { ok, error } = await pushRefs(repo, remote, [refspec], leases);
+    if (!ok) failures.set(refspec, reasonIn(error));
   }
-  const { ok, error } = refspecs.length > 0 ? await pushRefs(repo, remote, refspecs, leases) : { ok: true, error: "" };
-  if (!ok) refuse(`The push of the cards' branches failed: ${oneLine(error)}`, "Nothing is lost. Repeat the command.");
+  return failures;
+}
+
+/**
+ * Pushes the work of the cards that have not landed, so that another machine can go on from it, and returns the work that
+ * the remote still lacks. A team does that by itself.
+ */
+export async function pushCardWork(project: Project, cards: readonly string[], say: Say): Promise<Unpushed[]> {
+  const { repo, refs, state, plan } = project;
+  if (plan.config.team) return [];
+  const remote = remoteOf(plan);
+  const lacking = cards.flatMap((card) => {
+    const ref = branchRef(cardBranch(card));
+    const work = lastWork(state.cards.get(card)?.links ?? []);
+    const there = refs.get(`refs/remotes/${remote}/${cardBranch(card)}`) ?? "";
+    if (!work || work === there || state.facts.records.landed.has(card)) return [];
+    return { card, work, ref, there, refspec: `${work}:${ref}` };
+  });
+  const here = lacking.filter(({ work, ref }) => work === refs.get(ref));
+  const refspecs = [...(await spentRefspecs(project, remote)), ...here.map(({ refspec }) => refspec)];
+  const leases = Object.fromEntries(here.map(({ ref, there }) => [ref, there]));
+
+  const failures = await pushEach(repo, remote, refspecs, leases);
+  for (const [refspec, why] of failures) {
+    const branch = refspec.replace(/^.*:(refs\/heads\/)?/, "");
+    say(`${branch} could not be ${refspec.startsWith(":") ? "deleted on" : "pushed to"} ${remote}: ${why}`);
+  }
+  return lacking
+    .filter((one) => !here.includes(one) || failures.has(one.refspec))
+    .map(({ card, work, refspec }) => ({ card, work, why: failures.get(refspec) }));
 }
 
 export async function pushBranch(repo: Repo, remote: string, branch: string): Promise<void> {

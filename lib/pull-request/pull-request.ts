@@ -6,6 +6,7 @@ import { descriptionMarkdown, titleOf } from "../messages/description.ts";
 import { BODY_LIMIT } from "../messages/markdown.ts";
 import { queueComment } from "../messages/queue-markdown.ts";
 import { type Reply, replyComments } from "../messages/replies.ts";
+import { unpushedLines } from "../messages/unpushed.ts";
 import { type Project, remoteOf } from "../project/project.ts";
 import { readNight, readReceipts } from "../project/runs.ts";
 import { commandLines } from "../rules/hosts/commands.ts";
@@ -98,13 +99,14 @@ export async function publish(writer: Writer, host: Host, { sync }: { sync: bool
   const project = await writer.read();
   const { runs, cards, isEmpty } = await readContents(project, `${remote}/${target}`);
   const { clean } = await readSecrets(repo, plan.config);
-  await pushCardWork(project, cards);
+  const lacking = await pushCardWork(project, cards, (line) => say(clean(line)));
   if (known || !isEmpty) await pushBranch(repo, remote, branch);
   if (asked) for (const reply of replyComments(replies)) await host.comment(asked, clean(reply));
   if (isEmpty && !known) return { ...NOTHING, replies };
 
   const queue = await readQueue(project);
-  const night = await readNight(project, runs, cards);
+  const unpushed = unpushedLines(lacking, known?.body ?? "");
+  const night = { ...(await readNight(project, runs, cards)), unpushed };
   const body = withOwnPart(known?.body ?? "", (taken) =>
     clean(descriptionMarkdown(night, queue, BODY_LIMIT - taken, host.kind)),
   );

@@ -21,13 +21,33 @@ env:
   GIT_COMMITTER_EMAIL: forge@users.noreply.github.com
 
 jobs:
-  night:
-    # A comment only starts the job. forge reads it from the host, and asks the host what its author may do.
+  # A comment starts the night only if its author can write here. The event's author_association cannot tell that, because
+  # it does not show a private member of an organisation as one. This job checks nothing out, and has no secret.
+  author:
     if: >-
-      github.event_name != 'issue_comment' ||
-      (github.event.issue.pull_request && contains(github.event.comment.body, '/forge answer') &&
-      !startsWith(github.event.comment.body, '<!-- forge:') &&
-      contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association))
+      github.event.issue.pull_request && contains(github.event.comment.body, '/forge answer') &&
+      !startsWith(github.event.comment.body, '<!-- forge:')
+    runs-on: ubuntu-latest
+    timeout-minutes: 2
+    permissions:
+      contents: read
+    outputs:
+      permission: ${{ steps.ask.outputs.permission }}
+    steps:
+      - id: ask
+        env:
+          GH_TOKEN: ${{ github.token }}
+          AUTHOR: ${{ github.event.comment.user.login }}
+        run: |
+          permission=$(gh api "repos/$GITHUB_REPOSITORY/collaborators/$AUTHOR/permission" --jq .permission)
+          echo "permission=$permission" >> "$GITHUB_OUTPUT"
+
+  night:
+    # A comment only starts the job. forge reads all of them from the host, and asks again what each author may do.
+    needs: author
+    if: >-
+      !cancelled() && (github.event_name != 'issue_comment' ||
+      needs.author.outputs.permission == 'admin' || needs.author.outputs.permission == 'write')
     concurrency: forge-night
     runs-on: ubuntu-latest
     timeout-minutes: 360
@@ -85,7 +105,9 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           forge pr --sync || {
-            git push origin '+refs/heads/forge/card/*:refs/heads/forge/card/*' || true
+            for ref in $(git for-each-ref --format='%(refname)' refs/heads/forge/card); do
+              git push origin "+$ref:$ref" || true
+            done
             git push origin HEAD || git push origin "HEAD:refs/heads/forge/kept-$GITHUB_RUN_NUMBER-$GITHUB_RUN_ATTEMPT"
             exit 1
           }

@@ -221,6 +221,77 @@ test("a rejected push, a closed request and a merged one each lead on", async ({
   expect(host.requests.map(({ state }) => state)).toEqual(["open", "merged", "closed"]);
 });
 
+test("a card's branch that the host refuses is named, and all else is published", async ({ project }) => {
+  const host = await nightWithRequest(project, "github", { opens: false });
+  const hook = `${project.remote}/hooks/pre-receive`;
+  const refusing = (pattern) =>
+    project.write(hook, `#!/bin/sh\nif grep -q '${pattern}'; then echo 'No workflows, please.'; exit 1; fi\n`, 0o755);
+  refusing("forge/card/bad");
+
+  expect((await project.ok("pr")).stderr).toContain(
+    "forge/card/bad could not be pushed to origin: No workflows, please.",
+  );
+  const [request] = host.requests;
+  const note =
+    /### Not pushed\n\n- `bad`: its work .* could not be pushed.*No workflows, please\. pre-receive hook declined\n\n/;
+  expect(request.body).toMatch(note);
+  expect([request.branch, "forge/card/staged", "forge/card/bad"].map(host.tipOf)).toEqual([
+    project.git("rev-parse HEAD"),
+    project.git("rev-parse forge/card/staged"),
+    "gone",
+  ]);
+
+  // The next night's machine has never had that work.
+  const other = host.join(project.clone("other"));
+  await other.ok("pr", "--sync");
+  expect(request.body).toMatch(note);
+
+  refusing("nothing at all");
+  await project.ok("pr", "--sync");
+  expect([request.body.includes("Not pushed"), host.tipOf("forge/card/bad")]).toEqual([
+    false,
+    project.git("rev-parse forge/card/bad"),
+  ]);
+});
+
+test("another machine does again the cards whose branches were refused", async ({ project }) => {
+  const host = await nightWithRequest(project, "github", { opens: false });
+  project.write(`${project.remote}/hooks/pre-receive`, "#!/bin/sh\n! grep -q forge/card/\n", 0o755);
+  await project.ok("pr");
+  expect(host.requests[0].body.match(/could not be pushed/g)).toHaveLength(2);
+
+  host.say("alice", "/forge answer bad unblock --why Use UTC.");
+  const other = host.join(project.clone("other", "--no-local"));
+  await other.ok("pr", "--sync");
+  await other.landed({});
+  await other.ok("pr");
+  expect(await other.states()).toEqual({ good: "done", staged: "done", bad: "done" });
+  expect(host.requests[0].body).not.toContain("Not pushed");
+});
+
+test("a comment starts the night by what its author may do, whatever their association", async ({ project }) => {
+  await startHost(project, "github");
+  await project.ok("init", "--ci", "github-night");
+  const { author, night } = parse(project.read(".github/workflows/forge-night.yml")).jobs;
+  // The condition is JavaScript as well.
+  const starts = new Function("github", "needs", "cancelled", `return ${night.if}`);
+  const startsAfter = (event_name, permission) =>
+    starts({ event_name }, { author: { outputs: { permission } } }, () => false);
+
+  const started = {};
+  for (const AUTHOR of ["me", "alice", "reader", "stranger"]) {
+    const GITHUB_OUTPUT = project.path(`../output-${AUTHOR}`);
+    project.write(GITHUB_OUTPUT, "");
+    const env = { AUTHOR, GITHUB_OUTPUT, GITHUB_REPOSITORY: "o/r", GH_HOST: "github.localhost" };
+    await project.start(["bash", "-ec", author.steps[0].run], { env });
+    started[AUTHOR] = startsAfter("issue_comment", project.read(GITHUB_OUTPUT).trim().replace("permission=", ""));
+  }
+
+  expect(started).toEqual({ me: true, alice: true, reader: false, stranger: false });
+  expect(startsAfter("schedule", "")).toBe(true);
+  expect(JSON.stringify(author)).not.toMatch(/author_association|secrets\.|"uses"/);
+});
+
 test("the night's workflow takes a plan to a pull request, and an answer to the end, on two machines", async ({
   project,
 }) => {
