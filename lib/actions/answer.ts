@@ -9,10 +9,11 @@ import { changesBetween } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
 import { timestamp } from "../os/clock.ts";
 import type { Project } from "../project/project.ts";
+import type { Effect } from "../rules/effects.ts";
 import { scopeViolations } from "../rules/plan/scope.ts";
 import { decideAnswer } from "../rules/queue/answer.ts";
 import type { Answered, AnswerRequest } from "../rules/queue/answer-request.ts";
-import { refuse } from "../rules/refusal.ts";
+import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
 import { cardIn } from "../rules/state/find.ts";
 import { historyOf, lastWork } from "../rules/state/history.ts";
 import { foundationOf, topsOf } from "../rules/state/stack.ts";
@@ -20,7 +21,9 @@ import type { CardView } from "../rules/state/state.ts";
 import { withoutWorker } from "../rules/state/state.ts";
 import { readSecrets } from "../secrets/secrets.ts";
 import { replayOnBase } from "../staging/replay.ts";
+import { locate } from "../store/layout.ts";
 import { randomCode } from "../store/records.ts";
+import { schemaProblems } from "../store/schema-problems.ts";
 import { ownClaims } from "../team/claims.ts";
 import type { Decision, Writer } from "../write/write.ts";
 import { write } from "../write/write.ts";
@@ -85,6 +88,16 @@ function defaultsFile({ root }: Repo): string {
   return existsSync(join(root, ".forge/defaults.yml")) ? ".forge/defaults.yml" : ".forge/defaults.yaml";
 }
 
+/** A flag can take the answer's record, or the card that it widens, past a limit of its schema. */
+function problemsOf(effect: Effect): Problem[] {
+  if (effect.kind === "record" && effect.record === "answer")
+    return schemaProblems("answer", JSON.parse(JSON.stringify(effect.value)));
+  if (effect.kind !== "edit" || locate(effect.file)?.kind !== "card") return [];
+  // As a draft, a card needs no other field than a title.
+  const problems = schemaProblems("card", { ...effect.fields, title: effect.file, draft: true });
+  return problems.map((problem) => ({ ...problem, file: effect.file }));
+}
+
 export async function answer(writer: Writer, { saveDefault, ...given }: Answering): Promise<Answered> {
   const { repo } = writer;
   const request: AnswerRequest = {
@@ -98,6 +111,7 @@ export async function answer(writer: Writer, { saveDefault, ...given }: Answerin
 
   async function decide(project: Project): Promise<Decision<Answered>> {
     const { effects, answered } = decideAnswer(project.state, request);
+    refuseAny(effects.flatMap(problemsOf));
     if (word === "override") {
       const state = withoutWorker(project.state, to);
       const commit = await overrideCommit({ ...project, state }, cardIn(state, to), `${to}-${code}`, request);
