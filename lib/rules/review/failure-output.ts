@@ -15,6 +15,9 @@ const ANNOUNCEMENT =
 const HARMLESS =
   /^\s*(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|>|\$ |std(out|err) \|)|(\.\.\. ok|PASSED.*)$|(?<!\d)0 (errors?|fail)/;
 
+/** In a summary, a linter's warnings and the bookkeeping of a TAP report would crowd out the error. */
+const IS_ASIDE = /^ +(\d+:\d+ +warning|---$|(duration_ms|type|failureType): )/;
+
 const LONGEST_LINE = 400;
 
 const linesOf = (output: string) =>
@@ -76,7 +79,7 @@ export function failureLine(output: string, room = 250): string {
   const file = /^ +\d+:\d+ /.test(lines[error] ?? "") ? lines.slice(0, error).findLast((line) => /^\S/.test(line)) : "";
   const telling = [
     file,
-    ...lines.slice(error, error + 12).filter((line) => !HARMLESS.test(line) && !/^ +\d+:\d+ +warning/.test(line)),
+    ...lines.slice(error, error + 12).filter((line) => !HARMLESS.test(line) && !IS_ASIDE.test(line)),
   ];
   if (error >= 0) return oneLine(telling.join(" "), room);
   const all = oneLine(lines.join(" "), Number.POSITIVE_INFINITY);
