@@ -161,7 +161,7 @@ const WATCHERS = [
   { watches: /\bjest\b.* --watchAll(?!=false| false)(?!.*--watchAll[= ]false)/, once: "--watchAll=false" },
   { watches: /\bjest\b.* --watch(?![\w-]|=false| false)(?!.*--watch[= ]false)/, once: "--watch=false" },
   {
-    watches: /(?<!CI=(true|1) .*)\b(react-scripts|craco|react-app-rewired) test\b(?!.*--watchAll[= ]false)/,
+    watches: /(?<!CI=(true|1) .*)\b(react-scripts|craco|react-app-rewired) test\b(?!.*(--watchAll[= ]false|CI=true))/,
     once: "--watchAll=false",
   },
   { watches: /\bvitest\b.* (watch|dev|-w|--watch)(?= |$)(?!.* --run\b)/, once: "--run" },

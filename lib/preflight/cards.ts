@@ -54,6 +54,7 @@ export async function readGround(
     submodules: read(".gitmodules").match(/(?<=^\s*path\s*=\s*)\S.*/gm) ?? [],
     planned,
     read,
+    isInCi: Boolean(process.env.CI),
     isInstalled: onThisMachine
       ? (program) => which(program, repo.root) !== undefined || mayInstall(program)
       : undefined,

@@ -71,7 +71,7 @@ function evidentProblem(runner: CommandRunner, { command, output }: Check): Prob
 function watchProblems({ repo, config }: CommandRunner, commands: readonly string[]): Problem[] {
   const read = fileReader(repo.root);
   return [config.setup ?? [], commands].flat().flatMap((command) => {
-    const step = watchingStep(command, read);
+    const step = watchingStep(command, { read, isInCi: Boolean(process.env.CI) });
     return step ? { file: CONFIG, ...watchFault(command, step) } : [];
   });
 }

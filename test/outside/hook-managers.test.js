@@ -1,8 +1,10 @@
 // With the real husky, lefthook and pre-commit.
+
 import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../support/project.js";
+import { sandboxed } from "../support/sandboxed.js";
 
 const TOOLS = join(import.meta.dirname, "programs/node_modules/.bin");
 const THEIRS = 'touch "$HOME/theirs-ran"';
@@ -56,4 +58,18 @@ test.for(
   await repo.ok("init", "--remove");
   for (const [path, text] of Object.entries(files)) expect(repo.read(path)).toBe(text);
   expect((await repo.exits(1, "doctor")).stdout).toContain("✗ pre-push fires");
+});
+
+sandboxed("lefthook keeps a card from what it forbids, though only the checkout has it", async ({ project }) => {
+  project.useSandbox();
+  const rule = "pre-commit:\n  commands:\n    words: { run: '! grep FORBIDDEN -r src' }\n";
+  project.commit({ ".gitignore": "node_modules\n", "lefthook.yml": rule });
+  await project.paste(
+    `mkdir node_modules && cp -r ${TOOLS}/../lefthook* node_modules && node node_modules/lefthook/bin/index.js install`,
+  );
+  project.agent({ a: { engineer: ({ round, write }) => write("src/a.txt", round === 1 ? "FORBIDDEN\n" : "fine\n") } });
+
+  await project.night({ a: {} });
+
+  expect((await project.json("show", "a")).lost_rounds).toEqual([expect.stringContaining("pre-commit hook failed")]);
 });

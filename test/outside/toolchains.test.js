@@ -1,7 +1,10 @@
 // Small real projects, taken from forge init to a push in the sandbox, with nothing but what init writes.
+
 import { execSync } from "node:child_process";
-import { dirname } from "node:path";
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect } from "vitest";
+import { parse } from "yaml";
 import { AGENT, quote, test } from "../support/project.js";
 
 const folderOf = (program) => dirname(execSync(`command -v ${program}`, { encoding: "utf8" }).trim());
@@ -32,7 +35,78 @@ const NODE_CARD = {
   verify: `cd packages/app && node -e 'assert(Math.abs(require("lib").value) === 2)'`,
 };
 
+const C_CARD = { file: "value.h", text: "enum { value = VALUE };\n", verify: "grep '2 ' value.h" };
+const C_FILES = {
+  "value.h": "enum { value = 1 };\n",
+  "check.c": '#include "value.h"\nint main(void) { return value < 0; }\n',
+};
+
+const JAVA_FILES = {
+  "src/main/java/Thing.java": "class Thing { static int value = 1; }\n",
+  "src/test/java/ThingTest.java":
+    "public class ThingTest { @org.junit.Test public void positive() { org.junit.Assert.assertTrue(Thing.value > 0); } }\n",
+};
+
+/** Debian's repository stands in for Maven Central. */
+const DEBIANS = "/usr/share/maven-repo";
+const debiansPlugin = (name) => {
+  const id = `maven-${name}-plugin`;
+  return `<plugin><artifactId>${id}</artifactId><version>${readdirSync(`${DEBIANS}/org/apache/maven/plugins/${id}`)[0]}</version></plugin>`;
+};
+const POM = `<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><artifactId>thing</artifactId><version>1</version>
+<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+<build><plugins>${["resources", "compiler", "surefire"].map(debiansPlugin).join("")}</plugins></build></project>`;
+
 const PROJECTS = {
+  "a C program, whose makefile leaves it unignored": {
+    files: { ...C_FILES, Makefile: "test: check\n\t./check\ncheck: check.c value.h\n\t$(CC) -o check check.c\n" },
+    ...C_CARD,
+  },
+  "a CMake project": {
+    files: {
+      ...C_FILES,
+      "CMakeLists.txt":
+        'cmake_minimum_required(VERSION 3.20)\nproject(thing C)\noption(THING_TESTS "" OFF)\nif(THING_TESTS)\nenable_testing()\nadd_executable(check check.c)\nadd_test(NAME check COMMAND check)\nendif()\n',
+    },
+    ...C_CARD,
+  },
+  "a Ruby library with RSpec": {
+    files: {
+      Gemfile: 'source "https://rubygems.org"\ngem "rspec"\n',
+      "lib/thing.rb": "THING = 1\n",
+      "spec/thing_spec.rb": 'require "thing"\nRSpec.describe(THING) { it { is_expected.to be > 0 } }\n',
+    },
+    file: "lib/thing.rb",
+    text: "THING = VALUE\n",
+    verify: "grep 2 lib/thing.rb",
+  },
+  "a Maven project, with a stale Gradle wrapper": {
+    files: {
+      ...JAVA_FILES,
+      "pom.xml": POM,
+      gradlew: "exit 1\n",
+      "build.gradle": "",
+      ".travis.yml": "script: mvn test\n",
+      "../.m2/settings.xml": `<settings><mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf><url>file://${DEBIANS}</url></mirror></mirrors></settings>`,
+    },
+    file: "src/main/java/Thing.java",
+    text: "class Thing { static int value = VALUE; }\n",
+    verify: "grep 2 src/main/java/Thing.java",
+  },
+  "a doctest that only tox asks for, beside tests that are a package": {
+    files: {
+      "tox.ini": "[testenv]\ncommands = pytest --doctest-modules thing tests {posargs}\n",
+      "thing/__init__.py": '"""\n>>> value > 0\nTrue\n"""\nfrom .number import value\n',
+      "thing/number.py": "value = 1\n",
+      "tests/__init__.py": "",
+      "tests/test_thing.py": "from . import __name__ as name\n\ndef test_name():\n    assert name\n",
+    },
+    env: () => ({ PIP_NO_INDEX: "1" }),
+    file: "thing/number.py",
+    text: "value = VALUE\n",
+    verify: "grep 2 thing/number.py",
+  },
   "an npm workspace": {
     files: workspace("*", { workspaces: ["packages/*"] }),
     programs: ["npm"],
@@ -102,7 +176,7 @@ const PROJECTS = {
 test.for(Object.entries(PROJECTS))(
   "a card that breaks %s is caught, and its mended work is pushed",
   async ([, kind], { project }) => {
-    const { files, programs = [], install, env, path, file, text, verify } = kind;
+    const { files, programs = [], install = "true", env, path, file, text, verify } = kind;
     const [own, ...system] = project.env.PATH.split(":");
     project.useSandbox();
     Object.assign(project.env, MACHINE, env?.(project), { EDIT_FILE: file, EDIT_TEXT: text });
@@ -112,14 +186,18 @@ test.for(Object.entries(PROJECTS))(
       `${typeof install === "function" ? install() : install} && rm .forge/config.yaml && forge init`,
     );
     const written = project.read(".forge/config.yaml");
+    // As a real engineer would, it runs the tests, and leaves what they build.
+    project.env.EDIT_TEST = parse(written).test;
     project.commit({
       ".forge/config.yaml": `${written.replace(/\{ use: human \}/, JSON.stringify(AGENT))}sandbox: { write: [${project.shared}] }\n`,
     });
     project.git("push -q");
     project.agent({
       a: {
-        engineer: ({ write, round }) =>
-          write(process.env.EDIT_FILE, process.env.EDIT_TEXT.replace(/VALUE(?!:)/, round === 1 ? "-2" : "2")),
+        engineer: ({ write, round, sh }) => {
+          write(process.env.EDIT_FILE, process.env.EDIT_TEXT.replace(/VALUE(?!:)/, round === 1 ? "-2" : "2"));
+          sh(`${process.env.EDIT_TEST} || true`);
+        },
       },
     });
 
@@ -127,8 +205,66 @@ test.for(Object.entries(PROJECTS))(
     await project.landed({ a: { allow: [file], verify: [verify] } });
     await project.paste("git push");
 
+    expect(project.calls("engineer")).toHaveLength(2);
     expect(project.calls("engineer")[1].prompt).toContain("with it wave 1 fails");
     expect(await project.json("show", "a")).toMatchObject({ isolation: "sandbox", proof: { fails_before: true } });
     expect(project.git("status --porcelain")).toBe("");
+  },
+);
+
+const NPM_PROGRAMS = join(import.meta.dirname, "programs/node_modules");
+
+const ONLY_STARTED = {
+  "Gradle, with the person's init script": {
+    files: {
+      ...JAVA_FILES,
+      "build.gradle": 'apply plugin: "java"\ndependencies { testImplementation "junit:junit:4.x" }\n',
+      "../.gradle/init.d/mirror.gradle": `allprojects { repositories { maven { url = uri("${DEBIANS}") } } }`,
+    },
+    programs: ["gradle"],
+    leaves: "build/test-results/test/TEST-ThingTest.xml",
+  },
+  "jest, in a script that watches": {
+    files: {
+      "package.json": JSON.stringify({ scripts: { test: `${NPM_PROGRAMS}/.bin/jest --watchAll --coverage` } }),
+      "a.test.js": 'test("it", () => expect(1).toBe(1));\n',
+    },
+    programs: ["npm"],
+    onPath: `${NPM_PROGRAMS}/.bin`,
+    leaves: "coverage",
+  },
+  "unittest, with tests that import each other": {
+    files: {
+      "tests/__init__.py": "",
+      "tests/helper.py": "",
+      "tests/test_it.py":
+        'import unittest\nfrom . import helper\n\nclass It(unittest.TestCase):\n    def test_it(self):\n        open("ran", "w").close()\n',
+    },
+    leaves: "ran",
+  },
+  "a mise.toml that the person has trusted": {
+    files: {
+      "mise.toml": '[env]\nNAME = "{{ 1 + 1 }}"\n',
+      Makefile: "test:\n\tmise exec -- sh -c 'touch ran-$$NAME'\n",
+    },
+    programs: ["mise"],
+    install: "mise trust",
+    leaves: "ran-2",
+  },
+};
+
+test.for(Object.entries(ONLY_STARTED))(
+  "what init writes runs the tests of %s in the sandbox",
+  async ([, kind], { project }) => {
+    const { files, programs = [], onPath = [], install = "true", leaves } = kind;
+    project.useSandbox();
+    project.env.PATH = [project.env.PATH, programs.map(folderOf), onPath].flat().join(":");
+    for (const [name, content] of Object.entries(files)) project.write(name, content);
+    await project.paste(`${install} && rm .forge/config.yaml && forge init`);
+    const { setup, test: command } = parse(project.read(".forge/config.yaml"));
+    project.config({ setup, test: `${command} && test -e ${leaves}` });
+    project.commit();
+
+    await project.ok("doctor");
   },
 );

@@ -18,6 +18,8 @@ export interface Ground {
   /** What any open card may change. */
   planned: readonly string[];
   read: ReadFile;
+  /** The variable CI is set. */
+  isInCi: boolean;
   /** Without it, programs are not looked for, as on a machine that only checks the plan. */
   isInstalled?(program: string): boolean;
 }
@@ -59,11 +61,13 @@ function pathFaults({ allow, forbid }: Pick<Card, "allow" | "forbid">, ground: G
   return [{ problem: `${only}, which it also forbids.`, cure: "Correct allow or forbid." }];
 }
 
-/** A step that is given a time limit, or that is told that it runs in CI, ends after all. */
-export const watchingStep = (command: string, read: ReadFile): Step | undefined =>
-  ownSteps(command).some(({ words }) => words[0] === "timeout" || /\bCI=(true|1)\b/.test(command))
-    ? undefined
-    : stepsOf(command, read).find(({ text, words }) => words[0] !== "timeout" && anyEcosystem("watches", text));
+/** Some runners do not watch when they are told that they run in CI, and any command ends under a time limit. */
+export function watchingStep(command: string, { read, isInCi }: Pick<Ground, "read" | "isInCi">): Step | undefined {
+  const steps = stepsOf(command, read);
+  if (steps.some(({ words }) => words[0] === "timeout")) return undefined;
+  const saysCi = isInCi || steps.some(({ text }) => /\bCI=(true|1)\b/.test(text));
+  return steps.find(({ text }) => anyEcosystem("watches", saysCi ? `${text} CI=true` : text));
+}
 
 export function watchFault(command: string, step?: Step): Fault {
   const behind = !step || step.text === command ? "" : `, which runs ${oneLine(step.text, 80)},`;
@@ -77,10 +81,11 @@ const BUILTINS =
   /^(cd|test|\[|true|false|:|\.|source|export|set|unset|echo|printf|exit|exec|eval|command|type|read|trap|wait|umask|ulimit|kill|pwd|alias|hash|local|readonly|shift|getopts|times|return|break|continue|builtin|declare|shopt|pushd|popd|let)$/;
 
 /** Only the first step is sure to run, and to run with the PATH and the files that are there now. */
-export function commandFault(command: string, { planned, read, isInstalled }: Ground): Fault | undefined {
+export function commandFault(command: string, ground: Ground): Fault | undefined {
+  const { planned, read, isInstalled } = ground;
   const syntax = syntaxFault(command);
   if (syntax) return { problem: `The shell cannot read ${oneLine(command, 80)}: ${syntax}.`, cure: "Correct it." };
-  const watching = watchingStep(command, read);
+  const watching = watchingStep(command, ground);
   if (watching && !SCRIPT_FILES.some(({ file }) => watching.text !== command && matchesAny(file, planned)))
     return watchFault(command, watching);
 
