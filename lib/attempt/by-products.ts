@@ -3,43 +3,72 @@
 // a file again once it is gone.
 
 import { join } from "node:path";
-import { anyEcosystem } from "../ecosystems/all.ts";
 import { scratchCommit } from "../git/commits.ts";
-import { changesBetween, type FileChange } from "../git/objects.ts";
+import { changesBetween, type FileChange, listFiles } from "../git/objects.ts";
 import { editTree } from "../git/trees.ts";
 import { peek, startOf } from "../os/files.ts";
 import { unique } from "../rules/lists.ts";
-import { isDependency, isLockFile } from "../rules/plan/manifests.ts";
+import { isLockFile } from "../rules/plan/manifests.ts";
 import { outOfScope } from "../rules/plan/scope.ts";
-import { isAmong, knownByProducts } from "../worktrees/by-products.ts";
+import { amongEntries, builtEntries, committedKinds, hasNameOfOutput } from "../rules/review/by-products.ts";
+import { knownByProducts } from "../worktrees/by-products.ts";
 import { filesLeftBy } from "../worktrees/checks.ts";
 import type { Attempt } from "./attempt.ts";
 
 const EXECUTABLE = "100755";
 
-const hasNameOfOutput = (path: string) =>
-  (isDependency(path) && !isLockFile(path)) || path.split("/").some((name) => anyEcosystem("output", name));
-
 const isCompiled = (root: string, { path, mode }: FileChange) =>
   mode === EXECUTABLE && Boolean(peek(() => startOf(join(root, path), 512).includes(0)));
 
-/** Returns the paths in `tree` that the checks have built. A path that the card names is always its own. */
-export async function byProductsIn({ runner, worktree, card, scope }: Attempt, tree: string): Promise<string[]> {
+interface Suspect {
+  path: string;
+  isOutside: boolean;
+  /** It could not be committed anyway, and base's checks have been seen to make it. */
+  needsNoProof: boolean;
+}
+
+/** The new files that look built, and those outside the card's paths that could be. One that the card names is its own. */
+async function suspectsAmong({ runner, worktree, scope }: Attempt, changes: readonly FileChange[]): Promise<Suspect[]> {
+  const added = changes.filter(({ status, path }) => status === "A" && !scope.allow.includes(path));
+  if (added.length === 0) return [];
+  const isKnown = amongEntries(knownByProducts(runner.repo));
+  const isInOutputFolder = amongEntries(
+    builtEntries(added.map(({ path }) => path)).filter((entry) => entry.endsWith("/")),
+  );
+  const looksBuilt = (change: FileChange, { path } = change) =>
+    (isKnown(path) && !isLockFile(path)) ||
+    isInOutputFolder(path) ||
+    hasNameOfOutput(path) ||
+    isCompiled(worktree.root, change);
+  const outside = new Set(added.filter(({ path }) => outOfScope(path, scope)));
+  const tracked = outside.size > 0 ? await listFiles(runner.repo, worktree.start) : [];
+  const isOfCommittedKind = committedKinds(tracked.map(([path]) => path));
+  return added.flatMap((change) => {
+    const { path } = change;
+    const isOutside = outside.has(change);
+    const needsNoProof = isOutside && isKnown(path);
+    const isSuspect = needsNoProof || looksBuilt(change) || (isOutside && !isOfCommittedKind(path));
+    return isSuspect ? { path, isOutside, needsNoProof } : [];
+  });
+}
+
+/** Returns the paths in `tree` that the checks have built. */
+export async function byProductsIn(attempt: Attempt, tree: string): Promise<string[]> {
+  const { runner, worktree, card, scope } = attempt;
   const { repo, config } = runner;
   const changes = await changesBetween(repo, worktree.start, tree);
-  const known = knownByProducts(repo);
-  const isOutside = ({ path }: FileChange) => outOfScope(path, scope) !== undefined;
-  const looksBuilt = (change: FileChange) =>
-    (isAmong(known, change.path) && !isLockFile(change.path)) ||
-    hasNameOfOutput(change.path) ||
-    isCompiled(worktree.root, change);
-  const added = changes.filter(({ status, path }) => status === "A" && !scope.allow.includes(path));
-  const suspects = added.filter((change) => isOutside(change) || looksBuilt(change));
+  const suspects = await suspectsAmong(attempt, changes);
+  function builtAmong(left: readonly string[]): string[] {
+    const isMadeAgain = amongEntries(left);
+    return suspects.flatMap(({ path, isOutside, needsNoProof }) =>
+      needsNoProof || isMadeAgain(path, isOutside) ? path : [],
+    );
+  }
+  const explainsAll = (left: readonly string[]) => builtAmong(left).length === suspects.length;
 
-  // What could not be committed anyway needs no new proof, and nothing is run for a round that is lost in any case.
-  const isProved = (change: FileChange) => isOutside(change) && isAmong(known, change.path);
-  const isLost = changes.some((change) => change.status !== "A" && isOutside(change));
-  if (isLost || suspects.every(isProved)) return suspects.filter(isProved).map(({ path }) => path);
+  // Nothing is run for a round that is lost in any case.
+  const isLost = changes.some(({ status, path }) => status !== "A" && outOfScope(path, scope));
+  if (isLost || explainsAll([])) return builtAmong([]);
 
   const without = await editTree(
     repo,
@@ -48,9 +77,5 @@ export async function byProductsIn({ runner, worktree, card, scope }: Attempt, t
   );
   const commit = await scratchCommit(repo, without, [worktree.start]);
   const commands = unique([...card.verify, ...[config.smoke ?? [], config.test ?? []].flat()]);
-  const isBuilt = (left: readonly string[], change: FileChange) => isProved(change) || isAmong(left, change.path);
-  const left = await filesLeftBy({ ...runner, occasion: "to see what it builds" }, commit, commands, (soFar) =>
-    suspects.every((change) => isBuilt(soFar, change)),
-  );
-  return suspects.filter((change) => isBuilt(left, change)).map(({ path }) => path);
+  return builtAmong(await filesLeftBy({ ...runner, occasion: "to see what it builds" }, commit, commands, explainsAll));
 }

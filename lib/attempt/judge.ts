@@ -50,7 +50,7 @@ async function withoutByProducts(attempt: Attempt, staged: string): Promise<stri
   );
   await showTree(runner.repo, worktree, tree);
   const text = `The checks build ${listed(built, 5)}, which is left out of ${card.id}. Have git ignore that, or name it under allow to commit it.`;
-  session.say(text);
+  session.journal.add({ type: "warning", text });
   noteInCardLog(runner, "left out of the change", text);
   return tree;
 }

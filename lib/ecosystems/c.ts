@@ -53,13 +53,14 @@ function withMake(folder: Folder): Way[] {
 }
 
 /** An option that switches all tests on, and not a special kind of them. */
-const TEST_OPTION = /^(\w*(BUILD|ENABLE|WITH)_|[A-Z\d]+_)?(UNIT_?)?TEST(S|ING)?$/i;
+const TEST_OPTION = /^(?!(\w*_)?(NO|SKIP|DISABLE|WITHOUT)_)(\w*(BUILD|ENABLE|WITH)_|[A-Z\d]+_)?(UNIT_?)?TEST(S|ING)?$/i;
 
 /** Those that CI switches on, and those that are off unless they are asked for. */
 function testOptions(folder: Folder): string[] {
-  const words = ciSteps(folder, /^cmake /).flatMap((step) => step.words);
-  const ofCi = words.flatMap((word) => /^-D(\w+)(:BOOL)?=(ON|TRUE|1)$/i.exec(word)?.[1] ?? []);
-  const off = folder.text("CMakeLists.txt").matchAll(/^\s*option\s*\(\s*(\w+)\s+"[^"]*"\s*(OFF|FALSE|NO|0)?\s*\)/gim);
+  const lines = ciSteps(folder, /^cmake /).map(({ text }) => text);
+  const ofCi = lines.join(" ").match(/(?<= -D ?)\w+(?=(:BOOL)?=(ON|TRUE|1)\b)/gi) ?? [];
+  const lists = folder.text("CMakeLists.txt");
+  const off = lists.matchAll(/^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)\s+"[^"]*"\s*(OFF\b|FALSE\b|NO\b|0\b|\))/gim);
   const names = new Set([...ofCi, ...[...off].map(([, name = ""]) => name)]);
   return [...names].filter((name) => TEST_OPTION.test(name)).map((name) => `-D${name}=ON`);
 }
@@ -108,7 +109,8 @@ export const c: Ecosystem = {
   ways,
   runsTests: new RegExp(`^ctest\\b|^meson test\\b|${makes("tests?").source}`),
   scripts: { file: "Makefile", runner: /(?<![\w.-])g?make(?= |$)/, behind: recipesBehind },
-  output: /^(CMakeFiles|CMakeCache\.txt|_?build|.*\.(o|a|so|dylib|d|lo|la|gcda|gcno|dSYM))$/,
+  output: /^(CMakeFiles|CMakeCache\.txt|\.libs|.+\.(o|a|so|dylib|lo|la|gcda|gcno|dSYM))$/,
+  outputMarks: ["CMakeCache.txt", "meson-private"],
 
   tools: {
     make: "Install make, such as with Debian's build-essential or with xcode-select --install.",

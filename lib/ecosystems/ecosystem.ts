@@ -36,6 +36,10 @@ export interface Step {
   words: string[];
   /** Its variables and its words, on one line. */
   text: string;
+  /** It stands in a script that another step runs. */
+  isInner?: boolean;
+  /** Whether it runs depends on a condition. */
+  isConditional?: boolean;
 }
 
 /** A folder of the repository. It holds only what git does not ignore. */
@@ -49,6 +53,7 @@ export interface Folder {
   ciJobs: Step[][];
   /** Whether there is such a file or folder. */
   has(path: string): boolean;
+  isExecutable(path: string): boolean;
   /** The files at any depth that match. */
   matching(globs: readonly string[]): string[];
   /** A file that is missing is empty. */
@@ -77,7 +82,9 @@ export interface Way {
   /** Why it may not run unattended. It is then taken only if the repository has no other tests. */
   drawback?: string;
   /** Tests of the project that it does not run, each with the reason. */
-  leftOut?: string[];
+  leftOut?: [what: string, why: string][];
+  /** Its packages include the repository's commit hooks, so it is installed even if it has no tests. */
+  installsHooks?: boolean;
 }
 
 /** A file of named commands, such as package scripts or the rules of a makefile. */
@@ -123,8 +130,10 @@ export interface Ecosystem {
   dependencies?: RegExp;
   /** Folders of a project in which they put programs. */
   programFolders?: string[];
-  /** Matches the names of files and folders that only a build makes. */
+  /** Matches the names of files and folders that only a build makes, and that nobody would choose for their own. */
   output?: RegExp;
+  /** Names that mark the folder which holds them as a build's, whatever that is called. */
+  outputMarks?: string[];
   /** What an import may leave off the name of a file. */
   moduleEndings?: string[];
 

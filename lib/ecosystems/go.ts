@@ -1,5 +1,5 @@
 import type { Ecosystem, Folder, Way } from "./ecosystem.ts";
-import { ciSteps, command, optionValue, shellQuote } from "./shared.ts";
+import { ciSteps, command, inSomeJobs, optionValue, sharedOptions, shellQuote } from "./shared.ts";
 
 const RUNS_TESTS = /(?<![\w.-])(go( -C \S+)? test|gotestsum|ginkgo)(?= |$)/;
 
@@ -11,8 +11,12 @@ function tagsOf(folder: Folder): { always?: string; sometimes: string[] } {
 
 function ways(folder: Folder): Way[] {
   const { always, sometimes } = tagsOf(folder);
-  const test = command("go test", always && `-tags ${shellQuote(always)}`);
-  const leftOut = sometimes.map((tags) => `go test -tags ${shellQuote(tags)}: CI runs that in only some of its jobs`);
+  const test = command(
+    "go test",
+    sharedOptions(ciSteps(folder, RUNS_TESTS), ["-short", "-skip=", "-p="]),
+    always && `-tags ${shellQuote(always)}`,
+  );
+  const leftOut = sometimes.map((tags) => inSomeJobs(`go test -tags ${shellQuote(tags)}`));
   if (folder.has("go.work")) {
     const used =
       folder.text("go.work").match(/(?<=^\s*(use\s+\(?\s*)?"?)\w*\.?\/?[\w./-]+(?="?\s*\)?\s*(\/\/.*)?$)/gm) ?? [];

@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import type { Ecosystem, Folder, Step, Way } from "./ecosystem.ts";
-import { ciSteps, command, inTurn, parsed } from "./shared.ts";
+import { ciSteps, command, inTurn, isKnownWord, parsed, sharedOptions, shellQuote } from "./shared.ts";
 
 interface Manifest {
   name?: string;
@@ -16,7 +17,7 @@ interface Manifest {
 
 const RUNS_SCRIPTS = /\b(p?npm|yarn|bun|run-[sp]|turbo)\b|--run/;
 const RUNS_PACKAGES =
-  /\b(turbo|lerna|nx|wsrun|moon|rush|workspaces foreach|workspaces run)\b| (-r|--recursive|-ws|--workspaces|--filter|-F)\b/;
+  /\b(turbo|lerna|nx|wsrun|moon|rush|workspaces foreach|workspaces run)\b| (-r|--recursive|-ws|--workspaces)\b(?!.* (--filter|-F)[ =][\w@/-]+( |$))| (--filter|-F)[ =]\S*(\*|\.\.\.)/;
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 
 const scriptsIn = (manifest: string) => parsed<Manifest>(manifest.trim())?.scripts ?? {};
@@ -54,7 +55,7 @@ function scriptsBehind(line: string, manifest: string): string[] {
 
 function missingScript(line: string, manifest: string): string | undefined {
   const [, named, test] = /^(?:npm|pnpm) (?:run ([\w:.][\w:.-]*)|(test))(?= -- |$)/.exec(line) ?? [];
-  return [named ?? test].find((name) => name && !Object.hasOwn(scriptsIn(manifest), name));
+  return [named ?? test].find((name) => name && name !== "env" && !Object.hasOwn(scriptsIn(manifest), name));
 }
 
 function installScripts(line: string, manifest: string): string[] {
@@ -140,10 +141,18 @@ async function managerOf(folder: Folder): Promise<{ manager: Manager; isLocked: 
 }
 
 const runScript = ({ run }: Manager, name: string) =>
-  name === "test" && run !== "bun run" ? run.replace("run", name) : `${run} ${name}`;
+  name === "test" && run !== "bun run" ? run.replace("run", name) : `${run} ${shellQuote(name)}`;
 
-/** The manifests of a workspace's packages. */
+const knownMembers = new WeakMap<Folder, string[]>();
+
+/** The manifests of a workspace's packages. Each of them asks again. */
 function membersOf(folder: Folder): string[] {
+  const members = knownMembers.get(folder) ?? findMembers(folder);
+  knownMembers.set(folder, members);
+  return members;
+}
+
+function findMembers(folder: Folder): string[] {
   const { workspaces } = folder.data<Manifest>("package.json");
   const { packages } = folder.data<{ packages: string[] }>("pnpm-workspace.yaml");
   const typed = packages ?? (Array.isArray(workspaces) ? workspaces : workspaces?.packages);
@@ -156,7 +165,7 @@ function membersOf(folder: Folder): string[] {
 
 // Tests.
 
-/** The runners that can wait for changes: how that looks, and the option that has them run once. */
+/** The runners that can wait for changes: how that looks, and the option that has them run once. Some may be told so in a file. */
 const WATCHERS = [
   { watches: /\bjest\b.* --watchAll(?!=false| false)(?!.*--watchAll[= ]false)/, once: "--watchAll=false" },
   { watches: /\bjest\b.* --watch(?![\w-]|=false| false)(?!.*--watch[= ]false)/, once: "--watch=false" },
@@ -164,22 +173,28 @@ const WATCHERS = [
     watches: /(?<!CI=(true|1) .*)\b(react-scripts|craco|react-app-rewired) test\b(?!.*(--watchAll[= ]false|CI=true))/,
     once: "--watchAll=false",
   },
-  { watches: /\bvitest\b.* (watch|dev|-w|--watch)(?= |$)(?!.* --run\b)/, once: "--run" },
+  { watches: /\bvitest(?! run\b)( watch| dev|.* (-w|--watch))(?= |$)(?! false|.* --run\b)/, once: "--run" },
   { watches: /\bmocha\b.* (-w|--watch)(?= |$)(?!.* --no-watch)/, once: "--no-watch" },
-  { watches: /\bng test\b(?!.* (--watch[= ]false|--no-watch))/, once: "--watch=false" },
+  { watches: /\bng test\b(?!.* (--watch[= ]false|--no-watch))/, once: "--watch=false", isUnsure: true },
   {
     watches:
-      /(?<![\w./-])(ava|tap|tsc)( .*)? (-w|--watch)(?= |$)|\b(node|tsx|bun|deno)( test)?( -\S+)* --watch(?= |$)|^(npx )?nodemon /,
+      /(?<![\w./-])(ava|tap|tsc)( .*)? (-w|--watch)(?= |$)(?! false)|\b(node|tsx|bun|deno)( test)?( -\S+)* --watch(?= |$)|^(npx )?nodemon /,
   },
 ];
 
 const watcherOf = (folder: Folder, line: string) =>
-  WATCHERS.find(({ watches }) => folder.steps(line).some(({ text }) => watches.test(text)));
+  WATCHERS.find(({ watches }) =>
+    folder.steps(line).some(({ text, isConditional }) => !isConditional && watches.test(text)),
+  );
 
 const NEEDS_A_BROWSER = /\b(playwright test|cypress (run|open)|wdio|nightwatch|testcafe|detox)\b/;
 /** Started in the root with no path, these find the tests of every package. */
 const FINDS_ALL_TESTS = /\b(jest|vitest( run)?|bun test|node --test)( -\S+)*$|\bpackages\//;
-const IS_TEST_SCRIPT = /^(tests?|spec|unit)($|[:_-])|[:_-]tests?$/;
+const IS_TEST_SCRIPT = /^(tests?|spec|unit)($|[:_-])|[:_-]tests?$|cypress|e2e/;
+/** A name such as deploy:test may only say where something goes. */
+const RUNS_A_RUNNER =
+  /(?<![\w.-])(jest|vitest|mocha|ava|tap|jasmine|uvu|karma)(?= |$)|\b(node .*--test|(ng|bun|deno|react-scripts) test)\b/;
+const HAS_EFFECTS = /\b(deploy|publish|release|push|docker|migrate|reset|seed|start|serve)\b/;
 /** These run the same tests in another manner. */
 const IS_VARIANT = /watch|cov|debug|update|snap|ui$|dev$|verbose|report/;
 
@@ -195,8 +210,13 @@ const isRunIn = (name: string, steps: readonly Step[]) =>
 function chooseScripts(folder: Folder, manager: Manager, all: readonly string[]): string[] {
   const stepsOf = (name: string) => folder.steps(runScript(manager, name));
   const needsBrowser = (name: string) =>
-    /e2e|browser/.test(name) || stepsOf(name).some(({ text }) => NEEDS_A_BROWSER.test(text));
-  const unattended = all.filter((name) => !needsBrowser(name) && !watcherOf(folder, runScript(manager, name)));
+    /e2e|browser|cypress/.test(name) || stepsOf(name).some(({ text }) => NEEDS_A_BROWSER.test(text));
+  const runsARunner = (name: string) => stepsOf(name).some(({ text }) => RUNS_A_RUNNER.test(text));
+  const onlyTests = (name: string) =>
+    name === "test" || (!HAS_EFFECTS.test(name) && (runsARunner(name) || /^(tests?|spec|unit)\b/.test(name)));
+  const unattended = all.filter(
+    (name) => onlyTests(name) && !needsBrowser(name) && !watcherOf(folder, runScript(manager, name)),
+  );
   const inCi = unattended.filter((name) => isRunIn(name, folder.ciJobs.flat()));
   const plain = (names: string[]) => names.filter((name) => !IS_VARIANT.test(name));
   const choices = [
@@ -212,11 +232,17 @@ function chooseScripts(folder: Folder, manager: Manager, all: readonly string[])
   return chosen.filter((name) => !chosen.some((other) => other !== name && isRunIn(name, stepsOf(other))));
 }
 
-/** npm passes on only what stands after two dashes. */
-function withoutWatching(folder: Folder, line: string): string {
+/** With the options that have it run once, and without a window. npm passes on only what stands after two dashes. */
+function unattendedCommand(folder: Folder, manager: Manager, name: string): string {
+  const line = runScript(manager, name);
+  const withOptions = (...options: string[]) =>
+    command(line, options.length > 0 && line.startsWith("npm") && "--", options);
+  const ofCi = sharedOptions(
+    folder.ciJobs.flat().filter((step) => isRunIn(name, [step])),
+    ["--browsers="],
+  );
   const once = watcherOf(folder, line)?.once;
-  const changed = command(line, line.startsWith("npm") && "--", once);
-  return once && !watcherOf(folder, changed) ? changed : line;
+  return once && !watcherOf(folder, withOptions(once)) ? withOptions(...ofCi, once) : withOptions(...ofCi);
 }
 
 /** The files that a package is imported from, and that no commit holds. */
@@ -242,12 +268,29 @@ function importsBuiltFiles(folder: Folder, members: readonly string[]): boolean 
   );
 }
 
-/** Where CI tests without building first, no build is needed. */
-function needsBuild(folder: Folder, members: readonly string[], testSteps: readonly Step[]): boolean {
-  const jobs = folder.ciJobs.filter((steps) => steps.some(({ text }) => RUNS_TESTS.test(text)));
-  const hasBuild = Boolean(folder.data<Manifest>("package.json").scripts?.build) && !isRunIn("build", testSteps);
-  const isBuiltInCi = jobs.length === 0 || jobs.some((steps) => isRunIn("build", steps));
-  return hasBuild && isBuiltInCi && importsBuiltFiles(folder, members);
+const BUILDS =
+  /^(p?npm|yarn|bun)( -\S+)*( run)? (build|compile|generate|codegen)(?!\S*(docs?|docker|storybook))(:\S+)?( |$)/;
+
+/** What has to be built before the tests. Where CI tests without a build, none is needed. */
+function buildCommands(
+  folder: Folder,
+  manager: Manager,
+  members: readonly string[],
+  testSteps: readonly Step[],
+): string[] {
+  const isBuild = ({ text, words, isInner }: Step) => !isInner && BUILDS.test(text) && words.every(isKnownWord);
+  const ofJobs = folder.ciJobs.flatMap((steps) => {
+    const last = steps.findLastIndex(({ text }) => RUNS_TESTS.test(text));
+    return last < 0 ? [] : [steps.slice(0, last).filter(isBuild)];
+  });
+  const ofCi = (ofJobs.toSorted((a, b) => b.length - a.length)[0] ?? []).map(({ words }) =>
+    command(words.map(shellQuote)),
+  );
+  const hasScript = Boolean(folder.data<Manifest>("package.json").scripts?.build);
+  const all = ofJobs.length === 0 && hasScript ? [runScript(manager, "build")] : [...new Set(ofCi)];
+  const due = isRunIn("build", testSteps) ? all.filter((line) => !line.endsWith(" build")) : all;
+  const generates = due.some((line) => /generate|codegen/.test(line));
+  return due.length > 0 && (generates || importsBuiltFiles(folder, members)) ? due : [];
 }
 
 /** One command can test all packages if each test script among them is a real one, which ends. */
@@ -261,60 +304,90 @@ function canTestAll(folder: Folder, members: readonly string[]): boolean {
   return manifests.length > 0 && manifests.every(isSound);
 }
 
+/** The project's own test scripts, and those that are left out. */
+function ownTests(folder: Folder, manager: Manager): { test?: string; steps: Step[]; further: string[] } {
+  const scripts = testScriptsOf(folder.data<Manifest>("package.json"));
+  const chosen = chooseScripts(folder, manager, scripts);
+  const usesBunsRunner = () =>
+    manager === MANAGERS.bun &&
+    membersOf(folder).length === 0 &&
+    folder.matching(["**/*{.,_}{test,spec}.{js,ts}*"]).length > 0;
+  const ofScripts = inTurn(chosen.map((name) => unattendedCommand(folder, manager, name)));
+  const test = ofScripts ?? (usesBunsRunner() ? "bun test" : undefined);
+  const steps = folder.steps(test ?? "");
+  const callsAChosenOne = (name: string) => chosen.some((one) => isRunIn(one, folder.steps(runScript(manager, name))));
+  const isFurther = (name: string) => !IS_VARIANT.test(name) && !isRunIn(name, steps) && !callsAChosenOne(name);
+  return { test, steps, further: scripts.filter(isFurther) };
+}
+
+/** How a workspace's packages are tested, given what the root's own test command runs. Those not covered are projects themselves. */
+function membersTests(folder: Folder, manager: Manager, steps: readonly Step[]) {
+  const members = membersOf(folder);
+  const fansOut = steps.some(({ text }) => RUNS_PACKAGES.test(text));
+  const findsAll =
+    steps.some(({ text }) => FINDS_ALL_TESTS.test(text)) || (fansOut && !isRunIn("test", steps.slice(1)));
+  if (findsAll) return { covered: members };
+
+  const test = !fansOut && canTestAll(folder, members) ? manager.testAll : undefined;
+  // A command for all packages runs only their script called test.
+  const hasOnlyOtherScripts = (path: string) => {
+    const scripts = testScriptsOf(folder.data<Manifest>(path));
+    return scripts.length > 0 && !scripts.includes("test");
+  };
+  const runsPackages = fansOut || steps.some(({ text }) => IS_FOR_OTHER_PACKAGES.test(text));
+  const scripts = runsPackages ? members.flatMap((path) => folder.data<Manifest>(path).scripts?.test ?? []) : [];
+  return {
+    test,
+    covered: fansOut || test ? members.filter((path) => !hasOnlyOtherScripts(path)) : [],
+    allNeedABrowser: scripts.length > 0 && scripts.every((script) => NEEDS_A_BROWSER.test(String(script))),
+  };
+}
+
+function installCommand(folder: Folder, manager: Manager, isLocked: boolean): string | undefined {
+  const { dependencies, devDependencies } = folder.data<Manifest>("package.json");
+  if (!isLocked && !dependencies && !devDependencies && membersOf(folder).length === 0) return undefined;
+  const ofCi = manager === NPM ? ciSteps(folder, /^npm (ci|i|install)( -(?!g|-global)\S+)*$/) : [];
+  return command(
+    isLocked ? manager.install : manager.installUnlocked,
+    sharedOptions(ofCi, ["--legacy-peer-deps", "--force"]),
+  );
+}
+
 async function ways(folder: Folder): Promise<Way[]> {
   if (!folder.has("package.json")) return [];
-  const manifest = folder.data<Manifest>("package.json");
-  const isMemberOf = (outer: Folder) =>
-    membersOf(outer).includes(`${folder.path.slice(outer.path.length).replace(/^\//, "")}/package.json`);
-  const workspace = folder.above.find(isMemberOf);
+  const pathFrom = (outer: Folder) => posix.relative(`/${outer.path}`, `/${folder.path}/package.json`);
+  const workspace = folder.above.find((outer) => membersOf(outer).includes(pathFrom(outer)));
   const { manager, isLocked } = await managerOf(workspace ?? folder);
-  const members = membersOf(folder);
-
-  const scripts = testScriptsOf(manifest);
-  const chosen = chooseScripts(folder, manager, scripts);
-  const usesBunsRunner =
-    manager.run === "bun run" && members.length === 0 && folder.matching(["**/*{.,_}{test,spec}.{js,ts}*"]).length > 0;
-  const own =
-    inTurn(chosen.map((name) => withoutWatching(folder, runScript(manager, name)))) ??
-    (usesBunsRunner ? "bun test" : undefined);
-  const steps = folder.steps(own ?? "");
-  const ownCovers = steps.some(({ text }) => RUNS_PACKAGES.test(text) || FINDS_ALL_TESTS.test(text));
-  const forMembers = !ownCovers && canTestAll(folder, members) ? manager.testAll : undefined;
-
-  const hasPackages = isLocked || members.length > 0 || manifest.dependencies || manifest.devDependencies;
-  const install = isLocked ? manager.install : manager.installUnlocked;
-  const build = needsBuild(folder, members, steps) && runScript(manager, "build");
-  const isFurther = (name: string) =>
-    !IS_VARIANT.test(name) &&
-    !isRunIn(name, steps) &&
-    !chosen.some((one) => isRunIn(one, folder.steps(runScript(manager, name))));
-  const further = scripts.filter(isFurther);
-  const ofMembers = ownCovers ? members.flatMap((path) => folder.data<Manifest>(path).scripts?.test ?? []) : [];
-  const needsBrowser =
-    steps.some(({ text }) => NEEDS_A_BROWSER.test(text)) ||
-    (ofMembers.length > 0 && ofMembers.every((script) => NEEDS_A_BROWSER.test(String(script))));
+  const own = ownTests(folder, manager);
+  const members = membersTests(folder, manager, own.steps);
+  const needsBrowser = members.allNeedABrowser || own.steps.some(({ text }) => NEEDS_A_BROWSER.test(text));
   return [
     {
-      setup: inTurn(!workspace && Boolean(hasPackages) && install, build),
-      test: inTurn(own, forMembers),
+      setup: inTurn(
+        !workspace && installCommand(folder, manager, isLocked),
+        buildCommands(folder, manager, membersOf(folder), own.steps),
+      ),
+      test: inTurn(own.test, members.test),
       inCi: RUNS_TESTS,
-      covers: ownCovers || forMembers ? members : [],
+      covers: members.covered,
       isOwnScript: true,
       drawback: needsBrowser ? "it needs a browser" : undefined,
-      leftOut: further.length > 0 ? [`${further.join(", ")}: further test scripts in package.json`] : [],
+      leftOut: own.further.map((name) => [name, "further test scripts of package.json"]),
+      installsHooks: /"(husky|lefthook|simple-git-hooks|lint-staged)"/.test(folder.text("package.json")),
     },
   ];
 }
 
-const RUNS_TESTS =
-  /\b(p?npm|yarn|bun|turbo|lerna)( (?!install|add|i )\S+)* (t|tests?([:_-]\S+)?)(?= |$)|(?<![\w.-])(jest|vitest|mocha|ava|tap|jasmine|uvu)(?= |$)|\bnode .*--test\b/;
+const RUNS_TESTS = new RegExp(
+  `${/\b(p?npm|yarn|bun|turbo|lerna)( (?!install|add|i )\S+)* (t|tests?([:_-]\S+)?)(?= |$)/.source}|${RUNS_A_RUNNER.source}`,
+);
 
 export const javascript: Ecosystem = {
   name: "JavaScript",
   manifests: { "package.json": LOCK_FILES },
   ways,
   runsTests: RUNS_TESTS,
-  watches: new RegExp(WATCHERS.map(({ watches }) => watches.source).join("|")),
+  watches: new RegExp(WATCHERS.flatMap(({ watches, isUnsure }) => (isUnsure ? [] : watches.source)).join("|")),
   scripts: {
     file: "package.json",
     runner: RUNS_SCRIPTS,
@@ -325,7 +398,8 @@ export const javascript: Ecosystem = {
   installSettings: /(^|\/)(pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|\.pnpmfile\.cjs)$|\.(patch|prisma|tgz)$/,
   dependencies: /^(node_modules|bower_components|\.yarn|\.pnp\..+|\.husky)$/,
   programFolders: ["node_modules/.bin"],
-  output: /^(coverage|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
+  output: /^(node_modules|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
+  outputMarks: ["lcov.info", "coverage-final.json"],
   moduleEndings: [".js", ".cjs", ".mjs", ".ts", ".json", "/index.js", "/index.ts"],
 
   testFiles: ["**/{__tests__,__mocks__,__snapshots__}/**"],

@@ -11,6 +11,9 @@ function modulesOf(folder: Folder, prefix = ""): string[] {
   return names.flatMap((name) => [`${prefix}${name}/*`, ...modulesOf(folder, `${prefix}${name}/`)]);
 }
 
+/** A wrapper that was committed on Windows is not executable. */
+const wrapper = (folder: Folder, name: string) => (folder.isExecutable(name) ? `./${name}` : `sh ./${name}`);
+
 function maven(folder: Folder): Way {
   const ofCi = ciSteps(folder, MAVEN_TESTS);
   const ciHasNoWrapper = ofCi.length > 0 && ofCi.every(({ text }) => !text.includes("mvnw"));
@@ -21,10 +24,10 @@ function maven(folder: Folder): Way {
   const modules = modulesOf(folder);
   const goal = ciVerifies && (hasIntegrationTests || modules.length > 0) ? "verify" : "test";
   return {
-    test: `${hasWrapper && !ciHasNoWrapper ? "./mvnw" : "mvn"} -B ${goal}`,
+    test: `${hasWrapper && !ciHasNoWrapper ? wrapper(folder, "mvnw") : "mvn"} -B ${goal}`,
     inCi: MAVEN_TESTS,
     covers: modules,
-    leftOut: hasIntegrationTests && goal === "test" ? ["mvn verify: it adds the integration tests"] : [],
+    leftOut: hasIntegrationTests && goal === "test" ? [["mvn verify", "it adds the integration tests"]] : [],
   };
 }
 
@@ -34,7 +37,7 @@ function gradle(folder: Folder): Way {
   const ownBuilds = builds.filter((file) => /\/settings\.gradle/.test(file)).map((file) => file.replace(/[^/]*$/, ""));
   // A daemon would be ended with its command anyway.
   return {
-    test: `${folder.has("gradlew") ? "./gradlew" : "gradle"} ${isMultiplatform ? "check" : "test"} --no-daemon`,
+    test: `${folder.has("gradlew") ? wrapper(folder, "gradlew") : "gradle"} ${isMultiplatform ? "check" : "test"} --no-daemon`,
     inCi: GRADLE_TESTS,
     covers: builds.filter((file) => !ownBuilds.some((own) => file.startsWith(own))),
   };
@@ -92,7 +95,8 @@ export const jvm: Ecosystem = {
   runsTests: new RegExp(`${MAVEN_TESTS.source}|${GRADLE_TESTS.source}`),
   watches: /\bgradlew? (.* )?(--continuous|-t)(?= |$)/,
   installSettings: /(^|\/)pom\.xml$|\.gradle(\.kts)?$/,
-  output: /^(target|\.gradle|\.kotlin|.*\.class)$/,
+  output: /^(\.gradle|\.kotlin|.+\.class)$/,
+  outputMarks: ["maven-status", "test-results"],
 
   testFiles: ["**/*{Test,Tests,Spec}.{java,kt,scala}"],
 

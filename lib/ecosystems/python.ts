@@ -1,6 +1,15 @@
 import { posix } from "node:path";
 import type { Ecosystem, Folder, PersonsMachine, Step, Way } from "./ecosystem.ts";
-import { ciSteps, command, inTurn, isKnownWord, optionValue, shellQuote, withOldSections } from "./shared.ts";
+import {
+  ciSteps,
+  command,
+  inTurn,
+  isKnownWord,
+  optionValue,
+  sharedOptions,
+  shellQuote,
+  withOldSections,
+} from "./shared.ts";
 
 /** What an environment of tox's says, under the names that it has in TOML. */
 interface ToxEnvironment {
@@ -37,7 +46,7 @@ const MANIFESTS = {
 
 const PYTEST = /(?<![\w.-])(?<!(install|add|--with) .*)py\.?test(?= |$)|--with \S+ .*\bpytest(?= |$)/;
 const UNITTEST = /-m unittest\b/;
-const DJANGO = /\bmanage\.py test\b/;
+const DJANGO = /\b(manage\.py|django-admin) test\b|-m django test\b/;
 
 // tox. Its commands run in the worktree's virtualenv, since tox itself would install everything again for each check.
 
@@ -139,6 +148,16 @@ function unittestCommand({ has }: Folder, tests: readonly string[]): string | un
   return command("python -m unittest discover -s", start, start !== "." && has(`${start}/__init__.py`) && "-t .");
 }
 
+/** A library has no manage.py, and names its settings in a variable. */
+function djangoCommand(folder: Folder, told: readonly Step[]): string {
+  const options = sharedOptions(told, ["--settings=", "--exclude-tag=", "--pattern="]);
+  if (folder.has("manage.py")) return command("python manage.py test", options);
+  const texts = [...told.map(({ text }) => text), folder.text("tox.ini"), folder.text("pyproject.toml")];
+  const settings = /DJANGO_SETTINGS_MODULE *= *"?([\w.]+)/.exec(texts.join("\n"))?.[1];
+  const isNamed = options.some((option) => option.startsWith("--settings"));
+  return command("python -m django test", !isNamed && settings && `--settings=${settings}`, options);
+}
+
 /** The runner that CI or tox uses, or else the one that the files ask for. */
 function runnerOf(folder: Folder, told: readonly Step[]): string | undefined {
   const { tests, hasInnerProjects } = testsOf(folder);
@@ -160,7 +179,8 @@ function runnerOf(folder: Folder, told: readonly Step[]): string | undefined {
     folder.matching(["pytest.ini", "**/conftest.py"]).length > 0 ||
     [settings, ...texts].some((text) => text.includes("pytest")) ||
     texts.some((text) => /^def test/m.test(text) && !text.includes("unittest"));
-  if (folder.has("manage.py") && (stepsOf(DJANGO).length > 0 || !asksForPytest)) return "python manage.py test";
+  if (stepsOf(DJANGO).length > 0 || (folder.has("manage.py") && !asksForPytest))
+    return djangoCommand(folder, stepsOf(DJANGO));
   const usesUnittest =
     stepsOf(UNITTEST).length > 0 || (!asksForPytest && texts.every((text) => /unittest|TestCase/.test(text)));
   return (usesUnittest && unittestCommand(folder, tests)) || pytest;
@@ -327,7 +347,7 @@ export const python: Ecosystem = {
   installSettings: /requirements[^/]*(\/[^/]*)?\.(txt|in)$|(^|\/)setup\.(py|cfg)$|\.whl$/,
   dependencies: /^(\.?venv|\.tox|__pycache__|.+\.egg-info)$/,
   programFolders: [".venv/bin"],
-  output: /^(\.(pytest|mypy|ruff)_cache|\.hypothesis|\.coverage|htmlcov|.*\.pyc)$/,
+  output: /^(\.(pytest|mypy|ruff)_cache|__pycache__|\.hypothesis|\.tox|\.coverage|htmlcov|.+\.(pyc|egg-info))$/,
   moduleEndings: [".py", "/__init__.py"],
 
   runnerSettings: [
@@ -359,7 +379,7 @@ export const python: Ecosystem = {
   publishing: [...["poetry", "uv", "flit", "hatch", "pdm"].map((tool) => `${tool} publish`), "twine upload"],
   fixedLinks: /(^|\/)bin\/python[^/]*$/,
   packageMarks: ["pyproject.toml"],
-  toolVariables: /^(PYENV_ROOT|PIP_FIND_LINKS|UV_FIND_LINKS)$/,
+  toolVariables: /^(PYENV_ROOT|VIRTUAL_ENV|PIP_FIND_LINKS|UV_FIND_LINKS)$/,
 
   launcherVariables: /^(VIRTUAL_ENV|_OLD_VIRTUAL_)/,
   outputVariables: /^(UV_PROJECT_ENVIRONMENT|PIP_(TARGET|PREFIX)|PYTHONPYCACHEPREFIX)$/,

@@ -1,17 +1,25 @@
 import type { Ecosystem, Folder, Step, Way } from "./ecosystem.ts";
-import { ciSteps, command, optionValue, shellQuote, withOldSections } from "./shared.ts";
+import { ciSteps, command, inSomeJobs, optionValue, sharedOptions, shellQuote, withOldSections } from "./shared.ts";
 
 const RUNS_TESTS = /\bcargo( \+\S+)?( hack)? (test|nextest run|llvm-cov|tarpaulin)(?= |$)/;
 
 function featuresOf(step: Step): string {
   const named = optionValue(step, "--features");
-  return step.words.includes("--all-features") ? "--all-features" : command(named && `--features ${shellQuote(named)}`);
+  if (step.words.includes("--all-features")) return "--all-features";
+  return command(
+    step.words.includes("--no-default-features") && "--no-default-features",
+    named && `--features ${shellQuote(named)}`,
+  );
 }
 
 function ways(folder: Folder): Way[] {
   if (!folder.has("Cargo.toml")) return [];
   const { workspace } = folder.data<{ workspace: { exclude?: string[] } }>("Cargo.toml");
-  const test = command("cargo test", workspace && "--workspace");
+  const test = command(
+    "cargo test",
+    workspace && "--workspace",
+    sharedOptions(ciSteps(folder, RUNS_TESTS), workspace ? ["--exclude="] : []),
+  );
   // Features that only some jobs of CI have may need a nightly compiler, or a library of the system.
   const features = [...new Set(ciSteps(folder, RUNS_TESTS).map(featuresOf))];
   const taken = features.includes("") ? undefined : features[0];
@@ -26,7 +34,7 @@ function ways(folder: Folder): Way[] {
       test: command(test, taken),
       inCi: RUNS_TESTS,
       covers: workspace ? folder.matching(["*/**/Cargo.toml"]).filter(isMember) : [],
-      leftOut: others.map((one) => `${test} ${one}: CI runs that in only some of its jobs`),
+      leftOut: others.map((one) => inSomeJobs(`${test} ${one}`)),
     },
   ];
 }
@@ -37,7 +45,7 @@ export const rust: Ecosystem = {
   ways,
   runsTests: RUNS_TESTS,
   watches: /\bcargo watch\b|^bacon\b/,
-  output: /^target$/,
+  outputMarks: [".rustc_info.json"],
 
   runnerSettings: ["nextest.toml"],
   withOldTestSettings: { "Cargo.toml": (before, now) => withOldSections(/^\[+test\]/, before, now) },

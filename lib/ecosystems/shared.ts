@@ -18,6 +18,8 @@ export const inTurn = (...commands: Part[]): string | undefined => present(comma
 export const ciSteps = ({ ciJobs }: Folder, pattern: RegExp): Step[] =>
   ciJobs.flat().filter(({ text }) => pattern.test(text));
 
+export const inSomeJobs = (line: string): [string, string] => [line, "CI runs that in only some of its jobs"];
+
 export const isKnownWord = (word: string): boolean => !/[${}`]/.test(word);
 
 /** The value of an option, whether a space or an equals sign stands before it. */
@@ -25,6 +27,16 @@ export function optionValue({ words }: Step, option: string): string | undefined
   const joined = words.find((word) => word.startsWith(`${option}=`))?.slice(option.length + 1);
   const value = joined ?? (words.includes(option) ? words[words.indexOf(option) + 1] : undefined);
   return value !== undefined && isKnownWord(value) ? value : undefined;
+}
+
+/** Of these options, those that every step has, with the same value. One that takes a value is given with an equals sign. */
+export function sharedOptions(steps: readonly Step[], options: readonly string[]): string[] {
+  const optionsOf = ({ words }: Step) =>
+    words
+      .map((word, at) => (options.includes(`${word}=`) ? `${word}=${words[at + 1]}` : word))
+      .filter((word) => isKnownWord(word) && options.includes(word.replace(/=.*/, "=")));
+  const [first = [], ...others] = steps.map(optionsOf);
+  return first.filter((option) => others.every((all) => all.includes(option))).map(shellQuote);
 }
 
 /** A file with sections in brackets as it is now, but with these sections as they were. Nothing, if they have not changed. */

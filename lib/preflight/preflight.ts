@@ -72,7 +72,7 @@ async function hopelessWarnings(project: Project, due: readonly Card[]): Promise
   const problems = await cardProblems(project, due);
   const isHopeless = ({ file }: Card) => problems.some((problem) => problem.file === file);
   const hasHope = (card: Card) => !isHopeless(card) && !due.some(({ id }) => card.needs.includes(id));
-  if (!due.some(hasHope)) refuseAny(problems);
+  if (problems.length > 0 && !due.some(hasHope)) refuseAny(problems);
   return problems.map(
     ({ file, line, problem, cure }) => `${file}:${line} cannot pass, and will park. ${problem} ${cure}`,
   );

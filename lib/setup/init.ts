@@ -29,8 +29,10 @@ export interface InitOptions {
 
 /** A long command gets a line for each project, and YAML folds those into one again. */
 function asYaml(commands: readonly string[]): string {
+  const joined = commands.join(" && ");
+  if (/\p{Cc}/u.test(joined)) return JSON.stringify(joined);
   if (commands.length > 2) return `>-\n${indent(commands.join(" &&\n"))}`;
-  return commands.length > 0 ? stringify(commands.join(" && "), { lineWidth: 0 }).trim() : "";
+  return joined && stringify(joined, { lineWidth: 0 }).trim();
 }
 
 /** A line whose value is not known becomes a comment. */

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { USUAL_PROVIDERS } from "../agents/login/other.ts";
-import { isPackageVariable } from "../ecosystems/all.ts";
+import { anyEcosystem, isPackageVariable } from "../ecosystems/all.ts";
 import { readText } from "../os/files.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
@@ -27,14 +27,17 @@ const ALWAYS = [
  * refuses to start when it gets only some of them.
  */
 const SETS_UP_THE_MACHINE =
-  /^(AWS|GOOGLE|CLOUD_ML|VERTEX|GIT_(SSH|SSL|CONFIG_(NO)?SYSTEM))(_|$)|_CA_BUNDLE$|_(HOME|ROOT)$|^(GOROOT|GOPATH|VIRTUAL_ENV|(NVM|ASDF|ASDF_DATA|MISE_DATA)_DIR)$/;
-/** npm sets dozens of these for whatever it starts, which `npx forge init` is. */
-const SET_BY_NPM = /^npm_(?!config_registry$)/;
+  /^(AWS|GOOGLE|CLOUD_ML|VERTEX|GIT_(SSH|SSL|CONFIG_(NO)?SYSTEM))(_|$)|_CA_BUNDLE$|_(HOME|ROOT)$/;
 /** The shell or forge gives a command these itself. */
 const SET_FOR_A_COMMAND = /^(PATH|(OLD)?PWD|FORGE_\w+)$/;
 
+const isOfAToolchain = (name: string) =>
+  isPackageVariable(name) || anyEcosystem("toolVariables", name) || anyEcosystem("movesTheHome", name);
+
+/** A launcher that has started `forge init` has set dozens of its own, in lower case. */
 const isWanted = (name: string) =>
-  (USUAL_PROVIDERS.test(name) || SETS_UP_THE_MACHINE.test(name) || isPackageVariable(name)) && !SET_BY_NPM.test(name);
+  (USUAL_PROVIDERS.test(name) || SETS_UP_THE_MACHINE.test(name) || isOfAToolchain(name)) &&
+  (name === name.toUpperCase() || name.endsWith("_registry"));
 
 /** Those that the config's commands use, and those that it lets agents and commands see. */
 function namedInConfig(root: string): string[] {

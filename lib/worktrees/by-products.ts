@@ -4,27 +4,18 @@ import { gitList } from "../git/git.ts";
 import { localPath, type Repo } from "../git/repo.ts";
 import { readJson, writeWhole } from "../os/files.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
+import { builtEntries } from "../rules/review/by-products.ts";
 import { placeOf } from "./snapshot.ts";
 
 const MOST_REMEMBERED = 5000;
 
-/** A folder with nothing tracked in it is one entry, which ends in a slash. */
-export const unignoredEntries = (repo: Repo, worktree: Worktree): Promise<string[]> =>
-  gitList(placeOf(repo, worktree), [
-    "ls-files",
-    "-z",
-    "--others",
-    "--exclude-standard",
-    "--directory",
-    "--no-empty-directory",
-  ]);
-
-export const isAmong = (entries: readonly string[], path: string): boolean =>
-  entries.some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
+export async function unignoredEntries(repo: Repo, worktree: Worktree): Promise<string[]> {
+  return builtEntries(await gitList(placeOf(repo, worktree), ["ls-files", "-z", "--others", "--exclude-standard"]));
+}
 
 const fileOf = (repo: Repo) => localPath(repo, "cache", "by-products.json");
 
-/** What `test` and `smoke` have been seen to leave. */
+/** What `test` and `smoke` have been seen to leave on base. */
 export const knownByProducts = (repo: Repo): string[] => readJson<string[]>(fileOf(repo)) ?? [];
 
 export function noteByProducts(repo: Repo, entries: readonly string[]): void {

@@ -45,6 +45,10 @@ function ecosystemsVariables(checkout: string, env: NodeJS.ProcessEnv): NodeJS.P
   return Object.assign({}, ...ECOSYSTEMS.map((ecosystem) => ecosystem.variablesForWorktrees?.(host)));
 }
 
+/** The folders of a worktree's PATH, as they would be in the checkout. */
+export const foldersOfPath = (checkout: string): string[] =>
+  ({ ...process.env, ...ecosystemsVariables(checkout, process.env) }).PATH?.split(delimiter) ?? [];
+
 export function readSurroundings({ root }: Repo, secrets: Secrets): Surroundings {
   const own = cleanEnvironment();
   const surroundings: Surroundings = { open: { GIT_TERMINAL_PROMPT: "0" }, secret: {} };

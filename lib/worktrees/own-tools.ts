@@ -1,11 +1,12 @@
 // The programs that a person has, and a worktree may lack.
 
-import { join, relative, resolve } from "node:path";
+import { delimiter, isAbsolute, join, relative, resolve } from "node:path";
 import { ofAllEcosystems } from "../ecosystems/all.ts";
 import { isInside, peekFile, realPath } from "../os/files.ts";
 import { isExecutable, which } from "../os/which.ts";
 import { unique } from "../rules/lists.ts";
 import { isDependency } from "../rules/plan/manifests.ts";
+import { ownSteps } from "../rules/plan/steps.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { installCure, knownComplaint, missingPrograms } from "../rules/review/missing-tools.ts";
 import { installationOf } from "../sandbox/toolchains.ts";
@@ -45,24 +46,48 @@ export function toolFault(runner: CommandRunner, output: string): Fault | undefi
 /** A hook that is handed its tool's whole path, or that looks for it from the root, as hook managers write them. */
 const NAMED_PATH = /(?<=^|[\s"'=(])(?:\$\{?\w+\}?\/|\.\/)?(\/?[\w.@+-]+(?:\/[\w.@+-]+)+)/gm;
 
+const withoutComments = (script: string) => script.replace(/(^|\s)#.*/gm, "$1");
+
+/** The programs that the script names, and that only a folder of PATH in the checkout has, by their path from its root. */
+function toolsOnPath(root: string, script: string): string[] {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const [own, others] = [true, false].map((isOwn) => folders.filter((folder) => isInside(root, folder) === isOwn));
+  const copyIn = (some: string[] | undefined, name: string) =>
+    some?.map((folder) => join(folder, name)).find(isExecutable);
+  const named = ownSteps(script).flatMap(({ words }) =>
+    /^(command|which|type|hash)$/.test(words[0] ?? "") ? words.slice(-1) : words.slice(0, 1),
+  );
+  return unique(named).flatMap((name) => {
+    const path = /^[\w.-]+$/.test(name) && !copyIn(others, name) && copyIn(own, name);
+    return path ? relative(root, path) : [];
+  });
+}
+
 /**
  * The programs of the checkout's installed packages that these hooks name. Those that are named by their whole path are
- * shown to the hook. Many hooks pass in silence without their tool, so it is a fault if a worktree has none of the others.
+ * shown to the hook. Many hooks pass in silence without their tool, so it is a fault if a worktree lacks the others.
  */
 export function toolsOfHooks(
   { repo }: CommandRunner,
   files: readonly string[],
   worktree: string,
 ): { shown: string[]; fault?: Fault } {
-  const text = files.map((file) => peekFile(file) ?? "").join("\n");
-  const named = unique([...text.matchAll(NAMED_PATH)].map(([, path = ""]) => path)).filter((path) => {
+  const script = files.map((file) => withoutComments(peekFile(file) ?? "")).join("\n");
+  const named = unique([...script.matchAll(NAMED_PATH)].map(([, path = ""]) => path)).filter((path) => {
     const file = resolve(repo.root, path);
     return isInside(repo.root, file) && isDependency(relative(repo.root, file)) && isExecutable(file);
   });
-  const whole = named.filter((path) => path.startsWith("/"));
+  const whole = named.filter((path) => isAbsolute(path));
   const shown = whole
     .flatMap((path) => [path, realPath(path)])
     .map((path) => installationOf(path, (folder) => isPrivateFolder(repo, folder)));
-  const [lacking] = whole.length > 0 || named.some((path) => isExecutable(join(worktree, path))) ? [] : named;
+  if (whole.length > 0) return { shown };
+
+  // A hook manager lists several places for one tool, of which one is enough.
+  const isInWorktree = (path: string) => isExecutable(join(worktree, path));
+  const [lacking] = [
+    ...(named.some(isInWorktree) ? [] : named),
+    ...toolsOnPath(repo.root, script).filter((path) => !isInWorktree(path)),
+  ];
   return { shown, fault: lacking ? onlyInCheckout(lacking) : undefined };
 }

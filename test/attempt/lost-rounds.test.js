@@ -45,6 +45,31 @@ test("a built file stays if the card names it, and so does a program that the ch
   expect((await project.json("show", "a")).receipt.files).toEqual(["report.txt", "src/a.txt", "src/tool"]);
 });
 
+test("a file that somebody has written stays, though the checks write into its folder", async ({ project }) => {
+  project.config({ test: "mkdir -p reports src/build && date > reports/last.log && touch src/build/.cache" });
+  project.cards({ a: { allow: ["reports/**", "src/**"] } });
+  project.commit();
+  await project.ok("doctor");
+  const written = ["reports/monthly.py", "src/a.txt", "src/build/plan.py"];
+  for (const path of [...written, "reports/last.log"]) project.write(path, `${path}\n`);
+
+  await project.ok("finish", "a", "--here");
+
+  expect((await project.json("show", "a")).receipt.files).toEqual(written);
+  expect(written.filter(project.has)).toEqual(written);
+});
+
+test("a snapshot or generated code outside the card's paths is work, and no by-product", async ({ project }) => {
+  const generate = "mkdir -p test/__snapshots__ && touch test/__snapshots__/a.snap api/new.gen";
+  project.config({ review: { rounds: 1 } });
+  project.commit({ "api/old.gen": "", "generate.sh": generate });
+  project.agent({ a: { engineer: ({ work, sh }) => void [work(), sh("sh generate.sh")] } });
+
+  await project.night({ a: { verify: ["sh generate.sh"] } }, 1);
+
+  expect((await project.parked()).a.reason).toMatch(/api\/new.gen is not among.*a.snap is not among/);
+});
+
 test("each lost round says why in the run's output, in logs and in show", async ({ project }) => {
   project.config({ review: { rounds: 5, max_rounds: 5 } });
   project.agent({

@@ -237,11 +237,82 @@ const PROJECTS = {
   ],
   "tests that only CI knows of": [
     { ...SAMPLES.Go, ...ci({ run: "pytest", "working-directory": "scripts" }) },
-    { leftOut: /^pytest: \.github\/workflows\/ci\.yml runs that/ },
+    { leftOut: "pytest: CI runs that too" },
   ],
   "a broken manifest": [
     { ...SAMPLES.Go, "Cargo.toml": "[package]\nname = \n" },
     { test: "go test ./...", leftOut: /^Cargo.toml: it cannot be read \(Cargo.toml:2: / },
+  ],
+  "scripts that only have test in their name": [
+    {
+      ...scripts({ "test:ci": "mocha", "deploy:test": "jest", "db:reset:test": "rm db", "image-test": "make image" }),
+      ...ci("npm run test:ci", "npm run deploy:test", "npm run image-test"),
+    },
+    { test: "npm run test:ci" },
+  ],
+  "a script whose name is no plain word": [
+    scripts({ "test:a;touch b": "mocha" }),
+    { test: "npm run 'test:a;touch b'" },
+  ],
+  "what CI prepares": [
+    {
+      ...scripts({ test: "ng test", codegen: "x" }, { dependencies: {} }),
+      ".env.example": "",
+      ...ci(
+        "npm i --legacy-peer-deps",
+        "mv .env.example .env\nmkdir data\nmkdir /etc/a",
+        "npm run codegen",
+        "npm test -- --browsers=Headless",
+      ),
+    },
+    {
+      setup:
+        "cp -R .env.example .env && mkdir -p data && npm install --no-package-lock --legacy-peer-deps && npm run codegen",
+      test: "npm test -- --browsers=Headless --watch=false",
+    },
+  ],
+  "options that all of CI's runs have": [
+    { ...SAMPLES.Go, ...ci("go test -short -race ./...", "make integration-test") },
+    { test: "go test -short ./...", leftOut: /^make integration-test: / },
+  ],
+  "a Django library": [
+    {
+      "setup.py": "",
+      "tests/test_it.py": UNITTEST_FILE,
+      "tox.ini": "[testenv]\nsetenv =\n  DJANGO_SETTINGS_MODULE = tests.settings\ncommands = python -m django test\n",
+    },
+    { test: ".venv/bin/python -m django test --settings=tests.settings" },
+  ],
+  "a workspace whose root tests one package": [
+    {
+      ...scripts({ test: "pnpm --filter a test" }),
+      "pnpm-workspace.yaml": "packages: [packages/*]",
+      ...WORKSPACE,
+      ...under("packages/b", scripts({ "test:unit": "jest" })),
+    },
+    { test: "pnpm test && pnpm --recursive test && (cd packages/b && pnpm run test:unit)" },
+  ],
+  "a website that CI tests": [
+    { ...SAMPLES.Go, ...under("website", SAMPLES.JavaScript), ...ci("cd website && npm test") },
+    { test: /cd website/ },
+  ],
+  "tests with no manifest, beside a project": [
+    { ...SAMPLES.JavaScript, "tests/test_it.py": UNITTEST_FILE },
+    { test: "npm test", leftOut: /^tests in Python: / },
+  ],
+  "CMake, with an option that switches tests off": [
+    { "CMakeLists.txt": 'option(DISABLE_TESTS "" OFF)\nenable_testing()\n', ...ci("cmake -D A_BUILD_TESTS=ON .") },
+    { test: /^cmake -S . -B build -DA_BUILD_TESTS=ON &&/ },
+  ],
+  "a wrapper that is not executable": [{ "build.gradle": "", gradlew: "" }, { test: "sh ./gradlew test --no-daemon" }],
+  "a CI file that refers to itself": [{ ...SAMPLES.Go, ".travis.yml": "a: &a\n  x: *a\n" }, { test: "go test ./..." }],
+  "packages for the docs, beside Ruby": [
+    { ...SAMPLES.Ruby, "package.json": {}, "package-lock.json": "{}", ...ci("bundle exec rspec") },
+    { setup: /^\(bundle/ },
+  ],
+  "packages for the hooks, beside Go": [
+    { ...SAMPLES.Go, "package.json": { devDependencies: { husky: "9" } }, ...ci("go test ./...") },
+    { setup: /^npm install/ },
   ],
   "scripts that run themselves": [
     { ...scripts({ test: "npm run test -- -x" }), ...ci("npm test"), ".travis.yml": "a: [" },

@@ -28,7 +28,9 @@ export async function foundIn(files) {
   const root = join(folder, "project");
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), typeof text === "string" ? text : JSON.stringify(text));
+    writeFileSync(join(root, path), typeof text === "string" ? text : JSON.stringify(text), {
+      mode: String(text).startsWith("#!") ? 0o755 : 0o644,
+    });
   }
   execFileSync("git", ["init", "--quiet", root]);
   const { setup, test, leftOut } = await detect({ root });

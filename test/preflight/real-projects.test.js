@@ -22,13 +22,19 @@ const HOPELESS = {
     /npm test, which runs jest --watchAll, is in watch mode/,
   ],
   "a script that does not exist": [{ verify: ["npm run units"] }, /no script "units"/],
+  "a test file that it may not write": [
+    { verify: ["node --test test/a.test.js"] },
+    /test\/a.test.js does not exist, and no card may write it/,
+  ],
+  "a script that nobody writes": [{ verify: ["./check.sh"] }, /check.sh does not exist/],
   "a command that is no shell": [{ verify: ["echo 'a"] }, /The shell cannot read/],
 };
 
 function furnish(project) {
   project.write("../bin/npm", "#!/bin/sh\n", 0o755);
   project.commit({
-    ".gitignore": "local.json\nmade/\nnode_modules\n*.log\n",
+    ".gitignore": "local.json\nmade/\nnode_modules\n*.log\ndata/*\n!data/*.csv\nbuild/\n",
+    "either.sh": 'if [ "$1" = --watch ]; then jest --watch; else jest; fi\n',
     ".gitmodules": '[submodule "theirs"]\n\tpath = theirs\n',
     "package.json": MANIFEST,
   });
@@ -60,6 +66,12 @@ test("a card that only looks hopeless is not refused", async ({ project }) => {
     "has-a-committed-file": { allow: ["kept.log", "node_modules"] },
     "ends-its-watcher": { verify: ["timeout 5 npm test", "npm run unit -- --watchAll=false", "jest --watch & wait"] },
     "runs-something-else": { verify: ["bun test", "npm test -w packages/a", "yarn mocha test"] },
+    "watches-only-in-words": {
+      verify: ["sh either.sh", 'grep "jest --watch" README.md', "npx vitest run --mode dev watch", "npm run env"],
+    },
+    "writes-its-test": { allow: ["test/**"], verify: ["node --test test/a.test.js"] },
+    "runs-what-is-built": { verify: ["node made/a.js", "./built.sh"] },
+    "has-exceptions-to-a-rule": { allow: ["data/**", "data", "data/sales*", "src/build"] },
     "may-mend-the-ignore-file": { allow: ["made/a.txt", ".gitignore"] },
   });
   project.config({ protect: [".github/workflows"] });
@@ -129,7 +141,7 @@ sandboxed(
     project.useSandbox();
     for (const name of [".local/state/tool/ok", ".licence", ".config/other/a", ".other", ".ssh/id"])
       project.write(`../${name}`, "x");
-    const command = `cd; { test -f .local/state/tool/ok && test -f .licence && ! test -f .ssh/id; } || { echo refused; exit 1; }`;
+    const command = `cd; { test -f .local/state/tool/ok && test -f .licence && ! test -f .ssh/id; } || { echo error: profile: not found; exit 1; }`;
     project.commit({ "check.sh": command });
     project.config({ test: "sh check.sh" });
 
@@ -165,11 +177,13 @@ const FORBIDS = "#!/bin/sh\n! git diff --cached | grep FORBIDDEN\n";
 sandboxed.for([
   ["says that it cannot find it", "pre-commit", `hooker 2>/dev/null || echo "Can't find hooker in PATH"`],
   ["goes on after the shell's complaint", "commit-msg", "hooker; true"],
+  ["asks for it on PATH", "pre-commit", "command -v hooker >/dev/null || exit 0; hooker"],
   ["skips it in silence", "pre-commit", '[ ! -x "$PWD/node_modules/.bin/hooker" ] || node_modules/.bin/hooker'],
 ])("a run refuses if only the checkout has a hook's tool, and the hook %s", async ([, event, hook], { project }) => {
   project.useSandbox();
   project.commit({ ".gitignore": "node_modules\n" });
   project.write("node_modules/.bin/hooker", FORBIDS, 0o755);
+  if (hook.includes("command -v")) project.env.PATH += `:${project.path("node_modules/.bin")}`;
   project.write(`.git/hooks/${event}`, `#!/bin/sh\n${hook}\n`, 0o755);
   project.cards({ a: {} });
 

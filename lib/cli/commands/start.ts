@@ -6,22 +6,25 @@ import { readBackground } from "../../attempt/background.ts";
 import { cardSections } from "../../attempt/briefs.ts";
 import { refuseUnlessStartable } from "../../messages/card.ts";
 import { blocks, section } from "../../messages/layout.ts";
+import { cardProblems } from "../../preflight/cards.ts";
 import { baseCommit } from "../../project/project.ts";
 import { shellQuote } from "../../rules/text.ts";
 import { openSession } from "../../session/session.ts";
 import { writerFor } from "../../write/write.ts";
 import { cardId, command, json } from "../command.ts";
 import { personsProjectHere } from "../here.ts";
-import { show } from "../output.ts";
+import { show, warn } from "../output.ts";
 import { withProgress } from "../progress.ts";
 
 export default command({
   description: "Take a card yourself, in a worktree of its own",
   args: { id: cardId, here: { type: "boolean", description: "Work in this checkout, on your own branch" }, json },
   async run({ id, here = false, json: asJson }) {
-    const { repo, state } = await personsProjectHere("start");
+    const before = await personsProjectHere("start");
+    const { repo, state } = before;
     refuseForgeBranch(repo);
-    refuseUnlessStartable(state, id, { inCheckout: here });
+    const { card } = refuseUnlessStartable(state, id, { inCheckout: here });
+    for (const { problem, cure } of await cardProblems(before, [card])) warn(`${problem} ${cure}`);
     const { project, view, worktree } = await withProgress(async (host, say) => {
       const session = await openSession(await commitPlan(writerFor(repo, say)), "gate", host);
       return startCard(session, id, { inCheckout: here });

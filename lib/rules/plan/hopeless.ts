@@ -4,20 +4,23 @@ import { anyEcosystem, SCRIPT_FILES } from "../../ecosystems/all.ts";
 import type { Step } from "../../ecosystems/ecosystem.ts";
 import type { Problem } from "../refusal.ts";
 import { installCure } from "../review/missing-tools.ts";
+import { isInterpreter, isTestFile } from "../review/test-files.ts";
 import type { Card } from "../state/facts.ts";
 import { listed, oneLine } from "../text.ts";
 import { isDependency } from "./manifests.ts";
 import { isClosed, matchesAny, PROTECT_CURE } from "./scope.ts";
-import { ownSteps, type ReadFile, stepsOf, syntaxFault } from "./steps.ts";
+import { onlyMentions, ownSteps, type ReadFile, stepsOf, syntaxFault } from "./steps.ts";
 
 export interface Ground {
   protect: readonly string[];
-  /** Of the cards' entries under `allow`, those in which git ignores everything. */
+  /** Of the cards' entries under `allow` and the files that they run, those in which git ignores everything. */
   ignored: ReadonlySet<string>;
   submodules: readonly string[];
   /** What any open card may change. */
   planned: readonly string[];
   read: ReadFile;
+  exists(path: string): boolean;
+  setup?: string;
   /** The variable CI is set. */
   isInCi: boolean;
   /** Without it, programs are not looked for, as on a machine that only checks the plan. */
@@ -66,7 +69,10 @@ export function watchingStep(command: string, { read, isInCi }: Pick<Ground, "re
   const steps = stepsOf(command, read);
   if (steps.some(({ words }) => words[0] === "timeout")) return undefined;
   const saysCi = isInCi || steps.some(({ text }) => /\bCI=(true|1)\b/.test(text));
-  return steps.find(({ text }) => anyEcosystem("watches", saysCi ? `${text} CI=true` : text));
+  const certain = steps.filter((step) => !step.isConditional && !onlyMentions(step));
+  const textOf = ({ words }: Step) =>
+    [...words.map((word) => word.replace(/\s/g, "_")), ...(saysCi ? ["CI=true"] : [])].join(" ");
+  return certain.find((step) => anyEcosystem("watches", textOf(step)));
 }
 
 export function watchFault(command: string, step?: Step): Fault {
@@ -80,33 +86,67 @@ export function watchFault(command: string, step?: Step): Fault {
 const BUILTINS =
   /^(cd|test|\[|true|false|:|\.|source|export|set|unset|echo|printf|exit|exec|eval|command|type|read|trap|wait|umask|ulimit|kill|pwd|alias|hash|local|readonly|shift|getopts|times|return|break|continue|builtin|declare|shopt|pushd|popd|let)$/;
 
-/** Only the first step is sure to run, and to run with the PATH and the files that are there now. */
-export function commandFault(command: string, ground: Ground): Fault | undefined {
-  const { planned, read, isInstalled } = ground;
+/** The step that is sure to run, and to run with the PATH and the files that are there now. */
+function firstStepOf(command: string): Step | undefined {
+  const isPlain = /^[\w./-]+( |$)/.test(command) && !/\|\||[;\n]|\| /.test(command);
+  const [first] = isPlain ? ownSteps(command) : [];
+  const [program = ""] = first?.words ?? [];
+  return command.startsWith(program) && !BUILTINS.test(program) ? first : undefined;
+}
+
+/** The script or the test files that the command is sure to need. Among other options, a word could mean anything. */
+export function filesRunBy(command: string): string[] {
+  const { words: [program = "", ...args] = [], text = "" } = firstStepOf(command) ?? {};
+  const options = args.filter((word) => word.startsWith("-"));
+  const isRunner = anyEcosystem("runsTests", text) && !SCRIPT_FILES.some(({ runner }) => runner.test(program));
+  const areHarmless = options.every((word) => /^(--test|-[mqvx])$/.test(word));
+  const tests = isRunner && areHarmless ? args.filter((word) => /^(\.\/)?(tests?|spec)\//.test(word)) : [];
+  const script = isInterpreter(program) ? args.slice(0, 1) : [program].filter((word) => word.includes("/"));
+  return [...script, ...tests]
+    .map((path) => path.replace(/^\.\//, ""))
+    .filter((path) => /^\w[\w./-]*\.\w+$/.test(path));
+}
+
+function programFault(command: string, ground: Ground): Fault | undefined {
+  const { isInstalled, exists, planned, ignored, setup } = ground;
+  const [program] = firstStepOf(command)?.words ?? [];
+  if (program && !program.includes("/") && isInstalled && !isInstalled(program))
+    return { problem: `${program} is not installed.`, cure: installCure(program) };
+  const mayBeMade = (path: string) =>
+    planned.includes(path) ||
+    matchesAny(path, planned) ||
+    ignored.has(path) ||
+    isDependency(path) ||
+    (setup !== undefined && !isTestFile(path, {}));
+  const missing = filesRunBy(command).find((path) => !exists(path) && !mayBeMade(path));
+  if (!missing) return undefined;
+  return {
+    problem: `${missing} does not exist, and no card may write it.`,
+    cure: "Correct the command, or allow that file.",
+  };
+}
+
+/** A command that `isFirst` cannot count on an earlier one to install or build what it runs. */
+export function commandFault(command: string, ground: Ground, isFirst: boolean): Fault | undefined {
+  const { planned, read } = ground;
   const syntax = syntaxFault(command);
   if (syntax) return { problem: `The shell cannot read ${oneLine(command, 80)}: ${syntax}.`, cure: "Correct it." };
   const watching = watchingStep(command, ground);
-  if (watching && !SCRIPT_FILES.some(({ file }) => watching.text !== command && matchesAny(file, planned)))
-    return watchFault(command, watching);
+  const mayBeMended = () => watching?.isInner && SCRIPT_FILES.some(({ file }) => matchesAny(file, planned));
+  if (watching && !mayBeMended()) return watchFault(command, watching);
 
-  const [first] = /^[\w.-]+( |$)/.test(command) && !/\|\||[;\n]|\| /.test(command) ? ownSteps(command) : [];
-  const [program = ""] = first?.words ?? [];
-  if (!first || !command.startsWith(program) || BUILTINS.test(program)) return undefined;
-  if (isInstalled && !isInstalled(program))
-    return { problem: `${program} is not installed.`, cure: installCure(program) };
-  for (const { file, lacks } of SCRIPT_FILES.filter((one) => !matchesAny(one.file, planned))) {
-    const script = lacks?.(first.text, read(file));
-    if (script)
+  for (const { file, lacks } of SCRIPT_FILES) {
+    const script = lacks?.(firstStepOf(command)?.text ?? "", read(file));
+    if (script && !matchesAny(file, planned))
       return { problem: `${file} has no script "${script}".`, cure: `Correct the command, or allow ${file}.` };
   }
-  return undefined;
+  return isFirst ? programFault(command, ground) : undefined;
 }
 
 export function hopelessProblems(card: Card, ground: Ground): Problem[] {
   const { file } = card;
   const ofCommands = card.verify.flatMap((command, index) => {
-    // An earlier command may install what a later one runs.
-    const fault = commandFault(command, index === 0 ? ground : { ...ground, isInstalled: undefined });
+    const fault = commandFault(command, ground, index === 0);
     return fault ? { ...fault, file, field: ["verify", index] } : [];
   });
   return [...pathFaults(card, ground).map((fault) => ({ ...fault, file, field: ["allow"] })), ...ofCommands];

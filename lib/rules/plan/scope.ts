@@ -48,7 +48,8 @@ export function outOfScope(path: string, scope: Scope): string | undefined {
 
 /** Whether all that an entry of `allow` can match is closed, and not only some of it. */
 export function isClosed(entry: string, closed: Omit<Scope, "allow">): boolean {
-  const samples = [entry, entry.replace("**", "x/y")];
+  const mayBeAFolder = !/[*?]|.\.\w+$/.test(entry);
+  const samples = [entry, mayBeAFolder ? `${entry}/x` : entry.replace("**", "x/y")];
   return samples.every((path) => outOfScope(path, { ...closed, allow: ["**"] }) !== undefined);
 }
 

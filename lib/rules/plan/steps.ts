@@ -1,21 +1,33 @@
 // What a shell text runs: its simple commands, and those of the scripts that they run in turn.
 
 import { posix } from "node:path";
-import { type Command, parse } from "unbash";
+import { type AndOr, type Command, parse } from "unbash";
 import { anyEcosystem, SCRIPT_FILES } from "../../ecosystems/all.ts";
 import type { Step } from "../../ecosystems/ecosystem.ts";
 
 /** Gives a file by its path from the repository's root. One that is missing is empty. */
 export type ReadFile = (path: string) => string;
 
+type Found = { command: Command; isConditional: boolean } | "enter" | "leave";
+
+const BRANCHES = new Set<unknown>(["If", "Case", "While", "For", "Function"]);
+
 /** Takes no look inside a word, where a command is only asked for its output. */
-function commandsIn(node: unknown): (Command | "enter" | "leave")[] {
+function commandsIn(node: unknown, isConditional = false): Found[] {
   if (typeof node !== "object" || node === null) return [];
   const type = "type" in node ? node.type : undefined;
   if (type === "Word" || ("background" in node && node.background)) return [];
-  if (type === "Command") return [node as Command];
-  const inner = Object.values(node).flatMap(commandsIn);
+  if (type === "Command") return [{ command: node as Command, isConditional }];
+  const branches = BRANCHES.has(type) || (type === "AndOr" && isChoice(node as AndOr));
+  const inner = Object.values(node).flatMap((child) => commandsIn(child, isConditional || branches));
   return type === "Subshell" ? ["enter", ...inner, "leave"] : inner;
+}
+
+/** `a && b` is a sequence, unless it begins by testing something. */
+function isChoice({ commands: [first], operators }: AndOr): boolean {
+  const isTest =
+    first?.type === "TestCommand" || (first?.type === "Command" && /^(test|\[)$/.test(first.name?.value ?? ""));
+  return isTest || operators.includes("||");
 }
 
 /** A folder that only the running shell knows counts as the one that it is named from. */
@@ -40,18 +52,23 @@ export function ownSteps(script: string, start = ""): Step[] {
   const outer: string[] = [];
   const steps: Step[] = [];
   let folder = start;
-  for (const node of commandsIn(parse(script).commands)) {
-    if (node === "enter") outer.push(folder);
-    else if (node === "leave") folder = outer.pop() ?? start;
-    else if (node.name) {
-      const words = [node.name.value, ...node.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
+  for (const found of commandsIn(parse(script).commands)) {
+    if (found === "enter") outer.push(folder);
+    else if (found === "leave") folder = outer.pop() ?? start;
+    else if (found.command.name) {
+      const { command: node, isConditional } = found;
+      const words = [found.command.name.value, ...node.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
       const variables = node.prefix.flatMap((part) => (part.type === "Assignment" ? part.text : []));
       if (/^(cd|pushd)$/.test(words[0] ?? "")) folder = folderAfter(folder, words[1] ?? "~");
-      steps.push({ folder: folderOf(folder, words), words, text: [...variables, ...words].join(" ") });
+      steps.push({ folder: folderOf(folder, words), words, text: [...variables, ...words].join(" "), isConditional });
     }
   }
   return steps;
 }
+
+/** The step may name a test runner, and runs none. */
+export const onlyMentions = ({ words }: Step): boolean =>
+  /^(echo|printf|e?grep|rg|git|cat|sed|awk|jq|rm|test|which|apt(-get)?|brew|sudo)$/.test(words[0] ?? "");
 
 export const syntaxFault = (script: string): string | undefined => parse(script).errors?.[0]?.message;
 
@@ -79,7 +96,12 @@ export function withStepsBehind(step: Step, read: ReadFile, seen = new Set<strin
   if (seen.has(key) || seen.size > MOST_STEPS || depth > DEEPEST) return [];
   seen.add(key);
   const inner = scriptsBehind(step, read).flatMap((script) => ownSteps(script, step.folder));
-  return [step, ...inner.flatMap((one) => withStepsBehind(one, read, seen, depth + 1))];
+  const marked = inner.map((one) => ({
+    ...one,
+    isInner: true,
+    isConditional: one.isConditional || step.isConditional,
+  }));
+  return [step, ...marked.flatMap((one) => withStepsBehind(one, read, seen, depth + 1))];
 }
 
 export const stepsOf = (script: string, read: ReadFile, folder = ""): Step[] =>

@@ -5,7 +5,8 @@ import { unique } from "../lists.ts";
 
 /** How the shells, env, make and the hooks of hook managers say that there is no such program. */
 const NO_SUCH_PROGRAM = [
-  /(?:^|: )([\w.+-]+): (?:command )?not found$/gim,
+  /(?:^|: )([\w.+-]+): command not found$/gim,
+  /(?:^\S*sh|: (?:line )?\d+|: exec): ([\w.+-]+): not found$/gm,
   /command not found: ([\w.+-]+)/g,
   /^(?:\S*\benv|g?make(?:\[\d+\])?): ['‘]?([\w.+-]+)['’]?: No such file/gm,
   /\bspawn(?:Sync)? ([\w.+-]+) ENOENT/g,
@@ -16,7 +17,8 @@ export const missingPrograms = (output: string): string[] =>
   unique(NO_SUCH_PROGRAM.flatMap((pattern) => [...output.matchAll(pattern)].map(([, name = ""]) => name)));
 
 export const installCure = (program: string): string =>
-  lookUp(({ tools }) => tools, program) ?? `Install ${program}, or correct the command.`;
+  lookUp(({ tools }) => tools, program) ??
+  `Install ${program}, or have setup do so if it is one of the project's packages.`;
 
 export const knownComplaint = (output: string) =>
   ECOSYSTEMS.flatMap(({ complaints = [] }) => complaints).find(({ says }) => says.test(output));

@@ -4,12 +4,7 @@ import { parseDocument } from "yaml";
 import type { Step } from "../../ecosystems/ecosystem.ts";
 import { peek } from "../../os/files.ts";
 import { matchesAny } from "../../rules/plan/scope.ts";
-import { folderAfter, ownSteps, type ReadFile } from "../../rules/plan/steps.ts";
-
-export interface Job {
-  file: string;
-  steps: Step[];
-}
+import { folderAfter, onlyMentions, ownSteps, type ReadFile } from "../../rules/plan/steps.ts";
 
 const CI_FILES = [
   ".{github,gitea,forgejo}/workflows/*.{yml,yaml}",
@@ -21,9 +16,6 @@ const CI_FILES = [
 
 /** The keys under which the CI services keep shell text. */
 const HOLDS_COMMANDS = /^(run|commands?|bash|install|(\w+_)?script)$/;
-
-/** These may name a test runner, and run none. */
-const ONLY_MENTIONS = /^(echo|printf|grep|cat|sed|rm|mkdir|test|which|apt(-get)?|brew|sudo)$/;
 
 type Node = Record<string, unknown>;
 
@@ -54,19 +46,17 @@ function jobsIn(file: string, text: string): Step[][] {
     const scripts = [...text.matchAll(/\bsh[ (]+(?:script: *)?('''|"""|'|")(.*?)\1/gs)];
     return [scripts.flatMap(([, , script = ""]) => ownSteps(script))];
   }
-  const root: unknown = peek(() => parseDocument(text, { merge: true }).toJS());
+  // An anchor may refer to itself, which JSON refuses.
+  const root: unknown = peek(() => JSON.parse(JSON.stringify(parseDocument(text, { merge: true }).toJS())));
   if (!isNode(root)) return [];
   const { jobs, ...rest } = root;
   const folder = folderOf(root, "");
   return [rest, ...Object.values(isNode(jobs) ? jobs : {})].map((job) => stepsIn(job, folder));
 }
 
-export const readCiJobs = (files: readonly string[], read: ReadFile): Job[] =>
-  files
-    .filter((file) => /^\.|^[^/]*$/.test(file) && matchesAny(file, CI_FILES))
-    .flatMap((file) =>
-      jobsIn(file, read(file)).map((steps) => ({
-        file,
-        steps: steps.filter(({ words }) => !ONLY_MENTIONS.test(words[0] ?? "")),
-      })),
-    );
+/** Each job's own steps. */
+export function readCiJobs(files: readonly string[], read: ReadFile): Step[][] {
+  const ofCi = files.filter((file) => /^\.|^[^/]*$/.test(file) && matchesAny(file, CI_FILES));
+  const jobs = ofCi.flatMap((file) => jobsIn(file, read(file)));
+  return jobs.map((steps) => steps.filter((step) => !onlyMentions(step)));
+}

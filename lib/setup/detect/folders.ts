@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import type { Folder, Step } from "../../ecosystems/ecosystem.ts";
+import { isExecutable } from "../../os/which.ts";
 import { groupBy } from "../../rules/lists.ts";
 import { matchesAny } from "../../rules/plan/scope.ts";
 import { type ReadFile, stepsOf } from "../../rules/plan/steps.ts";
@@ -42,7 +43,14 @@ export function openFolders(
   // CI may run in a folder that its build has made.
   const nearestExisting = (folder: string) => [folder, ...foldersAbove(folder)].find((one) => existing.has(one)) ?? "";
 
-  return function folderAt(path: string): Folder {
+  const opened = new Map<string, Folder>();
+  function folderAt(path: string): Folder {
+    const folder = opened.get(path) ?? open(path);
+    opened.set(path, folder);
+    return folder;
+  }
+
+  function open(path: string): Folder {
     const prefix = path === "" ? "" : `${path}/`;
     const text = (name: string) => read(posix.join(path, name));
     function matching(globs: readonly string[]): string[] {
@@ -63,10 +71,12 @@ export function openFolders(
         return ciJobs.map((steps) => steps.filter(({ folder }) => nearestExisting(folder) === path));
       },
       has: (name) => existing.has(prefix + name),
+      isExecutable: (name) => isExecutable(join(root, path, name)),
       matching,
       text,
       data: (name) => dataOf(prefix + name, text(name)),
       steps: (command) => stepsOf(command, read, path),
     };
-  };
+  }
+  return folderAt;
 }
