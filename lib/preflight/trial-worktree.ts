@@ -98,7 +98,7 @@ function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSur
       "If it passes in your checkout, the worktree lacks something:",
       "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
       `  the sandbox hides your home folder and your secrets${withheld.length > 0 ? ` (${listed(withheld)})` : ""}, unless sandbox.read or sandbox.env names them;`,
-      "  worktrees are under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
+      "  worktrees are in ~/forge-worktrees or under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
       network,
       "If base really is red, mend it first. For a run that is meant to mend it, add --red-base.",
     ),

@@ -29,6 +29,7 @@ import { oneLine, tail } from "../rules/text.ts";
 import { missingSandboxProblem } from "../sandbox/isolation.ts";
 import { CONFIG } from "../store/layout.ts";
 import { openCommandRunner } from "../worktrees/command-runner.ts";
+import { refuseIgnoredPlan } from "../write/base.ts";
 import type { HOOKS } from "./git-hooks.ts";
 import { GUARD_COMMAND, GUARD_SCRIPT, SETTINGS } from "./own-agent.ts";
 
@@ -97,6 +98,7 @@ export async function examine(repo: Repo, abort: AbortSignal): Promise<{ finding
   let read: Project | undefined;
   await check("the plan is valid", async () => {
     read = await readProject(repo);
+    await refuseIgnoredPlan(repo);
     return cardProblems(read, dueCards(read.state));
   });
   const project = read;

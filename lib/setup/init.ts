@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stringify } from "yaml";
-import { git } from "../git/git.ts";
+import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { indent } from "../messages/layout.ts";
 import { template } from "../os/build.ts";
@@ -14,7 +14,7 @@ import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.
 import type { Ci } from "./ci.ts";
 import { CI_FILES, ciEdits } from "./ci.ts";
 import { detect, type Found } from "./detect/detect.ts";
-import { applyEdits, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
+import { applyEdits, type Edit, markedBlock, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";
 import { mcpEdits } from "./mcp.ts";
 import { agentsSection, guardEdits, type OwnAgent, skillEdits } from "./own-agent.ts";
@@ -56,6 +56,23 @@ function planEdits(root: string, found: Found): Edit[] {
   ];
 }
 
+const unignoring = (root: string) =>
+  markedBlock(join(root, ".gitignore"), ["# forge", "# /forge"], "!/.forge/\n!/.forge/**", (text) => text.length);
+
+/** Whether a pattern such as `.*` or `*.json` catches forge's files. One that names forge is the person's decision. */
+async function isIgnoredByAccident(repo: Repo): Promise<boolean> {
+  const folders = Object.keys({ ...PLAN_FOLDERS, ...RECORD_FOLDERS });
+  const samples = [
+    CONFIG,
+    ".forge/.gitattributes",
+    ".forge/schemas/card.json",
+    ...folders.map((name) => `.forge/${name}/a.yaml`),
+  ];
+  const { text } = await tryGit(repo, ["check-ignore", "--no-index", "--verbose", ...samples], { hooks: true });
+  const patterns = text.match(/(?<=:\d+:)[^!\t][^\t]*(?=\t)/g) ?? [];
+  return patterns.length > 0 && !patterns.some((pattern) => pattern.includes("forge"));
+}
+
 export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: InitOptions) {
   const { root } = repo;
   if (!existsSync(join(root, CONFIG)) && (await git(repo, ["ls-files", "-t", "--", CONFIG])).startsWith("S"))
@@ -64,6 +81,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: Ini
   const hooks = await planHooks(repo);
   const jobs = ci ? ciEdits(root, ci) : [];
   const extras = [
+    ...((await isIgnoredByAccident(repo)) ? [unignoring(root)] : []),
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
     ...(agentsMd ? [agentsSection(root)] : []),
@@ -100,7 +118,7 @@ export async function uninit(repo: Repo) {
   const changed = removeEdits(repo, [
     ...hooks.edits,
     ...extras,
-    ...(hasPlan ? [] : planEdits(root, await detect(repo))),
+    ...(hasPlan ? [] : [unignoring(root), ...planEdits(root, await detect(repo))]),
   ]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };

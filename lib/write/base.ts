@@ -71,9 +71,13 @@ export async function moveBase(
   return declined;
 }
 
-async function refuseIgnoredPlan(repo: Repo): Promise<void> {
+export async function refuseIgnoredPlan(repo: Repo): Promise<void> {
   const { ok } = await tryGit(repo, ["--no-literal-pathspecs", "check-ignore", "--quiet", "--no-index", CONFIG]);
-  if (ok) refuse(".forge/ is ignored by git, and forge keeps its state in commits.", "Remove it from .gitignore.");
+  if (ok)
+    refuse(
+      ".forge/ is ignored by git, and forge keeps its state in commits.",
+      "Remove it from .gitignore. If a wider pattern ignores it, forge init adds an exception.",
+    );
 }
 
 /**

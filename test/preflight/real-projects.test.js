@@ -232,3 +232,28 @@ test("as a dev dependency, forge gives its commands with npx, and leaves a card'
   expect((await project.forge("queue")).stdout).not.toMatch(/(?<!npx )forge answer/);
   expect(await project.refused("land", "7")).not.toMatch(/(?<!npx )forge (queue|status|run)/);
 });
+
+sandboxed("by default, no name on a worktree's path begins with a dot", async ({ project }) => {
+  project.useSandbox();
+  project.env.FORGE_HOME = undefined;
+
+  await project.landed({ a: { verify: ["test -f src/a.txt && ! pwd -P | grep /[.]"] } });
+
+  expect(await project.states()).toEqual({ a: "done" });
+});
+
+test.for([".*\n!.gitignore\n", "*.yaml\n*.json", "runs/\n"])(
+  "init makes an exception to the pattern %j, and takes it out again",
+  async (ignored, { project }) => {
+    const repo = await project.sibling("ignoring", { init: false });
+    repo.commit({ ".gitignore": ignored });
+
+    await repo.ok("init");
+
+    repo.write(".forge/runs/a.yaml", "");
+    expect(repo.git("status --porcelain --ignored")).toBe(" M .gitignore\n?? .forge/");
+    repo.remove(".forge/runs");
+    await repo.ok("init", "--remove");
+    expect(repo.git("status --porcelain --ignored")).toBe("");
+  },
+);
