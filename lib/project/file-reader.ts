@@ -10,7 +10,7 @@ export function fileReader(root: string): ReadFile {
   function read(file: string): string {
     const stats = isInside(root, file) ? peek(() => statSync(file)) : undefined;
     if (!stats?.isFile() || stats.size > LIMITS.recordBytes) return "";
-    return new TextDecoder().decode(peek(() => readFileSync(file))).replaceAll("\r\n", "\n");
+    return new TextDecoder().decode(peek(() => readFileSync(file))).replace(/\r\n?/g, "\n");
   }
   return (path) => {
     const text = known.get(path) ?? read(resolve(root, path));

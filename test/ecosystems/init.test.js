@@ -314,6 +314,10 @@ const PROJECTS = {
     { ...SAMPLES.Go, "package.json": { devDependencies: { husky: "9" } }, ...ci("go test ./...") },
     { setup: /^npm install/ },
   ],
+  "broken files of JSON and YAML": [
+    { ...SAMPLES.Go, "package.json": '{\n"a": 1,\n}', ".travis.yml": "a: 1\nb: [\n" },
+    { leftOut: /^package.json: .*package.json:3: .*\n\.travis.yml: it cannot be read \(\.travis.yml:\d/ },
+  ],
   "scripts that run themselves": [
     { ...scripts({ test: "npm run test -- -x" }), ...ci("npm test"), ".travis.yml": "a: [" },
     { test: "npm test" },

@@ -1,10 +1,11 @@
 // The commands that a project's own CI runs.
 
-import { parseDocument } from "yaml";
 import type { Step } from "../../ecosystems/ecosystem.ts";
-import { peek } from "../../os/files.ts";
 import { matchesAny } from "../../rules/plan/scope.ts";
 import { folderAfter, onlyMentions, ownSteps, type ReadFile } from "../../rules/plan/steps.ts";
+import { messageOf } from "../../rules/refusal.ts";
+import { oneLine } from "../../rules/text.ts";
+import { dataOf } from "./folders.ts";
 
 const CI_FILES = [
   ".{github,gitea,forgejo}/workflows/*.{yml,yaml}",
@@ -47,16 +48,23 @@ function jobsIn(file: string, text: string): Step[][] {
     return [scripts.flatMap(([, , script = ""]) => ownSteps(script))];
   }
   // An anchor may refer to itself, which JSON refuses.
-  const root: unknown = peek(() => JSON.parse(JSON.stringify(parseDocument(text, { merge: true }).toJS())));
+  const root: unknown = JSON.parse(JSON.stringify(dataOf(file, text)));
   if (!isNode(root)) return [];
   const { jobs, ...rest } = root;
   const folder = folderOf(root, "");
   return [rest, ...Object.values(isNode(jobs) ? jobs : {})].map((job) => stepsIn(job, folder));
 }
 
-/** Each job's own steps. */
-export function readCiJobs(files: readonly string[], read: ReadFile): Step[][] {
-  const ofCi = files.filter((file) => /^\.|^[^/]*$/.test(file) && matchesAny(file, CI_FILES));
-  const jobs = ofCi.flatMap((file) => jobsIn(file, read(file)));
-  return jobs.map((steps) => steps.filter((step) => !onlyMentions(step)));
+/** Each job's own steps, and why some files cannot be read. */
+export function readCi(files: readonly string[], read: ReadFile): { jobs: Step[][]; unread: string[] } {
+  const jobs: Step[][] = [];
+  const unread: string[] = [];
+  for (const file of files.filter((path) => /^\.|^[^/]*$/.test(path) && matchesAny(path, CI_FILES))) {
+    try {
+      jobs.push(...jobsIn(file, read(file)).map((steps) => steps.filter((step) => !onlyMentions(step))));
+    } catch (error) {
+      unread.push(`${file}: it cannot be read (${oneLine(messageOf(error), 120)})`);
+    }
+  }
+  return { jobs, unread };
 }

@@ -11,7 +11,7 @@ import { isDependency, nameOfFile } from "../../rules/plan/manifests.ts";
 import { matchesAny } from "../../rules/plan/scope.ts";
 import { withStepsBehind } from "../../rules/plan/steps.ts";
 import { type Commands, chooseCommands } from "./choose.ts";
-import { readCiJobs } from "./ci-files.ts";
+import { readCi } from "./ci-files.ts";
 import { openFolders, parentOf } from "./folders.ts";
 import { asideFolderOf, type Place } from "./projects.ts";
 
@@ -48,10 +48,12 @@ async function findCommands(repo: Repo): Promise<Commands> {
   const byFolder = groupBy(unique(listing), parentOf);
   const files = [...byFolder].flatMap(([folder, paths]) => (isDependency(folder) ? [] : paths));
   const read = fileReader(repo.root);
-  const jobs = readCiJobs(files, read).map((steps) => steps.map((step) => withStepsBehind(step, read)));
+  const ci = readCi(files, read);
+  const jobs = ci.jobs.map((steps) => steps.map((step) => withStepsBehind(step, read)));
   const stepsByJob = jobs.map((commands) => commands.flat());
   const folderAt = openFolders(repo.root, listing, files, read, stepsByJob);
-  return chooseCommands(placesIn(files, folderAt), jobs.flat());
+  const found = await chooseCommands(placesIn(files, folderAt), jobs.flat());
+  return { ...found, leftOut: [...found.leftOut, ...ci.unread] };
 }
 
 export async function detect(repo: Repo): Promise<Found> {

@@ -2,7 +2,7 @@
 
 import { join, posix } from "node:path";
 import { parse as parseToml, TomlError } from "smol-toml";
-import { parse as parseYaml } from "yaml";
+import { parse as parseYaml, YAMLError } from "yaml";
 import type { Folder, Step } from "../../ecosystems/ecosystem.ts";
 import { isExecutable } from "../../os/which.ts";
 import { groupBy } from "../../rules/lists.ts";
@@ -17,15 +17,22 @@ const foldersAbove = (path: string): string[] => (path === "" ? [] : [parentOf(p
 
 function parsedFile(path: string, text: string): unknown {
   if (path.endsWith(".toml")) return parseToml(text);
-  return path.endsWith(".json") ? JSON.parse(text || "{}") : parseYaml(text, { logLevel: "error" });
+  return path.endsWith(".json")
+    ? JSON.parse(text || "{}")
+    : parseYaml(text, { logLevel: "error", merge: true, uniqueKeys: false });
 }
 
-function dataOf(path: string, text: string): object {
+function lineOf(error: unknown, text: string): number {
+  if (error instanceof TomlError) return error.line;
+  const position = error instanceof YAMLError ? error.pos[0] : Number(/position (\d+)/.exec(messageOf(error))?.[1]);
+  return text.slice(0, position).split("\n").length;
+}
+
+export function dataOf(path: string, text: string): object {
   try {
     return Object(parsedFile(path, text));
   } catch (error) {
-    const line = error instanceof TomlError ? `:${error.line}` : "";
-    throw new Error(`${path}${line}: ${messageOf(error).split("\n")[0]}`);
+    throw new Error(`${path}:${lineOf(error, text)}: ${messageOf(error).split("\n")[0]}`);
   }
 }
 
