@@ -1,5 +1,5 @@
 import type { Ecosystem, Folder, Way } from "./ecosystem.ts";
-import { ciSteps, command, inTurn } from "./shared.ts";
+import { anyOf, ciSteps, command, inTurn } from "./shared.ts";
 
 // C and C++. A makefile counts in a project of any language.
 
@@ -107,7 +107,7 @@ export const c: Ecosystem = {
     [...MAKEFILES, "CMakeLists.txt", "meson.build", "configure.ac"].map((name) => [name, []]),
   ),
   ways,
-  runsTests: new RegExp(`^ctest\\b|^meson test\\b|${makes("tests?").source}`),
+  runsTests: anyOf(/^(ctest|meson test)\b/, makes("tests?")),
   scripts: { file: "Makefile", runner: /(?<![\w.-])g?make(?= |$)/, behind: recipesBehind },
   output: /^(CMakeFiles|CMakeCache\.txt|\.libs|.+\.(o|a|so|dylib|lo|la|gcda|gcno|dSYM))$/,
   outputMarks: ["CMakeCache.txt", "meson-private"],

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Ecosystem, Folder, Step, Way } from "./ecosystem.ts";
-import { ciSteps, command, inTurn, isKnownWord, parsed, sharedOptions, shellQuote } from "./shared.ts";
+import { anyOf, ciSteps, command, inTurn, isKnownWord, parsed, sharedOptions, shellQuote } from "./shared.ts";
 
 interface Manifest {
   name?: string;
@@ -194,6 +194,11 @@ const IS_TEST_SCRIPT = /^(tests?|spec|unit)($|[:_-])|[:_-]tests?$|cypress|e2e/;
 /** A name such as deploy:test may only say where something goes. */
 const RUNS_A_RUNNER =
   /(?<![\w.-])(jest|vitest|mocha|ava|tap|jasmine|uvu|karma)(?= |$)|\b(node .*--test|(ng|bun|deno|react-scripts) test)\b/;
+const RUNS_TESTS = anyOf(
+  RUNS_A_RUNNER,
+  /\b(p?npm|yarn|bun|turbo|lerna)( (?!install|add|i )\S+)* (t|tests?([:_-]\S+)?)(?= |$)/,
+);
+/** A script with such a word in its name is never run for its tests. */
 const HAS_EFFECTS = /\b(deploy|publish|release|push|docker|migrate|reset|seed|start|serve)\b/;
 /** These run the same tests in another manner. */
 const IS_VARIANT = /watch|cov|debug|update|snap|ui$|dev$|verbose|report/;
@@ -378,16 +383,12 @@ async function ways(folder: Folder): Promise<Way[]> {
   ];
 }
 
-const RUNS_TESTS = new RegExp(
-  `${/\b(p?npm|yarn|bun|turbo|lerna)( (?!install|add|i )\S+)* (t|tests?([:_-]\S+)?)(?= |$)/.source}|${RUNS_A_RUNNER.source}`,
-);
-
 export const javascript: Ecosystem = {
   name: "JavaScript",
   manifests: { "package.json": LOCK_FILES },
   ways,
   runsTests: RUNS_TESTS,
-  watches: new RegExp(WATCHERS.flatMap(({ watches, isUnsure }) => (isUnsure ? [] : watches.source)).join("|")),
+  watches: anyOf(...WATCHERS.flatMap(({ watches, isUnsure }) => (isUnsure ? [] : watches))),
   scripts: {
     file: "package.json",
     runner: RUNS_SCRIPTS,

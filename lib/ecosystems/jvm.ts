@@ -1,5 +1,5 @@
 import type { Ecosystem, Folder, Inside, Way } from "./ecosystem.ts";
-import { ciSteps } from "./shared.ts";
+import { anyOf, ciSteps } from "./shared.ts";
 
 const MAVEN_TESTS = /\bmvnw? (?!.*(skipTests|test\.skip))(.* )?(test|package|verify|install|integration-test)(?= |$)/;
 const GRADLE_TESTS = /\bgradlew? (?!.*-x test)(.* )?(\S*:)?(\w*[tT]ests?|check|build)(?= |$)/;
@@ -92,7 +92,7 @@ export const jvm: Ecosystem = {
   name: "the JVM",
   manifests: { "pom.xml": [], "{build,settings}.gradle{,.kts}": [], gradlew: [] },
   ways,
-  runsTests: new RegExp(`${MAVEN_TESTS.source}|${GRADLE_TESTS.source}`),
+  runsTests: anyOf(MAVEN_TESTS, GRADLE_TESTS),
   watches: /\bgradlew? (.* )?(--continuous|-t)(?= |$)/,
   installSettings: /(^|\/)pom\.xml$|\.gradle(\.kts)?$/,
   output: /^(\.gradle|\.kotlin|.+\.class)$/,

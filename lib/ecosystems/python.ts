@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Ecosystem, Folder, PersonsMachine, Step, Way } from "./ecosystem.ts";
 import {
+  anyOf,
   ciSteps,
   command,
   inTurn,
@@ -26,7 +27,6 @@ interface Pyproject {
   tool: {
     poetry?: { group?: object };
     uv?: { workspace?: object; conflicts?: unknown };
-    pytest?: object;
     tox?: { env_run_base?: ToxEnvironment; legacy_tox_ini?: string };
   };
 }
@@ -47,6 +47,7 @@ const MANIFESTS = {
 const PYTEST = /(?<![\w.-])(?<!(install|add|--with) .*)py\.?test(?= |$)|--with \S+ .*\bpytest(?= |$)/;
 const UNITTEST = /-m unittest\b/;
 const DJANGO = /\b(manage\.py|django-admin) test\b|-m django test\b/;
+const RUNNER = anyOf(PYTEST, UNITTEST, DJANGO);
 
 // tox. Its commands run in the worktree's virtualenv, since tox itself would install everything again for each check.
 
@@ -118,12 +119,11 @@ function pytestArguments(folder: Folder, steps: readonly Step[], testFolders: re
   const [first] = selections;
   const sharesOptions = selections.every(({ valued }) => String(valued) === String(first?.valued));
   const doctests = new Set(selections.flatMap((one) => one.doctests));
-  // With no path, pytest would look for doctests in every script of the project.
   const named = selections.flatMap(({ paths }) => paths);
   const namesAll = selections.every(({ paths }) => paths.length > 0);
-  const paths = new Set(namesAll ? named : []);
-  if (!namesAll && doctests.size > 0 && named.length > 0)
-    for (const path of [...named, ...testFolders]) paths.add(path);
+  // With no path, pytest would look for doctests in every script of the project.
+  const forDoctests = doctests.size > 0 && named.length > 0 ? [...named, ...testFolders] : [];
+  const paths = new Set(namesAll ? named : forDoctests);
   const outermost = [...paths].filter((path) => ![...paths].some((other) => path.startsWith(`${other}/`)));
   return [...doctests, ...(sharesOptions ? (first?.valued ?? []) : []), ...outermost].map(shellQuote);
 }
@@ -200,11 +200,9 @@ function forTests(names: readonly string[]): string[] {
 const NOT_FOR_TESTS =
   /^(pip|wheel|build|twine|uv|poetry|pipenv|pdm|hatch|nox|tox.*|virtualenv|codecov|coveralls|flake8.*|ruff|black|isort|mypy|pylint|pre-commit)(?![\w-])/;
 
-/** What the jobs that run tests have pip install. */
+/** What the first job that runs tests has pip install. An option and its value are one entry. */
 function installedByCi({ ciJobs }: Folder): string[] {
-  const job = ciJobs.find((steps) =>
-    steps.some(({ text }) => [PYTEST, UNITTEST, DJANGO].some((one) => one.test(text))),
-  );
+  const job = ciJobs.find((steps) => steps.some(({ text }) => RUNNER.test(text)));
   const installs = (job ?? []).filter(({ text }) => /\bpip3? install /.test(text));
   const lines = installs.map(({ words }) => words.slice(words.indexOf("install") + 1).join("\n"));
   return lines.flatMap((line) =>
@@ -227,6 +225,7 @@ function pipSetup(folder: Folder, tox: ReturnType<typeof toxOf>, runner = ""): s
   const isPackage = folder.has("setup.py") || Boolean(pyproject["build-system"] ?? pyproject.project);
 
   const allGroups = pyproject["dependency-groups"] ?? {};
+  // pytest is installed anyway, and a group needs a newer pip than many machines have.
   const groups = (tox.groups.length > 0 ? tox.groups : forTests(Object.keys(allGroups))).filter(
     (name) => !/^\["pytest([<>=~][^"]*)?"\]$/.test(JSON.stringify(allGroups[name] ?? ["pytest"])),
   );
@@ -251,13 +250,15 @@ function pipSetup(folder: Folder, tox: ReturnType<typeof toxOf>, runner = ""): s
 function ways(folder: Folder): Way[] {
   const { tool, "dependency-groups": groups = {} } = folder.data<Pyproject>("pyproject.toml");
   const tox = toxOf(folder);
-  const ofCi = ciSteps(folder, new RegExp([PYTEST, UNITTEST, DJANGO].map(({ source }) => source).join("|")));
+  const ofCi = ciSteps(folder, RUNNER);
   const runner = runnerOf(folder, [...ofCi, ...tox.steps]);
+  const ofDoctest = [...folder.ciJobs.flat(), ...tox.steps].filter(({ text }) => / -[mb] doctest\b/.test(text));
   const way = (setup: string | undefined, prefix: string, inCi: RegExp): Way => ({
     setup,
     test: runner && prefix + runner,
     inCi,
     programs: ".venv/bin",
+    leftOut: ofDoctest.map(({ text }) => [text, "CI or tox runs that too"]),
   });
   const testGroups = (option: string, table: object = {}) =>
     forTests(Object.keys(table)).flatMap((name) => (name === "dev" ? [] : [option, shellQuote(name)]));
@@ -340,9 +341,7 @@ export const python: Ecosystem = {
   name: "Python",
   manifests: MANIFESTS,
   ways,
-  runsTests: new RegExp(
-    [PYTEST, UNITTEST, DJANGO, /(?<![\w.-])(?<!install .*)[tn]ox(?= |$)/].map(({ source }) => source).join("|"),
-  ),
+  runsTests: anyOf(RUNNER, /(?<![\w.-])(?<!install .*)[tn]ox(?= |$)/),
   watches: /(?<![\w.-])(ptw|pytest-watch(er)?)(?= |$)|\bpytest .*--looponfail/,
   installSettings: /requirements[^/]*(\/[^/]*)?\.(txt|in)$|(^|\/)setup\.(py|cfg)$|\.whl$/,
   dependencies: /^(\.?venv|\.tox|__pycache__|.+\.egg-info)$/,

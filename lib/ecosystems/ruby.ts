@@ -1,5 +1,5 @@
 import type { Ecosystem, Folder, Way } from "./ecosystem.ts";
-import { ciSteps, command, inTurn } from "./shared.ts";
+import { anyOf, ciSteps, command, inTurn } from "./shared.ts";
 
 const RSPEC = /(?<![\w.-])(rspec|rake spec)(?= |$)/;
 const TEST_TASK = /\b(rake|rails)( \S+)* test(?= |$)/;
@@ -30,7 +30,7 @@ function ways(folder: Folder): Way[] {
   const direct: Way = {
     setup,
     test: inTurn(usesRspec && bundled("rspec"), hasTests && runner) ?? (hasTestTask ? runner : undefined),
-    inCi: new RegExp(`${RSPEC.source}|${TEST_TASK.source}`),
+    inCi: anyOf(RSPEC, TEST_TASK),
   };
   const byDefault: Way = { setup, test: bundled("rake"), inCi: DEFAULT_TASK };
   return has("Rakefile") && ciSteps(folder, DEFAULT_TASK).length > 0 ? [direct, byDefault] : [direct];
@@ -40,7 +40,7 @@ export const ruby: Ecosystem = {
   name: "Ruby",
   manifests: { Gemfile: ["Gemfile.lock"], "*.gemspec": [], Rakefile: [] },
   ways,
-  runsTests: new RegExp([RSPEC, TEST_TASK, DEFAULT_TASK].map(({ source }) => source).join("|")),
+  runsTests: anyOf(RSPEC, TEST_TASK, DEFAULT_TASK),
   watches: /^(bundle exec )?guard( start)?$/,
   installSettings: /\.gemspec$/,
   dependencies: /^(vendor|\.bundle)$/,

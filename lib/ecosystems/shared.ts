@@ -15,6 +15,8 @@ export const command = (...words: Part[]): string => present(words).join(" ");
 /** The commands that are there, each after the one before has passed. */
 export const inTurn = (...commands: Part[]): string | undefined => present(commands).join(" && ") || undefined;
 
+export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
+
 export const ciSteps = ({ ciJobs }: Folder, pattern: RegExp): Step[] =>
   ciJobs.flat().filter(({ text }) => pattern.test(text));
 

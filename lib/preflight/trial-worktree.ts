@@ -50,8 +50,10 @@ function namedSettings({ config }: CommandRunner, settings: readonly string[], c
   return settings.filter((path) => words.has(path));
 }
 
-const keyOf = ({ setup, test }: Config, command: string) =>
-  command === setup ? "setup" : ["smoke", "test"][Number(command === test)];
+function keyOf({ setup, test }: Config, command: string): string {
+  if (command === setup) return "setup";
+  return command === test ? "test" : "smoke";
+}
 
 /** A failure that says itself what is wrong, and that no opening of the sandbox would cure. */
 function evidentProblem(runner: CommandRunner, { command, output }: Check): Problem | undefined {

@@ -25,11 +25,9 @@ async function runHook(runner: CommandRunner, worktree: Worktree, name: string, 
     isolation.is === "sandbox" && (await sandboxPrelude(repo, cardBranch(variables.FORGE_CARD ?? "trial")));
   // husky's hook calls the file of the same name one folder up.
   const scripts = hooks.replace(/(?<=\/\.husky)\/_$/, "");
-  const tools = toolsOfHooks(
-    runner,
-    [hooks, scripts].map((folder) => join(folder, name)),
-    worktree.root,
-  );
+  const events = EVENTS.filter((event) => event.endsWith(name));
+  const files = events.flatMap((event) => [join(hooks, event), join(scripts, event)]);
+  const tools = toolsOfHooks(runner, files, worktree.root);
   const read = [scripts, ...EVENTS.map((event) => join(hooks, event)), ...tools.shown];
   const argv = ["/bin/sh", "-c", lines(prelude, HOOK_VARIABLES, script), name, ...args];
   const result = await runIn(runner, worktree, argv, { name: `The ${name} hook`, as: "check", read });

@@ -9,6 +9,7 @@ import { isDependency } from "../rules/plan/manifests.ts";
 import { ownSteps } from "../rules/plan/steps.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { installCure, knownComplaint, missingPrograms } from "../rules/review/missing-tools.ts";
+import { tail } from "../rules/text.ts";
 import { installationOf } from "../sandbox/toolchains.ts";
 import { type CommandRunner, isPrivateFolder } from "./command-runner.ts";
 
@@ -38,9 +39,11 @@ export function withheldTool({ repo, isolation }: CommandRunner, output: string)
 
 /** What a failure's output says that the machine or the worktree lacks, if it says so. */
 export function toolFault(runner: CommandRunner, output: string): Fault | undefined {
-  const absent = missingPrograms(output).find((program) => !personsCopyOf(runner.repo.root, program));
+  // A missing program ends a command. Further up, such words may be a test's own.
+  const end = tail(output, 1500);
+  const absent = missingPrograms(end).find((program) => !personsCopyOf(runner.repo.root, program));
   const ofAbsent = absent ? { problem: `${absent} is not installed.`, cure: installCure(absent) } : undefined;
-  return knownComplaint(output) ?? withheldTool(runner, output) ?? ofAbsent;
+  return knownComplaint(output) ?? withheldTool(runner, end) ?? ofAbsent;
 }
 
 /** A hook that is handed its tool's whole path, or that looks for it from the root, as hook managers write them. */
