@@ -1,5 +1,4 @@
 import { changesBetween, codePatch, readTexts } from "../git/objects.ts";
-import { editTree } from "../git/trees.ts";
 import { wholeMessage } from "../messages/commit.ts";
 import { lines } from "../messages/layout.ts";
 import type { Check, Round } from "../rules/generated/formats.ts";
@@ -11,15 +10,14 @@ import { UNRESOLVED } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
-import { noteInCardLog } from "../worktrees/commands.ts";
 import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
 import { discardUnstaged, showTree, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
 import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
-import { byProductsIn } from "./by-products.ts";
-import { checkCard } from "./checks.ts";
+import { withoutByProducts } from "./by-products.ts";
+import { type Checked, checkCard } from "./checks.ts";
 import { ignoredWork, unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
 import { leakFinding } from "./leaks.ts";
@@ -31,29 +29,14 @@ import { reviewChange } from "./review.ts";
 type Finding = Pick<Round, "outcome" | "detail"> &
   Partial<
     Pick<Round, "paths" | "reviewed" | "findings"> &
-      Pick<Judgment, "checks" | "criteria" | "proof" | "unchanged" | "needsPerson">
+      Pick<Judgment, "checks" | "criteria" | "proof" | "unchanged" | "needsPerson"> &
+      Pick<Checked, "rewritten">
   >;
 
 type Snapshot = Pick<Judgment, "tree" | "changes" | "patch">;
 
 export const step = ({ session, card }: Attempt, text: string): void =>
   session.journal.add({ type: "step", card: card.id, text });
-
-async function withoutByProducts(attempt: Attempt, staged: string): Promise<string> {
-  const { runner, worktree, session, card } = attempt;
-  const built = await byProductsIn(attempt, staged);
-  if (built.length === 0) return staged;
-  const tree = await editTree(
-    runner.repo,
-    staged,
-    built.map((path) => [path, null]),
-  );
-  await showTree(runner.repo, worktree, tree);
-  const text = `The checks build ${listed(built, 5)}, which is left out of ${card.id}. Have git ignore that, or name it under allow to commit it.`;
-  session.journal.add({ type: "warning", text });
-  noteInCardLog(runner, "left out of the change", text);
-  return tree;
-}
 
 /** The project's own pre-commit hook may reformat and stage, so the snapshot is taken after it. */
 async function takeSnapshot(attempt: Attempt): Promise<{ tree: string; failed?: Check }> {
@@ -138,8 +121,8 @@ async function checkAndReview(attempt: Attempt, snapshot: Snapshot): Promise<Fin
   const { tree, changes, patch } = snapshot;
   const { stale } = attempt.view;
   step(attempt, `round ${roundNumber(attempt)}: checks`);
-  const { checks, fault, proof, oldFailure } = await checkCard(attempt, tree, changes);
-  if (fault) return { outcome: "checks", detail: fault, checks };
+  const { checks, fault, rewritten, proof, oldFailure } = await checkCard(attempt, tree, changes);
+  if (fault) return { outcome: "checks", detail: fault, checks, rewritten };
 
   if (
     stale &&
@@ -157,6 +140,19 @@ async function checkAndReview(attempt: Attempt, snapshot: Snapshot): Promise<Fin
     : { ...reviewed, outcome: "review", detail: result.detail };
 }
 
+/** A check that writes over a new file may have built it in the first place. Returns whether the snapshot has lost such a file. */
+async function takesOutRewritten(
+  attempt: Attempt,
+  { tree, changes }: Snapshot,
+  { rewritten = [] }: Finding,
+): Promise<boolean> {
+  const added = changes.filter(({ status }) => status === "A").map(({ path }) => path);
+  if (rewritten.length === 0 || !rewritten.every((path) => added.includes(path))) return false;
+  const snapshot = await withoutByProducts(attempt, tree, rewritten);
+  if (snapshot !== tree) saveProgress(attempt, { snapshot });
+  return snapshot !== tree;
+}
+
 export async function judgeRound(attempt: Attempt): Promise<Judgment> {
   const { runner, worktree, history } = attempt;
   const { tree, failed } = await takeSnapshot(attempt);
@@ -167,6 +163,7 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
   const snapshot = { tree, changes, patch: runner.secrets.clean(patch) };
   const byHook: Finding | undefined = failed && { outcome: "checks", detail: failureText(failed), checks: [failed] };
   const finding = (await inspect(attempt, snapshot)) ?? byHook ?? (await checkAndReview(attempt, snapshot));
+  if (await takesOutRewritten(attempt, snapshot, finding)) return judgeRound(attempt);
 
   const {
     outcome,

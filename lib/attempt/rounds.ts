@@ -7,8 +7,15 @@ import type { ManagerOutput, Round } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { conflictFailure, protectedFailure, secretFailure } from "../rules/review/failure.ts";
+import {
+  conflictFailure,
+  hopelessFailure,
+  programMissedTwice,
+  protectedFailure,
+  secretFailure,
+} from "../rules/review/failure.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
+import { installCure } from "../rules/review/missing-tools.ts";
 import {
   BY_MANAGER,
   decideAfterRound,
@@ -125,6 +132,8 @@ async function endAfter(attempt: Attempt, { round, needsPerson = false }: Judgme
   if (secret) return secret;
   const closed = protectedFailure(rounds, attempt.scope);
   if (closed) return closed;
+  const missing = programMissedTwice(rounds, card.verify);
+  if (missing) return hopelessFailure({ problem: `${missing} is not installed.`, cure: installCure(missing) });
   const neighbour = neighbourConflict(rounds, attempt.ownerOf);
   if (neighbour) {
     const reason = `${card.id} keeps changing ${neighbour.path}, which belongs to ${neighbour.owner}.`;

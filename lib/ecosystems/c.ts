@@ -109,8 +109,7 @@ export const c: Ecosystem = {
   ways,
   runsTests: anyOf(/^(ctest|meson test)\b/, makes("tests?")),
   scripts: { file: "Makefile", runner: /(?<![\w.-])g?make(?= |$)/, behind: recipesBehind },
-  output: /^(CMakeFiles|CMakeCache\.txt|\.libs|.+\.(o|a|so|dylib|lo|la|gcda|gcno|dSYM))$/,
-  outputMarks: ["CMakeCache.txt", "meson-private"],
+  output: /^(CMakeFiles|CMakeCache\.txt|meson-(private|info|logs)|\.libs|.+\.(o|a|so|dylib|lo|la|gcda|gcno|dSYM))$/,
 
   tools: {
     make: "Install make, such as with Debian's build-essential or with xcode-select --install.",

@@ -132,8 +132,6 @@ export interface Ecosystem {
   programFolders?: string[];
   /** Matches the names of files and folders that only a build makes, and that nobody would choose for their own. */
   output?: RegExp;
-  /** Names that mark the folder which holds them as a build's, whatever that is called. */
-  outputMarks?: string[];
   /** What an import may leave off the name of a file. */
   moduleEndings?: string[];
 

@@ -400,7 +400,6 @@ export const javascript: Ecosystem = {
   dependencies: /^(node_modules|bower_components|\.yarn|\.pnp\..+|\.husky)$/,
   programFolders: ["node_modules/.bin"],
   output: /^(node_modules|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
-  outputMarks: ["lcov.info", "coverage-final.json"],
   moduleEndings: [".js", ".cjs", ".mjs", ".ts", ".json", "/index.js", "/index.ts"],
 
   testFiles: ["**/{__tests__,__mocks__,__snapshots__}/**"],

@@ -95,8 +95,7 @@ export const jvm: Ecosystem = {
   runsTests: anyOf(MAVEN_TESTS, GRADLE_TESTS),
   watches: /\bgradlew? (.* )?(--continuous|-t)(?= |$)/,
   installSettings: /(^|\/)pom\.xml$|\.gradle(\.kts)?$/,
-  output: /^(\.gradle|\.kotlin|.+\.class)$/,
-  outputMarks: ["maven-status", "test-results"],
+  output: /^(\.gradle|\.kotlin|maven-status|surefire-reports|.+\.class)$/,
 
   testFiles: ["**/*{Test,Tests,Spec}.{java,kt,scala}"],
 

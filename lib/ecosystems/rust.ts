@@ -45,7 +45,6 @@ export const rust: Ecosystem = {
   ways,
   runsTests: RUNS_TESTS,
   watches: /\bcargo watch\b|^bacon\b/,
-  outputMarks: [".rustc_info.json"],
 
   runnerSettings: ["nextest.toml"],
   withOldTestSettings: { "Cargo.toml": (before, now) => withOldSections(/^\[+test\]/, before, now) },

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { localPath } from "../git/repo.ts";
 import { codeTree } from "../git/trees.ts";
 import { writeWhole } from "../os/files.ts";
+import type { Worktree } from "../project/worktree-notes.ts";
 import type { Check, Config } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { valuesNamedIn } from "../rules/text.ts";
@@ -23,6 +24,8 @@ export interface CheckOptions {
   once?: boolean;
   /** Remember what the commands leave in the worktree. */
   notesByProducts?: boolean;
+  /** Is told of the tracked files that a command has written over. */
+  onRewritten?(paths: readonly string[]): void;
 }
 
 /**
@@ -56,7 +59,7 @@ export async function checkTree(
   runner: CommandRunner,
   commit: string,
   commands: readonly string[],
-  { fresh, once, notesByProducts }: CheckOptions = {},
+  { fresh, once, notesByProducts, onRewritten }: CheckOptions = {},
 ): Promise<Check[]> {
   if (commands.length === 0) return [];
   const passes = await passesOf(runner, commit, commands);
@@ -70,7 +73,8 @@ export async function checkTree(
       const { failed } = await setUp(runner, worktree, commit);
       if (failed) return [failed];
       const checks: Check[] = [];
-      for await (const { check } of runChecks(runner, worktree, commands.slice(0, dueCount), !once)) {
+      for await (const { check, result } of runChecks(runner, worktree, commands.slice(0, dueCount), !once)) {
+        if (result.changed) onRewritten?.(result.changed);
         if (!runner.isTrial) passes.note(checks.length, check);
         checks.push(check);
       }
@@ -80,22 +84,17 @@ export async function checkTree(
   );
 }
 
-/** Runs the commands, whether they pass or not, until what they have left `isEnough`. Returns that. */
-export function filesLeftBy(
+/** Runs the commands, whether they pass or not. After each, `isEnough` looks at the worktree, and may end it there. */
+export function lookAfterEach(
   runner: CommandRunner,
   commit: string,
   commands: readonly string[],
-  isEnough: (entries: readonly string[]) => boolean,
-): Promise<string[]> {
+  isEnough: (worktree: Worktree) => Promise<boolean>,
+): Promise<void> {
   return lanes(() =>
     withWorktree(runner, { start: commit }, async (worktree) => {
-      if ((await setUp(runner, worktree, commit)).failed) return [];
-      let left: string[] = [];
-      for await (const _ of runChecks(runner, worktree, commands, false)) {
-        left = await unignoredEntries(runner.repo, worktree);
-        if (isEnough(left)) break;
-      }
-      return left;
+      if ((await setUp(runner, worktree, commit)).failed) return;
+      for await (const _ of runChecks(runner, worktree, commands, false)) if (await isEnough(worktree)) return;
     }),
   );
 }

@@ -2,14 +2,14 @@ import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../git/repo.ts";
 import { localPath } from "../git/repo.ts";
-import { namesIn, peek, readText } from "../os/files.ts";
+import { namesIn, peek, readText, realPath } from "../os/files.ts";
 import { isAlive } from "../os/processes.ts";
 import { removeFolders } from "../os/remove.ts";
-import { worktreeHome } from "../project/forge-home.ts";
+import { projectHome, worktreeHome } from "../project/forge-home.ts";
 import { readRunTotals, runJournalFile } from "../project/journal.ts";
-import { noteFile, readWorktrees } from "../project/worktree-notes.ts";
+import { noteFile, readWorktrees, type Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { sum } from "../rules/lists.ts";
+import { sum, unique } from "../rules/lists.ts";
 import { outputFolder } from "./commands.ts";
 import { takeIdle } from "./pool.ts";
 
@@ -48,21 +48,26 @@ export async function trimLogs(repo: Repo): Promise<void> {
   await removeFolders(...excess);
 }
 
-/** Removes the pool, the logs and the caches. Returns how many worktrees it removed, and how many are in use. */
-export async function clean(repo: Repo): Promise<{ removed: number; kept: number }> {
-  const home = worktreeHome(repo);
-  while (takeIdle(repo));
-  const noted = readWorktrees(repo);
+/** The idle worktrees in one folder: the names that git knows them by, and all that has to go with them. */
+function spareWorktreesIn(repo: Repo, home: string, noted: readonly Worktree[]) {
   const isNoted = (name: string) => noted.some(({ root }) => [root, `${root}.box`].includes(join(home, name)));
-  const isBusy = noted.some(({ holder }) => typeof holder === "object" && isAlive(holder));
   const spare = namesIn(home).filter((name) => /^slot-|\.trash$/.test(name) && !isNoted(name));
   const registered = namesIn(join(repo.common, "worktrees")).filter(
     (name) => readText(join(repo.common, "worktrees", name, "gitdir"))?.startsWith(`${home}/slot-`) && !isNoted(name),
   );
-  await removeFolders(
-    ...spare.map((name) => join(home, name)),
-    ...registered.flatMap((name) => [join(repo.common, "worktrees", name), noteFile(repo, name, "left")]),
-    ...(isBusy ? [] : [join(home, "caches"), localPath(repo, "cache"), ...spareLogs(repo)]),
-  );
-  return { removed: registered.length, kept: noted.length };
+  const notes = registered.flatMap((name) => [join(repo.common, "worktrees", name), noteFile(repo, name, "left")]);
+  return { registered, paths: [...spare.map((name) => join(home, name)), ...notes] };
+}
+
+/** Removes the pool, the logs and the caches. Returns how many worktrees it removed, and how many are in use. */
+export async function clean(repo: Repo): Promise<{ removed: number; kept: number }> {
+  // Worktrees are under forge's own home too, if FORGE_HOME has been set to its usual place.
+  const homes = unique([worktreeHome(repo), realPath(projectHome(repo))]);
+  while (takeIdle(repo));
+  const noted = readWorktrees(repo);
+  const isBusy = noted.some(({ holder }) => typeof holder === "object" && isAlive(holder));
+  const spare = homes.map((home) => spareWorktreesIn(repo, home, noted));
+  const caches = [...homes.map((home) => join(home, "caches")), localPath(repo, "cache")];
+  await removeFolders(...spare.flatMap(({ paths }) => paths), ...(isBusy ? [] : [...caches, ...spareLogs(repo)]));
+  return { removed: sum(spare.map(({ registered }) => registered.length)), kept: noted.length };
 }

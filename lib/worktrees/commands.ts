@@ -118,13 +118,18 @@ export const asCheck = (command: string, { ok, output, status }: CommandResult, 
  * A command that changes tracked files has judged some other tree than the one that would land. That is not looked
  * for when the command has failed and `isLast` in its worktree, since it would change nothing.
  */
-async function runCheck(runner: CommandRunner, worktree: Worktree, command: string, isLast: boolean) {
+async function runCheck(
+  runner: CommandRunner,
+  worktree: Worktree,
+  command: string,
+  isLast: boolean,
+): Promise<{ result: CommandResult & { changed?: string[] }; added: string[] }> {
   const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 200), as: "check" });
   if (isLast && !result.ok) return { result, added: [] };
   const { changed, added } = await restoreTracked(runner.repo, worktree);
   if (changed.length === 0 || !result.ok) return { result, added };
   const error = `error: it changed ${listed(changed)}, so its pass is none for the code as it is. Make that change part of the work, or have the command only check.`;
-  return { result: { ...result, ok: false, output: lines(error, result.output) }, added };
+  return { result: { ...result, ok: false, output: lines(error, result.output), changed }, added };
 }
 
 /**

@@ -49,7 +49,9 @@ export function toolFault(runner: CommandRunner, output: string): Fault | undefi
 /** A hook that is handed its tool's whole path, or that looks for it from the root, as hook managers write them. */
 const NAMED_PATH = /(?<=^|[\s"'=(])(?:\$\{?\w+\}?\/|\.\/)?(\/?[\w.@+-]+(?:\/[\w.@+-]+)+)/gm;
 
-const withoutComments = (script: string) => script.replace(/(^|\s)#.*/gm, "$1");
+/** A path in a comment or in a message is not run. */
+const withoutProse = (script: string) =>
+  script.replace(/(^|\s)#.*/gm, "$1").replace(/\b(echo|printf) +("[^"`$]*"|'[^']*'|[^"'`$;&|\n]*)/g, ":");
 
 /** The programs that the script names, and that only a folder of PATH in the checkout has, by their path from its root. */
 function toolsOnPath(root: string, script: string): string[] {
@@ -75,7 +77,7 @@ export function toolsOfHooks(
   files: readonly string[],
   worktree: string,
 ): { shown: string[]; fault?: Fault } {
-  const script = files.map((file) => withoutComments(peekFile(file) ?? "")).join("\n");
+  const script = files.map((file) => withoutProse(peekFile(file) ?? "")).join("\n");
   const named = unique([...script.matchAll(NAMED_PATH)].map(([, path = ""]) => path)).filter((path) => {
     const file = resolve(repo.root, path);
     return isInside(repo.root, file) && isDependency(relative(repo.root, file)) && isExecutable(file);

@@ -59,6 +59,39 @@ test("a file that somebody has written stays, though the checks write into its f
   expect(written.filter(project.has)).toEqual(written);
 });
 
+test("a written file stays though the checks make a stub of its name, or a tool's files beside it", async ({
+  project,
+}) => {
+  const stub = "mkdir -p conf src/test-results; test -f conf/app.json || echo '{ \"port\": 1 }' > conf/app.json";
+  project.config({ test: `${stub}; touch src/test-results/a.xml src/CMakeCache.txt src/CACHEDIR.TAG` });
+  project.agent({ a: { engineer: ({ work, write }) => void [work(), write("conf/app.json", '{ "port": 80 }\n')] } });
+
+  await project.night({ a: { allow: ["**"] } });
+
+  expect((await project.json("show", "a")).receipt.files).toEqual(["conf/app.json", "src/a.txt"]);
+});
+
+test("with every path allowed, neither a new file's output nor a report that verify writes over is committed", async ({
+  project,
+}) => {
+  const build = 'mkdir -p dist; for file in src/*.txt; do cp "$file" dist; echo > "$file.d"; done';
+  project.config({ test: "sh build.sh" });
+  project.commit({ "build.sh": build, "report.sh": "echo $$ > report.xml" });
+  project.agent({ a: { engineer: ({ work, sh }) => void [work(), sh("sh build.sh; sh report.sh")] } });
+
+  await project.night({ a: { allow: ["**"], verify: ["sh report.sh"] } });
+
+  expect(project.calls("engineer")).toHaveLength(1);
+  expect((await project.json("show", "a")).receipt.files).toEqual(["src/a.txt"]);
+});
+
+test("a card parks once its verify has missed the same program twice", async ({ project }) => {
+  await project.night({ a: { verify: ["true", "cd src && no-such-tool"] } }, 1);
+
+  expect((await project.parked()).a.reason).toContain("no-such-tool is not installed");
+  expect(project.calls()).toHaveLength(2);
+});
+
 test("a snapshot or generated code outside the card's paths is work, and no by-product", async ({ project }) => {
   const generate = "mkdir -p test/__snapshots__ && touch test/__snapshots__/a.snap api/new.gen";
   project.config({ review: { rounds: 1 } });

@@ -27,6 +27,7 @@ const HOPELESS = {
     /test\/a.test.js does not exist, and no card may write it/,
   ],
   "a script that nobody writes": [{ verify: ["./check.sh"] }, /check.sh does not exist/],
+  "a script behind a variable": [{ verify: ["CI=1 ./scripts/check"] }, /scripts\/check does not exist/],
   "a command that is no shell": [{ verify: ["echo 'a"] }, /The shell cannot read/],
 };
 
@@ -189,6 +190,20 @@ sandboxed.for([
 
   expect(await project.refused("run", "autonomy")).toContain("Only your checkout has node_modules/.bin/hooker");
   expect(project.calls()).toEqual([]);
+});
+
+test("a hook that only speaks of a tool is not refused", async ({ project }) => {
+  project.commit({ ".gitignore": "node_modules\n" });
+  project.write("node_modules/.bin/hooker", FORBIDS, 0o755);
+  project.write(
+    ".git/hooks/pre-commit",
+    '#!/bin/sh\n# Was: node_modules/.bin/hooker\necho "Run node_modules/.bin/hooker"\n',
+    0o755,
+  );
+
+  await project.night({ a: {} });
+
+  expect(await project.states()).toEqual({ a: "staged" });
 });
 
 sandboxed("a hook gets the tool that it names by its whole path", async ({ project }) => {

@@ -88,10 +88,11 @@ const BUILTINS =
 
 /** The step that is sure to run, and to run with the PATH and the files that are there now. */
 function firstStepOf(command: string): Step | undefined {
-  const isPlain = /^[\w./-]+( |$)/.test(command) && !/\|\||[;\n]|\| /.test(command);
+  const bare = command.replace(/^((?!PATH=)\w+=[\w./-]* )+/, "");
+  const isPlain = /^[\w./-]+( |$)/.test(bare) && !/\|\||[;\n]|\| /.test(command);
   const [first] = isPlain ? ownSteps(command) : [];
   const [program = ""] = first?.words ?? [];
-  return command.startsWith(program) && !BUILTINS.test(program) ? first : undefined;
+  return bare.startsWith(program) && !BUILTINS.test(program) ? first : undefined;
 }
 
 /** The script or the test files that the command is sure to need. Among other options, a word could mean anything. */
@@ -100,11 +101,12 @@ export function filesRunBy(command: string): string[] {
   const options = args.filter((word) => word.startsWith("-"));
   const isRunner = anyEcosystem("runsTests", text) && !SCRIPT_FILES.some(({ runner }) => runner.test(program));
   const areHarmless = options.every((word) => /^(--test|-[mqvx])$/.test(word));
-  const tests = isRunner && areHarmless ? args.filter((word) => /^(\.\/)?(tests?|spec)\//.test(word)) : [];
+  const tests =
+    isRunner && areHarmless ? args.filter((word) => /^(\.\/)?(tests?|spec|src|lib)\/.*\.\w+(::|$)/.test(word)) : [];
   const script = isInterpreter(program) ? args.slice(0, 1) : [program].filter((word) => word.includes("/"));
   return [...script, ...tests]
-    .map((path) => path.replace(/^\.\//, ""))
-    .filter((path) => /^\w[\w./-]*\.\w+$/.test(path));
+    .map((path) => path.replace(/^\.\/|::.*/g, ""))
+    .filter((path) => /^\w[\w./-]*[./][\w-]+$/.test(path));
 }
 
 function programFault(command: string, ground: Ground): Fault | undefined {

@@ -3,12 +3,14 @@ import { newRecord } from "../effects.ts";
 import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
 import { sameSet, unique } from "../lists.ts";
 import { isClosed, matchesAny, PROTECT_CURE, type Scope } from "../plan/scope.ts";
+import { ownSteps } from "../plan/steps.ts";
 import type { Problem } from "../refusal.ts";
 import { defaultFor } from "../state/chain-status.ts";
 import type { History } from "../state/history.ts";
 import { returnsOf } from "../state/history.ts";
 import type { CardView } from "../state/state.ts";
 import { listed, oneLine } from "../text.ts";
+import { missingPrograms } from "./missing-tools.ts";
 import { parkForm } from "./park-form.ts";
 import type { Failure } from "./rounds.ts";
 import { mayRetry, UNRESOLVED } from "./rounds.ts";
@@ -124,6 +126,15 @@ export function protectedFailure(rounds: readonly Round[], { allow, protect }: S
     );
   if (last.length === 0 || before.length === 0) return undefined;
   return hopelessFailure({ problem: `It has to change ${listed(last)}, which is protected.`, cure: PROTECT_CURE });
+}
+
+/** The program that `verify` itself names, and that the last two rounds have both found missing. */
+export function programMissedTwice(rounds: readonly Round[], verify: readonly string[]): string | undefined {
+  const named = verify.flatMap((command) => ownSteps(command)).map(({ words }) => words[0]);
+  const [last = [], before = []] = rounds
+    .toReversed()
+    .map(({ outcome, detail }) => (outcome === "checks" ? missingPrograms(detail) : []));
+  return last.find((program) => before.includes(program) && named.includes(program));
 }
 
 /** A card that has not mended what it broke for its wave fails at integration, whatever its last round found. */
