@@ -132,6 +132,8 @@ export interface Ecosystem {
   programFolders?: string[];
   /** Matches the names of files and folders that only a build makes, and that nobody would choose for their own. */
   output?: RegExp;
+  /** Formatters that would find fault with forge's own files: how the root's file shows one, and where it is told to skip them. */
+  formatters?: { usedIf: RegExp; file: string; ignoreFile: string }[];
   /** What an import may leave off the name of a file. */
   moduleEndings?: string[];
 

@@ -189,7 +189,7 @@ const watcherOf = (folder: Folder, line: string) =>
 
 const NEEDS_A_BROWSER = /\b(playwright test|cypress (run|open)|wdio|nightwatch|testcafe|detox)\b/;
 /** Started in the root with no path, these find the tests of every package. */
-const FINDS_ALL_TESTS = /\b(jest|vitest( run)?|bun test|node --test)( -\S+)*$|\bpackages\//;
+const FINDS_ALL_TESTS = /\b(jest|vitest( run)?|bun test|node --test)( -\S+( \d+%?)?)*$|\bpackages\//;
 const IS_TEST_SCRIPT = /^(tests?|spec|unit)($|[:_-])|[:_-]tests?$|cypress|e2e/;
 /** A name such as deploy:test may only say where something goes. */
 const RUNS_A_RUNNER =
@@ -400,6 +400,7 @@ export const javascript: Ecosystem = {
   dependencies: /^(node_modules|bower_components|\.yarn|\.pnp\..+|\.husky)$/,
   programFolders: ["node_modules/.bin"],
   output: /^(node_modules|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
+  formatters: [{ usedIf: /"prettier"/, file: "package.json", ignoreFile: ".prettierignore" }],
   moduleEndings: [".js", ".cjs", ".mjs", ".ts", ".json", "/index.js", "/index.ts"],
 
   testFiles: ["**/{__tests__,__mocks__,__snapshots__}/**"],
@@ -420,6 +421,11 @@ export const javascript: Ecosystem = {
     bun: "npm install --global bun",
   },
   complaints: [
+    {
+      says: /browserType\.launch: Executable doesn't exist/,
+      problem: "Playwright's browser is not installed.",
+      cure: "End setup with: npx playwright install chromium",
+    },
     {
       says: /defines "packageManager": "yarn@.*However the current global version of Yarn/,
       problem: "The project needs a newer Yarn than the one that is installed.",

@@ -51,13 +51,14 @@ const RUNNER = anyOf(PYTEST, UNITTEST, DJANGO);
 
 // tox. Its commands run in the worktree's virtualenv, since tox itself would install everything again for each check.
 
-/** The lines of a key under `[testenv]`, without those that hold only for some environments. */
+/** The lines of a key under `[testenv]`. Those that hold only for some environments are left out, unless they name an extra. */
 function toxLines(ini: string, key: string): string[] {
   const section = ini.split(/^(?=\[)/m).find((text) => text.startsWith("[testenv]")) ?? "";
   const value = new RegExp(`^${key}[ \\t]*[=:](.*(\\n([ \\t#].*|$))*)`, "m").exec(section)?.[1] ?? "";
   const lines = value.replaceAll("\\\n", " ").split("\n");
   return lines
     .map((line) => line.replace(/(^|\s)#.*/, "").trim())
+    .map((line) => line.replace(key === "extras" ? /^[\w!,.{}-]+ ?: / : /^![\w.]+ ?: /, ""))
     .filter((line) => line && !/^[\w!,.{}-]+ ?: /.test(line));
 }
 
@@ -173,6 +174,8 @@ function runnerOf(folder: Folder, told: readonly Step[]): string | undefined {
   const needsPaths = hasInnerProjects && !args.some(folder.has) && !settings.includes("testpaths");
   const pytest = command("python -m pytest", args, needsPaths && testFolders.map(shellQuote));
   if (stepsOf(PYTEST).length > 0) return pytest;
+  // By the custom of Django's libraries, this script sets up what their tests need.
+  if (folder.has("runtests.py")) return "python runtests.py";
 
   const texts = tests.map(folder.text);
   const asksForPytest =
@@ -282,7 +285,12 @@ function ways(folder: Folder): Way[] {
     folder.has("pdm.lock") && way("pdm sync --group :all", "pdm run ", /\bpdm (install|sync|run)/),
     folder.has("Pipfile") && way("pipenv install --dev", "pipenv run ", /\bpipenv (install|sync|run)/),
   ].filter((one) => one !== false);
-  const withPip = way(pipSetup(folder, tox, runner), ".venv/bin/", /(?<!uv )\bpip3? install (.* )?(-r|-e|\.)/);
+  // Tests may start the project's own programs by name.
+  const hasPrograms = folder
+    .matching(["pyproject.toml", "setup.{py,cfg}"])
+    .some((file) => /\[project\.scripts\]|console_scripts/.test(folder.text(file)));
+  const inVirtualenv = hasPrograms ? 'PATH="$PWD/.venv/bin:$PATH" ' : ".venv/bin/";
+  const withPip = way(pipSetup(folder, tox, runner), inVirtualenv, /(?<!uv )\bpip3? install (.* )?(-r|-e|\.)/);
   return managed.length === 0 || ciSteps(folder, withPip.inCi).length > 0 ? [...managed, withPip] : managed;
 }
 
@@ -341,7 +349,7 @@ export const python: Ecosystem = {
   name: "Python",
   manifests: MANIFESTS,
   ways,
-  runsTests: anyOf(RUNNER, /(?<![\w.-])(?<!install .*)[tn]ox(?= |$)/),
+  runsTests: anyOf(RUNNER, /(?<![\w.-])(?<!install .*)([tn]ox|runtests\.py)(?= |$)/),
   watches: /(?<![\w.-])(ptw|pytest-watch(er)?)(?= |$)|\bpytest .*--looponfail/,
   installSettings: /requirements[^/]*(\/[^/]*)?\.(txt|in)$|(^|\/)setup\.(py|cfg)$|\.whl$/,
   dependencies: /^(\.?venv|\.tox|__pycache__|.+\.egg-info)$/,

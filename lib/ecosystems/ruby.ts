@@ -31,6 +31,7 @@ function ways(folder: Folder): Way[] {
     setup,
     test: inTurn(usesRspec && bundled("rspec"), hasTests && runner) ?? (hasTestTask ? runner : undefined),
     inCi: anyOf(RSPEC, TEST_TASK),
+    leftOut: has("bin/rails") && has("test/system") ? [["bin/rails test:system", "it needs a browser"]] : [],
   };
   const byDefault: Way = { setup, test: bundled("rake"), inCi: DEFAULT_TASK };
   return has("Rakefile") && ciSteps(folder, DEFAULT_TASK).length > 0 ? [direct, byDefault] : [direct];

@@ -24,6 +24,10 @@ function ways(folder: Folder): Way[] {
   const features = [...new Set(ciSteps(folder, RUNS_TESTS).map(featuresOf))];
   const taken = features.includes("") ? undefined : features[0];
   const others = features.filter((one) => one !== "" && one !== taken && taken !== "--all-features");
+  const hasUnknownFeatures = ciSteps(folder, RUNS_TESTS).some(({ text }) =>
+    /--feature-powerset|--each-feature|--features[ =]\S*\$/.test(text),
+  );
+  if (hasUnknownFeatures && taken !== "--all-features") others.push("--all-features");
   // A crate below a workspace is one of its members, unless it is excluded, or a workspace itself.
   const isMember = (path: string) =>
     !workspace?.exclude?.some((excluded) => path.startsWith(`${excluded.replace(/^\.\/|\/$/g, "")}/`)) &&

@@ -70,6 +70,12 @@ function evidentProblem(runner: CommandRunner, { command, output }: Check): Prob
   return lack && { problem: `${lack.problem} ${what} fails without it:\n${shown}`, cure: lack.cure };
 }
 
+const rewritingProblem = ({ command }: Check, paths: readonly string[]): Problem => ({
+  file: CONFIG,
+  problem: `${oneLine(command, 200)} fails on base, since it changed ${listed(paths)}. Its pass would be none for the code as it is.`,
+  cure: "Run it in your checkout and commit what it changes, or have it skip those files, or only check them.",
+});
+
 function watchProblems({ repo, config }: CommandRunner, commands: readonly string[]): Problem[] {
   const read = fileReader(repo.root);
   return [config.setup ?? [], commands].flat().flatMap((command) => {
@@ -150,18 +156,19 @@ export async function tryWorktree(
   if (due.length > 0) say?.(`Checking that base is green: ${due.join(", ")}`);
   // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
   const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
+  const rewritten: string[] = [];
   const [failed] = failedOf(
     await checkSideBySide(
       runner,
       base,
       trial.map((command) => [command]),
-      { fresh: fresh && own.length === 0, notesByProducts: true },
+      { fresh: fresh && own.length === 0, notesByProducts: true, onRewritten: (paths) => rewritten.push(...paths) },
     ),
   );
   if (failed && own.includes(failed.command)) writeWhole(redBaseFile(repo), await codeTree(repo, base));
   else if (baseline) rmSync(redBaseFile(repo), { force: true });
   if (!failed) return { problems: [], warnings };
-  const evident = evidentProblem(runner, failed);
+  const evident = rewritten.length > 0 ? rewritingProblem(failed, unique(rewritten)) : evidentProblem(runner, failed);
   if (evident) return { problems: [evident], warnings };
 
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };

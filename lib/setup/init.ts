@@ -3,11 +3,12 @@
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stringify } from "yaml";
+import { ECOSYSTEMS } from "../ecosystems/all.ts";
 import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { indent } from "../messages/layout.ts";
 import { template } from "../os/build.ts";
-import { namesIn, readText, unlessMissing } from "../os/files.ts";
+import { namesIn, peekFile, readText, unlessMissing } from "../os/files.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import { refuse } from "../rules/refusal.ts";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
@@ -56,8 +57,9 @@ function planEdits(root: string, found: Found): Edit[] {
   ];
 }
 
-const unignoring = (root: string) =>
-  markedBlock(join(root, ".gitignore"), ["# forge", "# /forge"], "!/.forge/\n!/.forge/**", (text) => text.length);
+const atEndOf = (file: string, body: string) => markedBlock(file, ["# forge", "# /forge"], body, (text) => text.length);
+
+const unignoring = (root: string) => atEndOf(join(root, ".gitignore"), "!/.forge/\n!/.forge/**");
 
 /** Whether a pattern such as `.*` or `*.json` catches forge's files. One that names forge is the person's decision. */
 async function isIgnoredByAccident(repo: Repo): Promise<boolean> {
@@ -73,6 +75,14 @@ async function isIgnoredByAccident(repo: Repo): Promise<boolean> {
   return patterns.length > 0 && !patterns.some((pattern) => pattern.includes("forge"));
 }
 
+/** A check of the formatting would otherwise fail on what forge writes. */
+function formatterEdits(root: string): Edit[] {
+  const all = ECOSYSTEMS.flatMap(({ formatters = [] }) => formatters);
+  const used = all.filter(({ usedIf, file }) => usedIf.test(peekFile(join(root, file)) ?? ""));
+  const edits = used.map(({ ignoreFile }) => atEndOf(join(root, ignoreFile), "/.forge/"));
+  return edits.map((edit) => ({ ...edit, add: (text) => (text?.includes(".forge") ? text : edit.add(text)) }));
+}
+
 export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: InitOptions) {
   const { root } = repo;
   if (!existsSync(join(root, CONFIG)) && (await git(repo, ["ls-files", "-t", "--", CONFIG])).startsWith("S"))
@@ -82,6 +92,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: Ini
   const jobs = ci ? ciEdits(root, ci) : [];
   const extras = [
     ...((await isIgnoredByAccident(repo)) ? [unignoring(root)] : []),
+    ...formatterEdits(root),
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
     ...(agentsMd ? [agentsSection(root)] : []),
@@ -118,7 +129,7 @@ export async function uninit(repo: Repo) {
   const changed = removeEdits(repo, [
     ...hooks.edits,
     ...extras,
-    ...(hasPlan ? [] : [unignoring(root), ...planEdits(root, await detect(repo))]),
+    ...(hasPlan ? [] : [unignoring(root), ...formatterEdits(root), ...planEdits(root, await detect(repo))]),
   ]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };

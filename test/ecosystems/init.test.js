@@ -318,6 +318,26 @@ const PROJECTS = {
     { ...SAMPLES.Go, "package.json": '{\n"a": 1,\n}', ".travis.yml": "a: 1\nb: [\n" },
     { leftOut: /^package.json: .*package.json:3: .*\n\.travis.yml: it cannot be read \(\.travis.yml:\d/ },
   ],
+  "a Python package with programs, and an extra for some of tox's environments": [
+    {
+      ...SAMPLES.Python,
+      "pyproject.toml": '[project.scripts]\na = "a:b"\n',
+      "tox.ini": "[testenv]\nextras =\n  crypto: crypto\ndeps =\n  !latest: rest\n  latest: other\n",
+    },
+    { setup: /-e '.\[crypto\]' rest pytest$/, test: 'PATH="$PWD/.venv/bin:$PATH" python -m pytest' },
+  ],
+  "a makefile with a virtualenv of its own": [
+    { ...SAMPLES.Python, Makefile: "test:\n\tvenv/bin/python -m pytest\n", ...ci("make test") },
+    { test: ".venv/bin/python -m pytest" },
+  ],
+  "features that CI takes from a matrix": [
+    { ...SAMPLES.Rust, ...ci("cargo hack test --feature-powerset") },
+    { leftOut: /^cargo test --all-features: / },
+  ],
+  "Rails, with system tests": [
+    { Gemfile: "", "bin/rails": "", "test/system/a_test.rb": "" },
+    { test: "bin/rails test", leftOut: /^bin\/rails test:system/ },
+  ],
   "scripts that run themselves": [
     { ...scripts({ test: "npm run test -- -x" }), ...ci("npm test"), ".travis.yml": "a: [" },
     { test: "npm test" },

@@ -112,6 +112,11 @@ sandboxed.for([
     /^Only your checkout has node_modules\/.bin\/lint.*Have setup install it/s,
   ],
   ["a script in watch mode", { test: "npm test" }, /^npm test, which runs jest --watchAll, is in watch mode/],
+  [
+    "a check that rewrites files",
+    { test: "echo >> src/base.txt" },
+    /since it changed src\/base.txt.*commit what it changes/s,
+  ],
   ["a command that does not end", { test: "sleep 60", timeouts: { command: "1s" } }, /does not end within 1s/],
 ])("doctor names %s, and does not blame the sandbox", async ([, config, expected], { project }) => {
   project.useSandbox();
@@ -272,3 +277,14 @@ test.for([".*\n!.gitignore\n", "*.yaml\n*.json", "runs/\n"])(
     expect(repo.git("status --porcelain --ignored")).toBe("");
   },
 );
+
+test("init has Prettier skip forge's files, and takes that back", async ({ project }) => {
+  const repo = await project.sibling("formatted", { init: false });
+  repo.commit({ "package.json": JSON.stringify({ devDependencies: { prettier: "3" } }), ".prettierignore": "dist\n" });
+
+  await repo.ok("init");
+  expect(repo.read(".prettierignore")).toMatch(/^dist\n.*^\/\.forge\/$/ms);
+
+  await repo.ok("init", "--remove");
+  expect(repo.git("status --porcelain")).toBe("");
+});

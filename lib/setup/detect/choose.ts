@@ -5,6 +5,7 @@ import { anyEcosystem } from "../../ecosystems/all.ts";
 import type { Step } from "../../ecosystems/ecosystem.ts";
 import { inTurn } from "../../ecosystems/shared.ts";
 import { groupBy, unique } from "../../rules/lists.ts";
+import { isDependency } from "../../rules/plan/manifests.ts";
 import { listed, shellQuote } from "../../rules/text.ts";
 import { preparationOf, testsOnlyInCi } from "./from-ci.ts";
 import type { Omission, Place, Project } from "./projects.ts";
@@ -38,9 +39,17 @@ const runs = (outer: Project, inner: Project) =>
   outer !== inner &&
   outer.steps.some((step) => step.folder === inner.folder.path && inner.ecosystem.runsTests?.test(step.text));
 
+/** Whether the outer command starts the inner tests from a folder of packages that `setup` does not make. */
+function usesOtherInstall({ steps }: Project, { ecosystem, way }: Project): boolean {
+  const programs = steps.filter(({ text }) => ecosystem.runsTests?.test(text)).map(({ words }) => words[0] ?? "");
+  return programs.some((program) => way.programs && isDependency(program) && !program.includes(way.programs));
+}
+
 /** Whether CI, or the project's own script, goes past a command that only wraps other tests. */
 function isPassedOver(outer: Project, inner: readonly Project[], all: readonly Project[]): boolean {
-  if (outer.isInCi || outer.way.isOwnScript) return false;
+  if (outer.way.isOwnScript) return false;
+  if (inner.some((one) => usesOtherInstall(outer, one))) return true;
+  if (outer.isInCi) return false;
   if (inner.length > 0) return inner.every(({ isInCi, way }) => isInCi || way.isOwnScript);
   return Boolean(outer.way.isWrapper) && all.some(({ folder, isInCi }) => folder === outer.folder && isInCi);
 }

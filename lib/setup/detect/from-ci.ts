@@ -46,11 +46,14 @@ export function testsOnlyInCi(
   const ours = new Set(tested.flatMap(({ steps }) => steps.map(({ text }) => text)));
   function isLeftOut(steps: readonly Step[]): boolean {
     const [program = "", ...args] = (steps[0]?.words ?? []).filter((word) => !word.startsWith("-")).slice(0, 3);
-    const hasTestTask = !HANDLES_FILES.test(program) && args.some((word) => NAMES_A_TEST_TASK.test(word));
+    const hasTestTask =
+      !HANDLES_FILES.test(program) && args[0] !== "build" && args.some((word) => NAMES_A_TEST_TASK.test(word));
     const isTest = hasTestTask || steps.some(({ text }) => anyEcosystem("runsTests", text));
     if (!isTest || steps.some(({ text }) => ours.has(text))) return false;
     const isAccountedFor = steps.some((step) => all.some((project) => accountsFor(project, step)));
     return !isAccountedFor || IS_OF_A_KIND.test([program, ...args].join(" "));
   }
-  return commands.filter(isLeftOut).map(([step]) => [oneLine(step?.text ?? "", 60), "CI runs that too"]);
+  return commands
+    .filter(isLeftOut)
+    .map(([step]) => [oneLine(step?.text.replaceAll("$UNKNOWN", "…") ?? "", 60), "CI runs that too"]);
 }
