@@ -11,7 +11,7 @@ import { readText, writeWhole } from "../os/files.ts";
 import { fileReader } from "../project/file-reader.ts";
 import type { Check, Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
-import { watchFault, watchingStep } from "../rules/plan/hopeless.ts";
+import { mayWatch, watchFault, watchingStep } from "../rules/plan/hopeless.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Problem } from "../rules/refusal.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
@@ -106,7 +106,8 @@ function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSur
       "If it passes in your checkout, the worktree lacks something:",
       "  setup has to install and build all that it needs, and copy has to list the ignored files that it reads;",
       `  the sandbox hides your home folder and your secrets${withheld.length > 0 ? ` (${listed(withheld)})` : ""}, unless sandbox.read or sandbox.env names them;`,
-      "  worktrees are in ~/forge-worktrees or under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere.",
+      "  worktrees are in ~/forge-worktrees or under FORGE_HOME, so a path to a neighbour of the checkout leads nowhere;",
+      "  a tool that trusts a folder by its path has to be told to trust the worktree, in setup.",
       network,
       "If base really is red, mend it first. For a run that is meant to mend it, add --red-base.",
     ),
@@ -157,9 +158,10 @@ export async function tryWorktree(
   // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
   const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
   const rewritten: string[] = [];
+  const suspectedWatchers = own.filter((command) => mayWatch(command, fileReader(repo.root)));
   const [failed] = failedOf(
     await checkSideBySide(
-      runner,
+      { ...runner, suspectedWatchers },
       base,
       trial.map((command) => [command]),
       { fresh: fresh && own.length === 0, notesByProducts: true, onRewritten: (paths) => rewritten.push(...paths) },

@@ -51,6 +51,8 @@ export interface CommandRunner {
   survey?: NetworkPlan["survey"];
   /** The commands have more than the config opens, so neither their pass nor their output is kept. */
   isTrial?: boolean;
+  /** Commands that may be in watch mode, which their silence alone then shows. */
+  suspectedWatchers?: readonly string[];
   /** Is told what a child has asked for that is not listed. `subject` is its card, or else the child's name. */
   noteUnlisted?(subject: string, destinations: readonly Destination[]): void;
   abort?: AbortSignal;

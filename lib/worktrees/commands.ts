@@ -91,7 +91,7 @@ export async function runIn(
   }).finally(() => closeSync(writeEnd));
   const result = await resultOf(
     child,
-    { timeoutMs: toMs(config.timeouts.command), abort, saysWaiting: SAYS_WATCHING },
+    { timeoutMs: toMs(config.timeouts.command), abort, saysWaiting: grant.mayWatch ? /^/ : SAYS_WATCHING },
     [pipe],
   );
   if (withheld.unlisted.length > 0) runner.noteUnlisted?.(runner.variables.FORGE_CARD ?? grant.name, withheld.unlisted);
@@ -124,7 +124,11 @@ async function runCheck(
   command: string,
   isLast: boolean,
 ): Promise<{ result: CommandResult & { changed?: string[] }; added: string[] }> {
-  const result = await runIn(runner, worktree, argvFor(command), { name: oneLine(command, 200), as: "check" });
+  const result = await runIn(runner, worktree, argvFor(command), {
+    name: oneLine(command, 200),
+    as: "check",
+    mayWatch: runner.suspectedWatchers?.includes(command),
+  });
   if (isLast && !result.ok) return { result, added: [] };
   const { changed, added } = await restoreTracked(runner.repo, worktree);
   if (changed.length === 0 || !result.ok) return { result, added };

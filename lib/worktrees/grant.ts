@@ -20,6 +20,8 @@ export interface Grant {
   routes?: readonly Route[];
   /** The secret variables that it is entitled to, besides those of `sandbox.env`. */
   maySee?(variable: string): boolean;
+  /** Its silence is taken for waiting, whatever it has said last. */
+  mayWatch?: boolean;
   env?: Record<string, string>;
   /** For a child that outlives forge, and so cannot have its network served by forge. */
   start?(launch: Launch, options: Omit<ChildOptions, "env">): Child;

@@ -130,15 +130,14 @@ sandboxed.for([
   expect(said).not.toContain("sandbox");
 });
 
-test(
-  "a command that says it is watching, and then stays silent, is ended long before its timeout",
-  SLOW,
-  async ({ project }) => {
-    project.config({ test: "echo 'Watching for file changes...'; sleep 600" });
+test.for([
+  ["says that it is watching", "echo 'Watching for file changes...'; sleep 600"],
+  ["is told to watch", "node -e 'setInterval(() => {}, 1000)' -- --watch"],
+])("a command that %s, and stays silent, is ended long before its timeout", SLOW, async ([, command], { project }) => {
+  project.config({ test: command });
 
-    expect(await baseProblem(project)).toContain("is in watch mode");
-  },
-);
+  expect(await baseProblem(project)).toContain("is in watch mode");
+});
 
 sandboxed(
   "doctor finds the state in the home folder that an error does not name, and its cure works",

@@ -75,6 +75,13 @@ export function watchingStep(command: string, { read, isInCi }: Pick<Ground, "re
   return certain.find((step) => anyEcosystem("watches", textOf(step)));
 }
 
+/** A program that forge does not know is given an option that usually has it watch. */
+export const mayWatch = (command: string, read: ReadFile): boolean =>
+  stepsOf(command, read).some(
+    ({ text, isConditional }) =>
+      !isConditional && / --watch(All)?( |$)/.test(text) && !/watch(All)?[= ]false|--no-watch|--run\b/.test(text),
+  );
+
 export function watchFault(command: string, step?: Step): Fault {
   const behind = !step || step.text === command ? "" : `, which runs ${oneLine(step.text, 80)},`;
   return {
