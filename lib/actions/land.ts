@@ -3,8 +3,9 @@
 import { makeCommit } from "../git/commits.ts";
 import { baseOf } from "../git/repo.ts";
 import { codeTree, editTree } from "../git/trees.ts";
-import { blameWave, verdictRecords } from "../landing/culprits.ts";
+import { findOwner, waveStack } from "../landing/culprits.ts";
 import { waveOfReceipt } from "../landing/evidence.ts";
+import { verdictRecords } from "../landing/verdict.ts";
 import type { VerifyOptions } from "../landing/verify.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
 import { withoutTrailer } from "../messages/commit.ts";
@@ -23,7 +24,7 @@ import { isJudgingSetting } from "../rules/review/settings.ts";
 import { isOver } from "../rules/state/checkpoint.ts";
 import type { Receipt } from "../rules/state/facts.ts";
 import { waveIn } from "../rules/state/find.ts";
-import { landingStack, waveUnder } from "../rules/state/stack.ts";
+import { candidateOf, landingStack, waveUnder } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { pendingEdits } from "../store/outbox.ts";
@@ -81,7 +82,10 @@ async function landingCommit(
   return makeCommit(repo, tree, [tip], `chore(forge): land wave ${wave}${title && `\n\n${title}`}`);
 }
 
-/** Names the cards at fault, and notes the verdict in the outbox, so that the queue does not offer this landing again. */
+/**
+ * Names the cards at fault, and notes the verdict in the outbox, so that the queue leads on from it. Returns false if
+ * the failure has gone by now.
+ */
 async function recordRed(
   writer: Writer,
   runner: CommandRunner,
@@ -90,17 +94,26 @@ async function recordRed(
   tip: string,
   red: string,
   failed: readonly Check[],
-): Promise<void> {
-  if (view.state !== "staged" && view.state !== "landed") return;
+): Promise<boolean> {
+  if (view.state !== "staged" && view.state !== "landed") return true;
   const failing = unique(failed.map(({ command }) => command));
   const checkpoint = project.plan.waves.get(view.wave)?.checkpoint?.run;
   // A checkpoint asks for what the whole wave achieves, so it fails with any card left out.
-  const blamable = failing.filter((command) => command !== checkpoint || command === runner.config.test);
-  const blamed = blamable.length > 0 ? await blameWave(runner, project, view.wave, blamable, writer.say) : undefined;
-  const culprits = blamed?.receipts.map(({ card }) => card) ?? [];
+  const blamable = failed.filter(({ command }) => command !== checkpoint || command === runner.config.test);
+  const stack = waveStack(project.state, candidateOf(project.state, view.wave), view.wave, tip);
+  const owner = blamable.length > 0 ? await findOwner(runner, project, stack, blamable, writer.say) : undefined;
+  if (owner?.is === "gone") return false;
+  const culprits = owner?.is === "cards" ? owner.culprits.map(({ card }) => card) : [];
   if (culprits.length > 0) writer.say(`Wave ${view.wave} is green without ${listed(culprits)}.`);
-  const verdict = { tree: await codeTree(project.repo, tip), red, failing, culprits };
+  if (owner?.is === "unowned") writer.say(owner.why);
+  const verdict = {
+    tree: await codeTree(project.repo, tip),
+    red: owner?.is === "unowned" ? owner.why : red,
+    failing,
+    culprits,
+  };
   await writeEffects(writer, verdictRecords(project.state, view, verdict));
+  return true;
 }
 
 const MOST_TRIES = 5;
@@ -131,11 +144,21 @@ export async function landWave(
       failed.push(check);
       signOff.onFailure?.(check);
     };
-    const options = { ...signOff, onFailure };
+    const options = { ...signOff, onFailure, fresh: signOff.fresh && tries === 0 };
     const { verification, judged, tip } = await verifyWave(runner, project, wave, plan.commit, options);
     if (!verification.green) {
-      await recordRed(writer, runner, project, view, tip, failuresOf(verification), failed);
-      return verification;
+      const isStillRed = await recordRed(
+        writer,
+        runner,
+        project,
+        view,
+        judged.commit,
+        failuresOf(verification),
+        failed,
+      );
+      if (isStillRed) return verification;
+      say(`Wave ${wave} has passed after all, so its failure was flaky, or the environment's.`);
+      continue;
     }
 
     const receipts = judged.state.facts.passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);

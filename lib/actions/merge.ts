@@ -6,7 +6,7 @@ import type { Project } from "../project/project.ts";
 import { mergeRecord } from "../rules/effects.ts";
 import { sameSet, unique } from "../rules/lists.ts";
 import { refuse } from "../rules/refusal.ts";
-import { verifyCommandsOf } from "../rules/review/conditions.ts";
+import { groupsBehind, verifyCommandsOf } from "../rules/review/conditions.ts";
 import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import type { Passed } from "../rules/state/facts.ts";
@@ -15,12 +15,16 @@ import { isWhole, stagingOf, unitOf, unmergedUnder, withFoundations } from "../r
 import type { State } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
+import { Halted } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
-import { checkSideBySide, checkTree, failedOf } from "../worktrees/checks.ts";
+import { failureInPool } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { withVariables } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 import type { Decision } from "../write/write.ts";
 import { write, writeEffects } from "../write/write.ts";
+import { examineGround } from "./inquiry.ts";
 import type { Rejection } from "./outcome.ts";
 import { conflictRejection, recordRejections } from "./outcome.ts";
 
@@ -80,28 +84,35 @@ async function verifyDue({ repo }: Project, added: readonly Passed[], tip: strin
   return due.map((receipt) => verifyCommandsOf([receipt]));
 }
 
-/** Runs `smoke` and the cards' `verify` on staging's next tip. The last card that is added bears a failure. */
+/**
+ * Runs `smoke` and the cards' `verify` on staging's next tip. The last card that is added bears a failure, once staging
+ * has passed without it. `again` means that staging or the environment has changed, so that nothing is known yet.
+ */
 async function tryInStaging(
+  session: Session,
   runner: CommandRunner,
   project: Project,
   { added, stack }: ReturnType<typeof batchOf>,
   once: boolean,
-): Promise<Rejection | undefined> {
+): Promise<Rejection | "again" | undefined> {
+  const { config } = runner;
   const receipt = added.at(-1);
   const { tip, conflicts } = await replayOnBase(project, stack);
   if (conflicts[0] || !receipt) return conflicts[0] && conflictRejection(conflicts[0]);
-  const smoke = [runner.config.smoke ?? []].flat();
-  const groups = [...(await verifyDue(project, added, tip)), smoke];
-  const [failed] = failedOf(await checkSideBySide(runner, tip, groups, { once }));
-  if (!failed) return undefined;
-  if (smoke.includes(failed.command)) {
-    // A `smoke` that fails without the cards too is not their failure.
-    const before = await replayOnBase(
-      project,
-      stack.filter((other) => !added.includes(other)),
-    );
-    if (failedOf(await checkTree(runner, before.tip, smoke)).length > 0) return undefined;
+  const groups = [...(await verifyDue(project, added, tip)), [config.smoke ?? []].flat()];
+  let failed = await failureInPool(runner, tip, groups, once);
+  if (failed && !once) {
+    const wave = project.state.cards.get(receipt.card)?.wave ?? receipt.wave;
+    const receipts = stack.filter((other) => !added.includes(other));
+    const ground = await examineGround(session, { wave, receipts }, failed);
+    if (ground === "sent-back" || ground === "restored") return "again";
+    // A `smoke` that a red base fails too is not the cards' failure.
+    if (ground === "red" && failed.command === config.smoke) return undefined;
+    const failing = groupsBehind(config, groups, [failed.command]);
+    [failed] = failedOf(await checkInCleanRoom(runner, tip, failing, { fresh: true, untilFailure: true }));
+    if (!failed) return "again";
   }
+  if (!failed) return undefined;
   const { command, output } = failed;
   const reason = `On staging, ${command} fails: ${failureLine(output)}`;
   const signature = outputSignature(output) || command;
@@ -113,6 +124,12 @@ function decideMerge(state: State, ids: readonly string[], tried: readonly Passe
   const { added, stack } = batchOf(state, ids);
   const stands = sameSet(idsIn(stack), idsIn(tried));
   return { effects: stands ? added.map(mergeRecord) : [], result: stands };
+}
+
+function noteUnstaged({ journal }: Session, ids: readonly string[], why?: string): void {
+  const note = ["It could not be staged.", why ?? []].flat().join(" ");
+  for (const card of ids.filter((id) => journal.totals.steps.get(id) === "staging"))
+    journal.add({ type: "ended", card, outcome: "left", note });
 }
 
 /**
@@ -133,8 +150,12 @@ export async function stageCards(session: Session, ids: readonly string[]): Prom
     const isOneUnit = batch.added.length === unitOf(project.state, first).length;
     for (const card of batch.cards) journal.add({ type: "step", card, text: "staging" });
     const runner = withVariables(session.runner, isOneUnit ? { FORGE_CARD: batch.cards.at(-1) ?? first } : {});
-    const rejection = await tryInStaging(runner, project, batch, !isOneUnit);
+    const rejection = await tryInStaging(session, runner, project, batch, !isOneUnit).catch((error) => {
+      if (error instanceof Halted) noteUnstaged(session, ids, error.problems[0]?.problem);
+      throw error;
+    });
 
+    if (rejection === "again") continue;
     if (rejection && !isOneUnit) oneByOne = true;
     else if (rejection) {
       await recordRejections(session, [rejection]);
@@ -145,8 +166,7 @@ export async function stageCards(session: Session, ids: readonly string[]): Prom
       for (const card of batch.cards) left.delete(card);
     }
   }
-  for (const card of ids.filter((id) => journal.totals.steps.get(id) === "staging"))
-    journal.add({ type: "ended", card, outcome: "left", note: "It could not be staged." });
+  noteUnstaged(session, ids);
   return allWentIn;
 }
 

@@ -113,7 +113,10 @@ export async function recordFailure(attempt: Attempt, cause: Failure): Promise<v
     isGitTrouble(error) ? undefined : Promise.reject(error),
   );
   const failure = { ...cause, reason: runner.secrets.clean(cause.reason) };
-  const failed = { view, failure, trail: trailOf(attempt), retried: history.retried, work: commit ?? history.seed };
+  const work = commit ?? history.seed;
+  const feedback = "It failed on top of other work, which was at fault and has been taken out.";
+  const returned = failure.isOnCulprit ? { for: "culprit" as const, feedback, commands: history.mustPass } : undefined;
+  const failed = { view, failure, trail: trailOf(attempt), retried: history.retried, work, returned };
   const destination = await chooseDestination(session, failed);
   const counts = await write(session, ({ state }): Decision<boolean> => {
     const result = !hasBeenOvertaken(state, failed.trail);

@@ -13,6 +13,7 @@ import { queueOf } from "../messages/queue-entries.ts";
 import { peek } from "../os/files.ts";
 import { isKnownRed } from "../preflight/trial-worktree.ts";
 import { staleLock } from "../project/lock.ts";
+import { readOutage } from "../project/outage.ts";
 import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import { readWorktrees } from "../project/worktree-notes.ts";
@@ -122,6 +123,7 @@ async function readCheckoutFacts(project: Project): Promise<CheckoutFacts> {
     baseIsRed: await isKnownRed(repo, base),
     gitChanges: readGitChanges(repo),
     staleLock: staleLock(repo),
+    outage: readOutage(repo),
   };
 }
 

@@ -1,9 +1,11 @@
 // Taking a card in hand, for a run, a person or the gate. Of all who try at once, one gets it.
+
 import { newProgress } from "../attempt/attempt.ts";
 import type { Project } from "../project/project.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { allIds } from "../rules/state/chain.ts";
 import type { Passed, Worker } from "../rules/state/facts.ts";
+import { historyOf } from "../rules/state/history.ts";
 import { foundationOf, topsOf } from "../rules/state/stack.ts";
 import type { CardView } from "../rules/state/state.ts";
 import { withoutWorker } from "../rules/state/state.ts";
@@ -42,6 +44,8 @@ export function holding(
     start,
     progress,
     isolated,
+    // Its engineer has to be able to see the failure that a clean room has shown.
+    isClean: historyOf(view).mustPass.length > 0,
     branch: repo.branch,
     knows: allIds(view.links),
   });

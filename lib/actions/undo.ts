@@ -11,22 +11,24 @@ import { unique } from "../rules/lists.ts";
 import { Refusal, refuse } from "../rules/refusal.ts";
 import { commandsOf, groupsBehind } from "../rules/review/conditions.ts";
 import type { Receipt } from "../rules/state/facts.ts";
-import type { State } from "../rules/state/state.ts";
+import type { CardView, State } from "../rules/state/state.ts";
 import { hasPassed } from "../rules/state/state.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { receiptPath } from "../store/layout.ts";
-import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 import { treeWithout } from "../write/take-back.ts";
 import type { Decision, Writer } from "../write/write.ts";
 import { write } from "../write/write.ts";
 
 // Taking a landed wave back, with new commits that are verified like any other.
 
-/** Refuses if work that has passed or landed needs a card of the wave. */
+/** Refuses if work that is under way, has passed or has landed needs a card of the wave. */
 function refuseIfNeeded({ cards }: State, wave: number, ids: readonly string[]): void {
+  const isBegun = (view: CardView) => hasPassed(view) || view.state === "running";
   const users = [...cards.values()].filter(
-    (view) => hasPassed(view) && !ids.includes(view.id) && view.card.needs.some((need) => ids.includes(need)),
+    (view) => isBegun(view) && !ids.includes(view.id) && view.card.needs.some((need) => ids.includes(need)),
   );
   if (users.length === 0) return;
   const waves = unique(users.flatMap(({ state, wave: other }) => (state === "done" && other) || [])).sort(
@@ -111,18 +113,12 @@ export async function undoWave(
   const tip = await revertCommits(project, wave, receipts, later);
   const groups = commandsOf({ config: runner.config, receipts: later });
   writer.say(`Verifying ${baseOf(repo)} without wave ${wave}`);
-  const failing = failedOf(await checkSideBySide(runner, tip, groups));
+  const failing = failedOf(await checkInCleanRoom(runner, tip, groups));
   // A later card's `verify` may have gone out of date by itself. `test` has to pass in any case, or the push would be refused.
-  const onBase = await checkSideBySide(
-    runner,
-    baseCommit(project),
-    groupsBehind(
-      groups.slice(1),
-      failing.map(({ command }) => command),
-    ),
-  );
+  const verifies = failing.map(({ command }) => command).filter((command) => command !== runner.config.test);
+  const onBase = await checkInCleanRoom(runner, baseCommit(project), groupsBehind(runner.config, groups, verifies));
   const failed = failing.filter(
-    ({ command }) => command === runner.config.test || !failedOf(onBase).some((check) => check.command === command),
+    ({ command }) => command === runner.config.setup || !failedOf(onBase).some((check) => check.command === command),
   );
   if (failed.length > 0) return { cards, failed };
 
@@ -132,6 +128,7 @@ export async function undoWave(
   });
   function decide(now: Project): Decision<undefined> {
     if (now.base !== project.base) throw new Refusal(refusal("it has changed in the meantime"));
+    refuseIfNeeded(now.state, wave, cards);
     return { effects: [{ kind: "move-base", to: tip, adopted: [], refusal }], result: undefined };
   }
   await write(writer, decide, { subject: `record what came in while wave ${wave} was undone` });

@@ -13,9 +13,12 @@ import type { Project } from "../project/project.ts";
 import { baseCommit } from "../project/project.ts";
 import { readReceipts } from "../project/runs.ts";
 import { noteWorktree, type Progress, type Worktree } from "../project/worktree-notes.ts";
+import type { Check } from "../rules/generated/formats.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
 import { isLockFile, lockFilesOf } from "../rules/plan/manifests.ts";
 import { matchesAny, type Scope } from "../rules/plan/scope.ts";
+import type { Ground } from "../rules/review/environment.ts";
+import { onACulprit } from "../rules/review/failure.ts";
 import { failureExcerpt, failureLine } from "../rules/review/failure-output.ts";
 import { outputSignature } from "../rules/review/rounds.ts";
 import { adoptedBy } from "../rules/state/chain.ts";
@@ -25,7 +28,7 @@ import type { CardView, State } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
 import type { AgentContext } from "../session/ask-agent.ts";
 import { Ended, type Session } from "../session/session.ts";
-import { type CommandRunner, withVariables } from "../worktrees/command-runner.ts";
+import { withVariables } from "../worktrees/command-runner.ts";
 import { openWorktree } from "../worktrees/lifecycle.ts";
 import { setUp } from "../worktrees/setup.ts";
 import { showTree } from "../worktrees/snapshot.ts";
@@ -45,6 +48,8 @@ export interface Attempt extends AgentContext {
   staged?: string;
   /** The other open card that a path belongs to. */
   ownerOf(path: string): string | undefined;
+  /** Finds out whether a failure is there without the card too. A person's own work is judged without that. */
+  examine?(failed: Check, options: { suspectsCards: boolean }): Promise<Ground>;
   /** When its time was last added to the tally. */
   countedMs: number;
 }
@@ -144,11 +149,18 @@ export async function seedTree(repo: Repo, work: string | undefined, start: stri
 }
 
 /** Opens the worktree with `tree` in it, and has it set up. */
-async function prepareWorktree(runner: CommandRunner, worktree: Worktree, tree = worktree.start): Promise<void> {
+async function prepareWorktree({ runner, worktree, examine }: Attempt, tree = worktree.start): Promise<void> {
   await openWorktree(runner.repo, worktree, tree);
-  const { failed } = await setUp(runner, worktree, tree);
-  // If the earlier work is what breaks it, that is for the engineer to mend, and the checks will say so.
-  if (failed && tree === worktree.start) {
+  const setUpFailure = async () => {
+    const { failed } = await setUp(runner, worktree, tree);
+    // If the earlier work is what breaks it, that is for the engineer to mend, and the checks will say so.
+    return tree === worktree.start ? failed : undefined;
+  };
+  let failed = await setUpFailure();
+  const ground = failed && (await examine?.(failed, { suspectsCards: true }));
+  if (failed && ground === "sent-back") throw new Ended(onACulprit(failed));
+  if (ground === "sound" || ground === "restored") failed = await setUpFailure();
+  if (failed) {
     const { output } = failed;
     throw new Ended({
       cause: "environment",
@@ -170,24 +182,18 @@ function conflictNote(paths: readonly string[]): string {
 }
 
 /** Makes the attempt's worktree, with the work that it goes on from, if there is any. */
-export async function prepareWithEarlierWork({
-  runner,
-  worktree,
-  progress,
-  history,
-  view,
-  session,
-}: Attempt): Promise<void> {
-  if (progress.snapshot) return prepareWorktree(runner, worktree, progress.snapshot);
+export async function prepareWithEarlierWork(attempt: Attempt): Promise<void> {
+  const { runner, worktree, progress, history, view, session } = attempt;
+  if (progress.snapshot) return prepareWorktree(attempt, progress.snapshot);
   const seed = await seedTree(runner.repo, history.seed, worktree.start);
   if (history.seed && !seed)
     session.say(`${view.id}: its saved work is not in this clone, so it starts from a clean slate.`);
   if (!seed || seed.conflicts.length === 0) {
     // A conflict that has gone again, like a foundation that was merely replaced, needs no engineer.
-    const wasConflict = returnsOf(view).at(-1)?.for === "conflict" && view.reason.kind === "returned";
-    progress.replayed = seed && (wasConflict || history.feedback === undefined);
+    const isBlameless = view.reason.kind === "returned" && returnsOf(view).at(-1)?.for !== "red-wave";
+    progress.replayed = seed && (isBlameless || history.feedback === undefined);
     progress.feedback = seed && history.feedback;
-    return prepareWorktree(runner, worktree, seed?.tree);
+    return prepareWorktree(attempt, seed?.tree);
   }
   progress.feedback = blocks(history.feedback, conflictNote(seed.conflicts));
   // `setup` cannot install from a manifest that holds conflict markers, so those files come after it.
@@ -195,6 +201,6 @@ export async function prepareWithEarlierWork({
   const clean = changes.filter(
     ({ path }) => !seed.conflicts.includes(path) && !isLockFile(path) && lockFilesOf(path).length === 0,
   );
-  await prepareWorktree(runner, worktree, await editTree(runner.repo, worktree.start, clean.map(asEdit)));
+  await prepareWorktree(attempt, await editTree(runner.repo, worktree.start, clean.map(asEdit)));
   await showTree(runner.repo, worktree, seed.tree);
 }

@@ -12,12 +12,12 @@ import { listed } from "../rules/text.ts";
 import { leaksIn } from "../secrets/in-changes.ts";
 import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/commit-hooks.ts";
 import { setUp } from "../worktrees/setup.ts";
-import { discardUnstaged, showTree, stageWork } from "../worktrees/snapshot.ts";
+import { discardUnstaged, showAsCommitted, showTree, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
-import { saveProgress } from "./attempt.ts";
+import { saveProgress, seedTree } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
 import { withoutByProducts } from "./by-products.ts";
-import { type Checked, checkCard } from "./checks.ts";
+import { type Checked, type CheckOptions, checkCard } from "./checks.ts";
 import { ignoredWork, unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
 import { leakFinding } from "./leaks.ts";
@@ -29,7 +29,7 @@ import { reviewChange } from "./review.ts";
 type Finding = Pick<Round, "outcome" | "detail"> &
   Partial<
     Pick<Round, "paths" | "reviewed" | "findings"> &
-      Pick<Judgment, "checks" | "criteria" | "proof" | "unchanged" | "needsPerson"> &
+      Pick<Judgment, "checks" | "removed" | "criteria" | "proof" | "unchanged" | "needsPerson"> &
       Pick<Checked, "rewritten">
   >;
 
@@ -67,6 +67,13 @@ async function unresolvedFiles({ runner, history }: Attempt, { tree, changes }: 
   return paths.filter((_, index) => /^(<{7}|>{7}) [0-9a-f]{40}\b/m.test(texts[index] ?? ""));
 }
 
+/** Whether the work is just what a person has sent back with `revise`. */
+async function isUnrevised({ runner, worktree, history, byHand }: Attempt, { tree }: Snapshot): Promise<boolean> {
+  if (!history.isRevision || byHand) return false;
+  const seed = await seedTree(runner.repo, history.seed, worktree.start);
+  return seed?.tree === tree && seed.conflicts.length === 0;
+}
+
 /** What can be said against a change by looking at it, before anything is run. */
 async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | undefined> {
   const { runner, worktree, scope } = attempt;
@@ -85,6 +92,11 @@ async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | 
     };
   if (changes.length === 0)
     return { outcome: "no-change", detail: "No file was changed. Those that git ignores do not count." };
+  if (await isUnrevised(attempt, snapshot))
+    return {
+      outcome: "no-change",
+      detail: `The work is as it was before the person's request. ${attempt.history.feedback}`,
+    };
 
   const leaks = await leaksIn(runner.repo, runner.config, worktree.start, changes);
   if (leaks.length > 0) return { outcome: "secret", ...leakFinding(leaks, scope) };
@@ -117,12 +129,13 @@ async function isSameChange({ runner }: Attempt, receipt: Passed, { changes, pat
   return !/^(Binary files|\[The diff is cut)/m.test(patch) && withoutPlaces(reviewed) === withoutPlaces(patch);
 }
 
-async function checkAndReview(attempt: Attempt, snapshot: Snapshot): Promise<Finding> {
+async function checkAndReview(attempt: Attempt, snapshot: Snapshot, options: CheckOptions): Promise<Finding> {
   const { tree, changes, patch } = snapshot;
   const { stale } = attempt.view;
   step(attempt, `round ${roundNumber(attempt)}: checks`);
-  const { checks, fault, rewritten, proof, oldFailure } = await checkCard(attempt, tree, changes);
-  if (fault) return { outcome: "checks", detail: fault, checks, rewritten };
+  await showAsCommitted(attempt.runner.repo, attempt.worktree, changes);
+  const { checks, fault, rewritten, removed, proof, oldFailure } = await checkCard(attempt, tree, changes, options);
+  if (fault) return { outcome: "checks", detail: fault, checks, rewritten, removed };
 
   if (
     stale &&
@@ -153,7 +166,7 @@ async function takesOutRewritten(
   return snapshot !== tree;
 }
 
-export async function judgeRound(attempt: Attempt): Promise<Judgment> {
+export async function judgeRound(attempt: Attempt, options: CheckOptions = {}): Promise<Judgment> {
   const { runner, worktree, history } = attempt;
   const { tree, failed } = await takeSnapshot(attempt);
   const [changes, patch] = await Promise.all([
@@ -162,7 +175,7 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
   ]);
   const snapshot = { tree, changes, patch: runner.secrets.clean(patch) };
   const byHook: Finding | undefined = failed && { outcome: "checks", detail: failureText(failed), checks: [failed] };
-  const finding = (await inspect(attempt, snapshot)) ?? byHook ?? (await checkAndReview(attempt, snapshot));
+  const finding = (await inspect(attempt, snapshot)) ?? byHook ?? (await checkAndReview(attempt, snapshot, options));
   if (await takesOutRewritten(attempt, snapshot, finding)) return judgeRound(attempt);
 
   const {
@@ -172,11 +185,12 @@ export async function judgeRound(attempt: Attempt): Promise<Judgment> {
     reviewed = false,
     findings = [],
     checks = [],
+    removed,
     criteria = [],
     proof,
     unchanged,
     needsPerson,
   } = finding;
   const round = { attempt: history.attempt, round: roundNumber(attempt), outcome, reviewed, detail, findings, paths };
-  return { ...snapshot, round, checks, criteria, proof, unchanged, needsPerson };
+  return { ...snapshot, round, checks, removed, criteria, proof, unchanged, needsPerson };
 }

@@ -9,6 +9,8 @@ export interface Judgment {
   patch: string;
   checks: Check[];
   criteria: CriterionVerdict[];
+  /** What the engineer had left in the worktree, and forge removed before the checks. */
+  removed?: string[];
   proof?: Proof;
   /** The change is the very one that a replayed receipt was reviewed for. */
   unchanged?: boolean;

@@ -15,8 +15,9 @@ import {
   isTestFile,
   restorerOf,
 } from "../rules/review/test-files.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { failureInPool } from "../worktrees/checks.ts";
 import { type CommandRunner, sharesLoopback } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 import type { Attempt } from "./attempt.ts";
 
 // Proof that the checks check: whether `verify` fails without the card's code, and whether the tests as they were still
@@ -37,9 +38,7 @@ async function failureOn(
   once?: boolean,
 ): Promise<Check | undefined> {
   const commit = await scratchCommit(runner.repo, await editTree(runner.repo, base, edits), [worktree.start]);
-  return failedOf(
-    await checkTree({ ...runner, occasion: "for the proof, on other code" }, commit, commands, { once }),
-  )[0];
+  return failureInPool({ ...runner, occasion: "for the proof, on other code" }, commit, [commands], once);
 }
 
 /** The command at the card's start, with the package scripts and shell scripts that it runs, and the files that all these execute. */

@@ -34,8 +34,9 @@ import { noteInCardLog } from "../worktrees/commands.ts";
 import { placeOf, showTree } from "../worktrees/snapshot.ts";
 import { type Attempt, saveProgress } from "./attempt.ts";
 import { engineerBrief, managerBrief, roundNumber } from "./briefs.ts";
-import { judgeRound, step } from "./judge.ts";
+import { step } from "./judge.ts";
 import type { Judgment } from "./judgment.ts";
+import { judgeFairly, wasBlockedByOutage } from "./second-look.ts";
 
 export interface Decided {
   id: string;
@@ -228,11 +229,11 @@ export async function playRounds(attempt: Attempt): Promise<Verdict> {
     let verdict: Verdict | undefined;
     try {
       if (!progress.snapshot && !progress.replayed && !attempt.byHand) await engineer(attempt);
-      judgment = await judgeRound(attempt);
+      judgment = await judgeFairly(attempt);
       verdict = await decide(attempt, judgment);
     } catch (error) {
       if (!(error instanceof Ended)) throw error;
-      if (await answeredNow(attempt, error.failure)) continue;
+      if ((await answeredNow(attempt, error.failure)) || (await wasBlockedByOutage(attempt, error.failure))) continue;
       verdict = { judgment, failure: error.failure };
     }
     const rounds = [...progress.rounds, ...(judgment ? [judgment.round] : [])];

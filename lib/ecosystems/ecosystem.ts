@@ -96,8 +96,6 @@ export interface Scripts {
   behind(command: string, file: string): string[];
   /** The script that the command asks for, if the file has none of that name. */
   lacks?(command: string, file: string): string | undefined;
-  /** The shell texts that installing runs. */
-  ofInstalling?(command: string, file: string): string[];
 }
 
 /** What may be read of the person's machine. Whatever cannot be read is empty. */
@@ -134,8 +132,6 @@ export interface Ecosystem {
   output?: RegExp;
   /** Formatters that would find fault with forge's own files: how the root's file shows one, and where it is told to skip them. */
   formatters?: { usedIf: RegExp; file: string; ignoreFile: string }[];
-  /** What an import may leave off the name of a file. */
-  moduleEndings?: string[];
 
   // Its tests.
 
@@ -199,9 +195,11 @@ export interface Ecosystem {
   sharedHosts?: { file: string; hosts: string[] };
   /** Hosts that its tools call unasked, and do well without. They are refused, and nobody is told. */
   chatter?: RegExp;
-  /** Folders of the home that last from one worktree to the next. All in them is checked against a lock file, or named by its content. */
+  /** Folders of the home that last from one worktree to the next. They hold only what can be fetched or built again. */
   caches?: string[];
   macCaches?: string[];
+  /** Those of its caches that hold their own real path, and so do not work as a copy in another place. */
+  fixedCaches?: string[];
   settings?: SettingsPlace[];
   /** Files that can name a registry, in the project's root or by an absolute path. */
   otherSettings?: string[];

@@ -18,7 +18,6 @@ interface Manifest {
 const RUNS_SCRIPTS = /\b(p?npm|yarn|bun|run-[sp]|turbo)\b|--run/;
 const RUNS_PACKAGES =
   /\b(turbo|lerna|nx|wsrun|moon|rush|workspaces foreach|workspaces run)\b| (-r|--recursive|-ws|--workspaces)\b(?!.* (--filter|-F)[ =][\w@/-]+( |$))| (--filter|-F)[ =]\S*(\*|\.\.\.)/;
-const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 
 const scriptsIn = (manifest: string) => parsed<Manifest>(manifest.trim())?.scripts ?? {};
 
@@ -56,15 +55,6 @@ function scriptsBehind(line: string, manifest: string): string[] {
 function missingScript(line: string, manifest: string): string | undefined {
   const [, named, test] = /^(?:npm|pnpm) (?:run ([\w:.][\w:.-]*)|(test))(?= -- |$)/.exec(line) ?? [];
   return [named ?? test].find((name) => name && name !== "env" && !Object.hasOwn(scriptsIn(manifest), name));
-}
-
-function installScripts(line: string, manifest: string): string[] {
-  const scripts = scriptsIn(manifest);
-  const due = new Set([...INSTALL_SCRIPTS, ...line.split(/\s+/)]);
-  for (const name of due) for (const word of String(scripts[name] ?? "").split(/\s+/)) due.add(word);
-  // A package that is installed from a folder may be copied from there.
-  const copied = manifest.match(/(?<="file:)[^"]+/g) ?? [];
-  return [...[...due].flatMap((name) => (Object.hasOwn(scripts, name) ? String(scripts[name]) : [])), ...copied];
 }
 
 const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "nyc", "c8", "vitest"];
@@ -394,14 +384,12 @@ export const javascript: Ecosystem = {
     runner: RUNS_SCRIPTS,
     behind: scriptsBehind,
     lacks: missingScript,
-    ofInstalling: installScripts,
   },
   installSettings: /(^|\/)(pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|\.pnpmfile\.cjs)$|\.(patch|prisma|tgz)$/,
   dependencies: /^(node_modules|bower_components|\.yarn|\.pnp\..+|\.husky)$/,
   programFolders: ["node_modules/.bin"],
   output: /^(node_modules|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
   formatters: [{ usedIf: /"prettier"/, file: "package.json", ignoreFile: ".prettierignore" }],
-  moduleEndings: [".js", ".cjs", ".mjs", ".ts", ".json", "/index.js", "/index.ts"],
 
   testFiles: ["**/{__tests__,__mocks__,__snapshots__}/**"],
   runnerSettings: [

@@ -355,7 +355,6 @@ export const python: Ecosystem = {
   dependencies: /^(\.?venv|\.tox|__pycache__|.+\.egg-info)$/,
   programFolders: [".venv/bin"],
   output: /^(\.(pytest|mypy|ruff)_cache|__pycache__|\.hypothesis|\.tox|\.coverage|htmlcov|.+\.(pyc|egg-info))$/,
-  moduleEndings: [".py", "/__init__.py"],
 
   runnerSettings: [
     "{conftest.py,sitecustomize.py,pytest.ini,.pytest.ini,pytest.toml,tox.ini,noxfile.py}",
@@ -397,6 +396,7 @@ export const python: Ecosystem = {
     ...[".cache/pip", ".cache/uv", ".local/share/uv/python", ".cache/pypoetry/cache", ".cache/pypoetry/artifacts"],
     ".cache/pre-commit",
   ],
+  fixedCaches: [".cache/pre-commit"],
   macCaches: ["Library/Caches/pip", "Library/Caches/pypoetry/cache", "Library/Caches/pypoetry/artifacts"],
   settings: [
     { name: ".config/pip/pip.conf", variables: ["PIP_CONFIG_FILE"] },

@@ -45,7 +45,6 @@ export const ruby: Ecosystem = {
   watches: /^(bundle exec )?guard( start)?$/,
   installSettings: /\.gemspec$/,
   dependencies: /^(vendor|\.bundle)$/,
-  moduleEndings: [".rb"],
 
   runnerSettings: [".rspec*"],
 

@@ -12,8 +12,9 @@ import { hasSameSetting, settingChanges } from "../rules/review/settings.ts";
 import type { ConditionName } from "../rules/sets.ts";
 import type { Plan } from "../rules/state/facts.ts";
 import { readCommittedPlan } from "../store/committed.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 import type { Range } from "./history.ts";
 import type { Judged } from "./judged.ts";
 
@@ -71,7 +72,7 @@ export async function holdToDestination(
   const { test } = plan.config;
   const last = cases.at(-1);
   if (!last || !test || hasSameSetting(parted, config, "test") || isAccepted("test")) return;
-  const failed = failedOf(await checkTree(runner, tip.commit, [test], { fresh }));
+  const failed = failedOf(await checkInCleanRoom(runner, tip.commit, [[test]], { fresh }));
   add(
     last,
     "green",

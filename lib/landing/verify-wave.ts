@@ -35,6 +35,11 @@ export async function amendedCards({ repo }: Project, stack: readonly Passed[]):
   });
 }
 
+/** The commit as it would land, with the records that wait in the outbox. */
+export async function withOutbox({ repo, pending }: Project, commit: string): Promise<string> {
+  return scratchCommit(repo, await editTree(repo, commit, pendingEdits(pending)), [commit]);
+}
+
 /** `base` is base's commit, with any changes to the plan on top. Returns the commit that would land, too. */
 export async function verifyWave(
   runner: CommandRunner,
@@ -47,10 +52,7 @@ export async function verifyWave(
   const view = waveIn(state, wave);
   const stack = landingStack(state, view);
   const { tip } = await replayOnBase(project, stack, { base });
-  const judged = await readJudged(
-    repo,
-    await scratchCommit(repo, await editTree(repo, tip, pendingEdits(project.pending)), [tip]),
-  );
+  const judged = await readJudged(repo, await withOutbox(project, tip));
   const done = async (verification: Promise<Verification>) => ({ verification: await verification, judged, tip });
   const signed = isOver(view)
     ? await allSignedEvidence(

@@ -13,8 +13,9 @@ import {
   type WaveEvidence,
 } from "../rules/review/conditions.ts";
 import type { Say } from "../rules/text.ts";
-import { checkSideBySide, failedOf } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 import type { Judged } from "./judged.ts";
 
 export interface VerifyOptions {
@@ -51,7 +52,7 @@ export async function verifyEvidence(
     const groups = commandsOf({ ...terms, config: own }).map((group) =>
       group.filter((command) => knownCommands?.has(command) ?? true),
     );
-    return checkSideBySide({ ...runner, config: own, landedWith: terms.config.sandbox }, terms.commit, groups, {
+    return checkInCleanRoom({ ...runner, config: own, landedWith: terms.config.sandbox }, terms.commit, groups, {
       fresh,
     });
   }

@@ -8,6 +8,7 @@ import { NO_ANSWER } from "../rules/queue/item.ts";
 import { serious } from "../rules/review/rounds.ts";
 import type { Cause, Station, WaitKind } from "../rules/sets.ts";
 import { lastAttempt } from "../rules/state/chain.ts";
+import { isUnowned } from "../rules/state/checkpoint.ts";
 import { listed, oneLine, tail } from "../rules/text.ts";
 import { whyText, workerText } from "./card.ts";
 import { lines } from "./layout.ts";
@@ -119,6 +120,8 @@ function alertText(alert: Alert): string {
       return `forge/wave-${alert.wave} holds commits that are no card's. They have to be saved to a ref before it can land.`;
     case "stale-lock":
       return `${alert.text} Run forge unlock, and start the run again: it goes on where it was.`;
+    case "outage":
+      return `The last run was stopped, and no card is at fault. ${alert.why} Once that is put right, try again: the run goes on from the work that is there.`;
     case "gated":
       return workerText(alert.id, alert.worker);
   }
@@ -134,8 +137,8 @@ function heldText({ id, worker, route }: Extract<OpenItem, { kind: "held" }>): s
 }
 
 function redText({ view, verdict }: Extract<OpenItem, { kind: "red-wave" }>): string {
-  const { red, culprits = [], failing = [] } = verdict;
-  const unowned = failing.length > 0 ? " No unlanded card is at fault: it fails without them too." : "";
+  const { red, culprits = [] } = verdict;
+  const unowned = isUnowned(verdict) ? " No unlanded card is at fault, so try again once the cause is gone." : "";
   const owner = culprits.length > 0 ? ` It is green without ${listed(culprits)}.` : unowned;
   return `Wave ${view.wave} is RED, and lands only once that is put right.${owner} ${red}`;
 }
@@ -228,6 +231,7 @@ function addEntry(queue: Queue, item: OpenItem): void {
     case "unsigned":
     case "foreign-staging":
     case "stale-lock":
+    case "outage":
     case "gated":
       queue.alerts.push(alertText(item));
       queue.alert_routes.push(route);

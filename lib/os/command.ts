@@ -24,6 +24,7 @@ export interface CommandResult {
   ok: boolean;
   status: number;
   timedOut: boolean;
+  ms: number;
   output: string;
 }
 
@@ -70,7 +71,8 @@ export async function resultOf(
   const drained = Promise.all(streams.map((stream) => once(stream.on("data", take), "close")));
   child.process.stdin?.on("error", () => {}).end(input);
 
-  const deadline = awakeMs() + timeoutMs;
+  const startMs = awakeMs();
+  const deadline = startMs + timeoutMs;
   let timedOut = false;
   let isWaiting = false;
   const watchdog = setInterval(() => {
@@ -88,5 +90,5 @@ export async function resultOf(
   abort?.throwIfAborted();
   const ending = isWaiting ? ENDED_IN_WATCH_MODE : `[Ended after ${spoken(timeoutMs / 1000)}: ${ENDED_AT_TIMEOUT}`;
   const note = timedOut ? `\n${ending}` : "";
-  return { ok: status === 0 && !timedOut, status, timedOut, output: `${excerpt}${note}` };
+  return { ok: status === 0 && !timedOut, status, timedOut, ms: awakeMs() - startMs, output: `${excerpt}${note}` };
 }

@@ -11,8 +11,9 @@ import type { Problem } from "../rules/refusal.ts";
 import { listed } from "../rules/text.ts";
 import { DOWNLOAD_CACHES } from "../sandbox/home.ts";
 import { CONFIG } from "../store/layout.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 
 /** The folders in which programs keep their state, each under its own name. */
 const PARENTS = [".config", ".local/share", ".local/state", ".cache", "Library/Application Support"];
@@ -59,7 +60,8 @@ export async function homeProblem(
     const sandbox = { ...config.sandbox, read: [...config.sandbox.read, ...paths] };
     const opened = { ...runner, config: { ...config, sandbox }, isTrial: true };
     return (
-      paths.length > 0 && failedOf(await checkTree(opened, base, commands, { once: true, fresh: true })).length === 0
+      paths.length > 0 &&
+      failedOf(await checkInCleanRoom(opened, base, [commands], { once: true, fresh: true })).length === 0
     );
   }
   const all = candidatesOf(runner);

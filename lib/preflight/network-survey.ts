@@ -10,9 +10,10 @@ import { SAYS_TAKEN } from "../sandbox/denials.ts";
 import { leadsHere } from "../sandbox/network/addresses.ts";
 import { listeningPorts } from "../sandbox/network/listeners.ts";
 import { CONFIG } from "../store/layout.ts";
-import { checkTree, failedOf } from "../worktrees/checks.ts";
+import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { hasListedNetwork } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
 
 async function survey(runner: CommandRunner, base: string, commands: readonly string[], ports: number[]) {
   const used: Destination[] = [];
@@ -21,7 +22,7 @@ async function survey(runner: CommandRunner, base: string, commands: readonly st
     survey: { ports },
     noteUnlisted: (_: string, some: readonly Destination[]) => used.push(...some),
   };
-  const [failed] = failedOf(await checkTree(open, base, commands, { once: true, fresh: true }));
+  const [failed] = failedOf(await checkInCleanRoom(open, base, [commands], { once: true, fresh: true }));
   return { failed, used };
 }
 
@@ -74,7 +75,8 @@ export async function networkProblem(
     };
 
   const onHost = { ...runner, config: { ...config, sandbox: { ...config.sandbox, network: "host" as const } } };
-  if (failedOf(await checkTree(onHost, base, commands, { once: true, fresh: true })).length > 0) return undefined;
+  if (failedOf(await checkInCleanRoom(onHost, base, [commands], { once: true, fresh: true })).length > 0)
+    return undefined;
   return {
     file: CONFIG,
     problem: `${failed.command} passes only on this machine's own network. It may use a tool that ignores the sandbox's proxy, such as ssh or Node 20's fetch, or expect that there is no proxy.`,

@@ -14,14 +14,19 @@ import { unique } from "../rules/lists.ts";
 import { mayWatch, watchFault, watchingStep } from "../rules/plan/hopeless.ts";
 import { matchesAny } from "../rules/plan/scope.ts";
 import type { Problem } from "../rules/refusal.ts";
+import { ONLY_SETUP } from "../rules/review/conditions.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
 import type { Say } from "../rules/text.ts";
 import { listed, oneLine } from "../rules/text.ts";
 import { CONFIG } from "../store/layout.ts";
-import { checkSideBySide, checkTree, failedOf, passesOf } from "../worktrees/checks.ts";
+import { SKIP_FORGES_FILES } from "../store/samples.ts";
+import { checkInCleanRoom, failsOnForgesFiles } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { hasListedNetwork } from "../worktrees/command-runner.ts";
+import { failedOf } from "../worktrees/commands.ts";
+import { fullDisk } from "../worktrees/disk.ts";
 import { toolFault } from "../worktrees/own-tools.ts";
+import { memoryOf } from "../worktrees/passes.ts";
 import { homeProblem } from "./home-survey.ts";
 import { networkProblem } from "./network-survey.ts";
 
@@ -114,6 +119,19 @@ function redBaseProblem(runner: CommandRunner, { command, output }: Check, isSur
   };
 }
 
+const outageProblem = (config: Config, { command, output }: Check): Problem => ({
+  problem: `${keyOf(config, command)} (${command}) fails on base, though it has passed on this very code. So the environment has changed:\n${indent(failureExcerpt(output, 2500), 4)}`,
+  cure: lines(
+    "Bring back what it needs, such as a database or a registry, and try again.",
+    "If the code has to change for it, add --red-base to a run that is meant to do that.",
+  ),
+});
+
+const forgesFilesProblem = (config: Config, { command, output }: Check): Problem => ({
+  problem: `${keyOf(config, command)} (${command}) fails on forge's own files, and passes without them:\n${indent(failureExcerpt(output, 1200), 4)}`,
+  cure: `${SKIP_FORGES_FILES} Then commit that.`,
+});
+
 const redBaseFile = (repo: Repo) => localPath(repo, "red-base");
 
 /** Whether the last trial failed, and on this very code. */
@@ -152,30 +170,37 @@ export async function tryWorktree(
   ];
   if (problems.length > 0) return { problems, warnings };
 
-  const passes = await Promise.all(own.map((command) => passesOf(runner, base, [command])));
-  const due = own.filter((_, index) => !passes[index]?.has(0));
+  // With no command of the project's to run, it is still proved that a worktree can be made and set up.
+  const trial = own.length === 0 && (fresh || config.setup) ? ONLY_SETUP : own;
+  const groups = trial.map((command) => [command]);
+  const memories = await Promise.all(groups.map((group) => memoryOf(runner, base, group)));
+  const due = own.filter((_, index) => !memories[index]?.holds("clean"));
   if (due.length > 0) say?.(`Checking that base is green: ${due.join(", ")}`);
-  // With no command of the project's to run, `true` still proves that a worktree can be made and set up.
-  const trial = own.length === 0 && (fresh || config.setup) ? ["true"] : own;
   const rewritten: string[] = [];
   const suspectedWatchers = own.filter((command) => mayWatch(command, fileReader(repo.root)));
-  const [failed] = failedOf(
-    await checkSideBySide(
-      { ...runner, suspectedWatchers },
-      base,
-      trial.map((command) => [command]),
-      { fresh: fresh && own.length === 0, notesByProducts: true, onRewritten: (paths) => rewritten.push(...paths) },
-    ),
-  );
-  if (failed && own.includes(failed.command)) writeWhole(redBaseFile(repo), await codeTree(repo, base));
-  else if (baseline) rmSync(redBaseFile(repo), { force: true });
+  const checks = await checkInCleanRoom({ ...runner, suspectedWatchers }, base, groups, {
+    fresh,
+    isBase: true,
+    untilFailure: true,
+    onRewritten: (paths) => rewritten.push(...paths),
+  });
+  const [failed] = failedOf(checks);
+  if (baseline) rmSync(redBaseFile(repo), { force: true });
   if (!failed) return { problems: [], warnings };
+
+  const full = fullDisk(runner, failed);
+  if (full) return { problems: [{ problem: full, cure: "Free some space, and try again." }], warnings };
+  const hasPassedBefore = memories[Math.max(trial.indexOf(failed.command), 0)]?.hasEverPassed();
+  if (own.includes(failed.command) && !hasPassedBefore) writeWhole(redBaseFile(repo), await codeTree(repo, base));
   const evident = rewritten.length > 0 ? rewritingProblem(failed, unique(rewritten)) : evidentProblem(runner, failed);
   if (evident) return { problems: [evident], warnings };
+  if (await failsOnForgesFiles(runner, base, groups))
+    return { problems: [forgesFilesProblem(config, failed)], warnings };
+  if (hasPassedBefore) return { problems: [outageProblem(config, failed)], warnings };
 
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };
   const isCured =
-    settings.length > 0 && failedOf(await checkTree(withSettings, base, trial, { once: true })).length === 0;
+    settings.length > 0 && failedOf(await checkInCleanRoom(withSettings, base, groups, { once: true })).length === 0;
   if (isCured) return { problems: [uncopied(settings, failed.command)], warnings };
   const ofNetwork = surveys ? await networkProblem(runner, base, trial, failed.command) : undefined;
   // A failure that names a hidden path has its cure in its output.

@@ -59,6 +59,8 @@ interface Folder {
   start: string;
   /** It is made anew, and never goes to the pool. */
   isolated?: boolean;
+  /** It is made as a clean room is: anew, and with download caches of its own. */
+  isClean?: boolean;
   /** `copy` and `setup` are through. */
   ready?: boolean;
   /** A tree that a commit of forge's holds. Nothing is lost with the worktree while it has this tree. */

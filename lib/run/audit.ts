@@ -9,14 +9,11 @@ import { newRecord } from "../rules/effects.ts";
 import type { AuditFile, Check } from "../rules/generated/formats.ts";
 import { failureExcerpt } from "../rules/review/failure-output.ts";
 import { auditsOf, judgedIds, waveId } from "../rules/state/checkpoint.ts";
-import { candidateOf } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
 import { askAgent } from "../session/ask-agent.ts";
 import { withReadOnlyAgent } from "../session/read-only.ts";
 import { Ended, Halted, type Session } from "../session/session.ts";
-import { replayOnBase } from "../staging/replay.ts";
 import { randomCode } from "../store/records.ts";
-import { checkTree } from "../worktrees/checks.ts";
 import { writeEffects } from "../write/write.ts";
 
 async function auditGoals(
@@ -53,28 +50,17 @@ async function auditGoals(
   }
 }
 
-/** The first try of the wave's checkpoint, if one is due. It runs beside the wave's `test`. */
-export async function runCheckpoint(session: Session, project: Project, view: WaveView): Promise<Check | undefined> {
-  const command = session.plan.waves.get(view.wave)?.checkpoint?.run;
-  if (!command || view.checkpoint === "passed") return undefined;
-  session.say(`Checkpoint of wave ${view.wave}: ${command}`);
-  const { tip } = await replayOnBase(project, candidateOf(project.state, view.wave));
-  return (await checkTree(session.runner, tip, [command], { once: true }))[0];
-}
-
+/** `check` is the result of the wave's checkpoint, if that has run. */
 export async function audit(
   session: Session,
   project: Project,
   view: WaveView,
   commit: string,
-  firstTry: Check | undefined,
+  check: Check | undefined,
   mayCall: boolean,
 ): Promise<void> {
   const { wave, receipts } = view;
   const { checkpoint: { run } = {}, goals: wanted = [] } = session.plan.waves.get(wave) ?? {};
-  const [secondTry] =
-    run && firstTry?.ok === false ? await checkTree(session.runner, commit, [run], { once: true }) : [];
-  const check = secondTry ? { ...secondTry, flaky: secondTry.ok } : firstTry;
   const audited = auditsOf(project.state.facts, view).some(({ goals }) => goals.length > 0);
   const audits = wanted.length > 0 && receipts.length > 0 && !audited && programFor(session.plan.config, "auditor");
   const goals = audits ? await auditGoals(session, view, wanted, commit, mayCall) : [];

@@ -15,7 +15,7 @@ import { waveIn } from "../rules/state/find.ts";
 import { listed } from "../rules/text.ts";
 import { undoForeignMoves } from "../session/ref-watch.ts";
 import type { Session } from "../session/session.ts";
-import { choose } from "../session/session.ts";
+import { choose, Halted } from "../session/session.ts";
 import { leaveNothingRed } from "./red-wave.ts";
 import { withClaim } from "./team.ts";
 import { closeWave } from "./wave-end.ts";
@@ -99,10 +99,10 @@ export class Loop {
       );
       if (!merges) this.#skipped.add(card);
     }
-    await stageCards(
-      this.#session,
-      cards.filter((card) => !this.#skipped.has(card)),
-    );
+    const chosen = cards.filter((card) => !this.#skipped.has(card));
+    await stageCards(this.#session, chosen).catch((error) => {
+      if (!(error instanceof Halted)) throw error;
+    });
   }
 
   #startStaging(cards: string[]): void {
@@ -137,11 +137,10 @@ export class Loop {
 
   async #close(project: Project, wave: number): Promise<void> {
     const view = waveIn(project.state, wave);
-    const { forTeam, redBase = false } = this.#duties;
+    const { forTeam } = this.#duties;
     const hasEnded = await closeWave(this.#session, project, view, {
       mayCall: !this.#spent(),
       mayLand: !forTeam,
-      redBase,
     });
     if (hasEnded) this.#closed.add(closingKey(view));
   }
@@ -162,11 +161,13 @@ export class Loop {
     const staging = this.#staging?.cards;
     const earlier = this.#pending();
     const project = await this.#read();
-    const { journal, plan, runner, leaving } = this.#session;
+    const { journal, plan, runner, leaving, inquiries, outage } = this.#session;
     if (runner.abort?.aborted) return false;
 
     const steps = decideSteps(project.state, {
       ...this.#duties,
+      works: this.#duties.works && inquiries === 0,
+      merges: this.#duties.merges && !outage,
       active: new Set(active),
       staging: new Set(staging),
       skipped: this.#skipped,

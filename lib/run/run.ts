@@ -8,6 +8,7 @@ import { dueCards } from "../preflight/cards.ts";
 import { CARD_ROLES, preflight, refusePeopleIn, rolesOf } from "../preflight/preflight.ts";
 import { logFolder } from "../project/journal.ts";
 import { isStopRequested, takeRunLock } from "../project/lock.ts";
+import { forgetOutage } from "../project/outage.ts";
 import type { Project } from "../project/project.ts";
 import { liveChild, readWorktrees, refuseInsideRun } from "../project/worktree-notes.ts";
 import { newRecord } from "../rules/effects.ts";
@@ -26,6 +27,7 @@ import { charge } from "../session/spending.ts";
 import { receiptPath } from "../store/layout.ts";
 import { readInPullRequests } from "../store/night-branches.ts";
 import { shareCollected, shareRecords } from "../team/remote.ts";
+import { trimCaches } from "../worktrees/caches.ts";
 import { trimLogs } from "../worktrees/clean.ts";
 import { rebuildCaches, write, writeEffects, writerFor } from "../write/write.ts";
 import { type Duties, Loop } from "./loop.ts";
@@ -150,6 +152,7 @@ async function finish(session: Session, duties: Duties, endedByPerson: boolean, 
   else if (duties.merges) await shareCollected(await rebuildCaches(writer), say);
   else await shareRecords(await session.read(), say);
   await trimLogs(repo);
+  await trimCaches(repo);
   await notify(writer, { event: "run-ended", ...report });
   return { report, project: await session.read(), parked: totals.outcomes.some(({ parked }) => parked) };
 }
@@ -170,6 +173,8 @@ export async function runPlan(
     const abort = AbortSignal.any([host.abort, own.signal]);
     const session = await openSession(project, order.mode, { ...host, abort }, true);
     session.leaving = () => isStopRequested(repo);
+    session.base = order.duties.redBase ? "red" : "green";
+    forgetOutage(repo);
     for (const text of warnings) session.journal.add({ type: "warning", text });
     recover(session);
 

@@ -4,7 +4,7 @@ import { answer } from "../actions/answer.ts";
 import { landWave } from "../actions/land.ts";
 import { personName } from "../git/commits.ts";
 import { codeTree } from "../git/trees.ts";
-import { verdictRecords } from "../landing/culprits.ts";
+import { verdictRecords } from "../landing/verdict.ts";
 import { verifyWave } from "../landing/verify-wave.ts";
 import { proofWarnings } from "../messages/proof.ts";
 import type { Project } from "../project/project.ts";
@@ -22,15 +22,13 @@ import { listed } from "../rules/text.ts";
 import type { Session } from "../session/session.ts";
 import { choose } from "../session/session.ts";
 import { writeEffects } from "../write/write.ts";
-import { audit, runCheckpoint } from "./audit.ts";
+import { audit } from "./audit.ts";
 import { testWave } from "./red-wave.ts";
 
 export interface Powers {
   /** The budget leaves room for an auditor. */
   mayCall: boolean;
   mayLand: boolean;
-  /** `test` failed on base before the run, and the person said to go on all the same. */
-  redBase: boolean;
 }
 
 /** In an interactive run, a manual checkpoint and a missed goal can be answered on the spot. */
@@ -115,19 +113,13 @@ async function landIfSigned(session: Session, project: Project, view: WaveView):
 /** Returns false if a card went back to its engineer, so that the wave has not ended after all. */
 export async function closeWave(session: Session, start: Project, ended: WaveView, powers: Powers): Promise<boolean> {
   const { wave } = ended;
-  const checkpoint = runCheckpoint(session, start, ended);
-  const testing = testWave(session, start, ended);
-  await Promise.allSettled([checkpoint, testing]);
-  const tested = await testing;
+  const checkpoint = ended.checkpoint === "passed" ? undefined : session.plan.waves.get(wave)?.checkpoint?.run;
+  const tested = await testWave(session, start, ended, checkpoint);
   if (tested.is === "sent-back") return false;
-  if (tested.is === "unowned" && !powers.redBase) {
-    const reason = `Recovery has failed: wave ${wave} is red even without its cards, so nothing green is left to build on.`;
-    session.journal.add({ type: "stop", stop: { kind: "breaker", reason } });
-    return true;
-  }
-  await audit(session, start, ended, tested.tip, await checkpoint, powers.mayCall);
+  if (tested.is === "down") return true;
+  await audit(session, start, ended, tested.tip, tested.checkpoint, powers.mayCall);
   await askAboutWave(session, wave);
-  if (tested.is === "unowned") return true;
+  if (tested.is === "red") return true;
 
   const project = await session.read();
   const view = project.state.waves.find((other) => other.wave === wave);

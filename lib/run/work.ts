@@ -1,6 +1,7 @@
 // One attempt at one card in a run, from taking it to its record.
 
 import { existsSync } from "node:fs";
+import { examineGround } from "../actions/inquiry.ts";
 import { conflictRejection, recordFailure, recordPass, recordRejections } from "../actions/outcome.ts";
 import type { Taken } from "../actions/take.ts";
 import { asIfFree, hold, holdOnFoundation } from "../actions/take.ts";
@@ -14,7 +15,8 @@ import type { Project } from "../project/project.ts";
 import { liveChild, noteWorktree, readWorktrees } from "../project/worktree-notes.ts";
 import { count } from "../rules/amounts.ts";
 import { messageOf } from "../rules/refusal.ts";
-import { asIntegration, hopelessFailure } from "../rules/review/failure.ts";
+import { asIntegration, hopelessFailure, unrevisedFailure } from "../rules/review/failure.ts";
+import { groundOf } from "../rules/state/stack.ts";
 import { whyNotStartable } from "../rules/state/startable.ts";
 import { markHung, waitForAgent } from "../session/ask-agent.ts";
 import type { Session } from "../session/session.ts";
@@ -78,9 +80,22 @@ async function endIfHopeless(project: Project, { card, scope }: Attempt): Promis
   if (found) throw new Ended(hopelessFailure(found));
 }
 
+/** Tests what the card stands on: the earlier waves, and with `suspectsCards` the cards of its own wave too. */
+function examinerFor(session: Session, { card, view, progress }: Attempt): Attempt["examine"] {
+  return async (failed, { suspectsCards }) => {
+    const { state } = await session.read();
+    const under = groundOf(state, card.id, progress.builtOn);
+    if (!under) return suspectsCards ? "sent-back" : "unknown";
+    const wave = view.wave ?? 1;
+    const receipts = under.filter((receipt) => suspectsCards || state.cards.get(receipt.card)?.wave !== wave);
+    return examineGround(session, { wave, receipts }, failed);
+  };
+}
+
 /** Returns whether the card passed. */
 async function attemptCard(project: Project, attempt: Attempt): Promise<boolean> {
   const { session, worktree, card, history } = attempt;
+  attempt.examine = examinerFor(session, attempt);
   let counts = false;
   const { failure, judgment } = await verdictOf(async () => {
     step(attempt, `attempt ${history.attempt}`);
@@ -90,8 +105,13 @@ async function attemptCard(project: Project, attempt: Attempt): Promise<boolean>
     if (!verdict.failure) counts = await recordPass(attempt, verdict);
     return verdict;
   });
+  // With no work to keep, the card simply starts again, on what is under it by then.
+  if (failure?.isOnCulprit && !worktree.ready) {
+    session.journal.add({ type: "ended", card: card.id, outcome: "returned", note: failure.reason });
+    return false;
+  }
   if (failure) {
-    await recordFailure(attempt, asIntegration(failure, history));
+    await recordFailure(attempt, unrevisedFailure(asIntegration(failure, history), history));
     return false;
   }
   noteWorktree(session.repo, worktree, { card: undefined, progress: undefined });

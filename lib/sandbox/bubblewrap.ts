@@ -14,7 +14,8 @@ const MOUNTS = {
 /** The child already has a session of its own and no terminal, so `--new-session` would only take it out of forge's reach. */
 export function bubblewrapArguments(policy: Policy): string[] {
   const { rules, links } = layoutOf(policy);
-  const mounts = rules.map(({ path, access }) => MOUNTS[access](path));
+  const { source = "", seenAt } = policy.standIn ?? {};
+  const mounts = rules.map(({ path, access }) => (path === seenAt ? ["--bind", source, path] : MOUNTS[access](path)));
   const ownTmp = accessTo(rules, "/tmp") === "hide" ? [["--bind", policy.tmp, "/tmp"]] : [];
   const system = [["--dev", "/dev"], ["--proc", "/proc"], ...ownTmp];
   const afterRoot = rules[0]?.path === "/" ? 1 : 0;

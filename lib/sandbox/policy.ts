@@ -17,6 +17,8 @@ export interface Policy {
   hide: readonly string[];
   /** The folder that stands in for /tmp. */
   tmp: string;
+  /** A folder that is shown in the place of one of `write`. Only Linux can do that. */
+  standIn?: { source: string; seenAt: string };
   /** With a network of its own it reaches only loopback, where network/ opens the ways out. */
   network: "host" | "own";
   /** An agent survives a crash of forge, and is taken over. A command does not. */

@@ -48,6 +48,12 @@ export interface Session extends Writer {
   leaving(): boolean;
   /** Cards whose claim a person has released under this machine. */
   lost: Set<string>;
+  /** Whether base is known to have passed its commands, or is a red one that the run is meant to mend. */
+  base?: "green" | "red";
+  /** How many failures may yet turn out to be the environment's. No card starts meanwhile. */
+  inquiries: number;
+  /** What has stayed broken in the environment, and has stopped the run. */
+  outage?: string;
 }
 
 const AGAIN = "Put that right, and run the command again. What was finished is kept.";
@@ -107,6 +113,7 @@ export async function openSession(
     reserved: new Map(),
     leaving: () => false,
     lost: new Set(),
+    inquiries: 0,
     async read() {
       const now = await reader();
       session.plan = now.state.facts.plan;

@@ -65,10 +65,13 @@ export interface Located {
   id: string;
 }
 
+/** The name of the stand-ins in a clean room. A check there may run forge itself, which has to skip them. */
+export const SAMPLE = "forge.sample";
+
 export function locate(path: string): Located | undefined {
   const [, top = "", second, ...rest] = path.split("/");
   const name = rest.at(-1) ?? second ?? top;
-  if (isLitter(name)) return undefined;
+  if (isLitter(name) || name.startsWith(`${SAMPLE}.`)) return undefined;
   const stem = /^(.*)\.ya?ml$/i.exec(name)?.[1];
   if (second === undefined) return stem === "config" || stem === "defaults" ? { kind: stem, id: stem } : undefined;
   if (top === "features" && rest.length > 0) {

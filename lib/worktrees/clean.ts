@@ -10,6 +10,7 @@ import { readRunTotals, runJournalFile } from "../project/journal.ts";
 import { noteFile, readWorktrees, type Worktree } from "../project/worktree-notes.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { sum, unique } from "../rules/lists.ts";
+import { CACHES } from "./caches.ts";
 import { outputFolder } from "./commands.ts";
 import { takeIdle } from "./pool.ts";
 
@@ -67,7 +68,8 @@ export async function clean(repo: Repo): Promise<{ removed: number; kept: number
   const noted = readWorktrees(repo);
   const isBusy = noted.some(({ holder }) => typeof holder === "object" && isAlive(holder));
   const spare = homes.map((home) => spareWorktreesIn(repo, home, noted));
-  const caches = [...homes.map((home) => join(home, "caches")), localPath(repo, "cache")];
+  const cachesIn = (home: string) => namesIn(home).flatMap((name) => (name.startsWith(CACHES) ? join(home, name) : []));
+  const caches = [...homes.flatMap(cachesIn), localPath(repo, "cache")];
   await removeFolders(...spare.flatMap(({ paths }) => paths), ...(isBusy ? [] : [...caches, ...spareLogs(repo)]));
   return { removed: sum(spare.map(({ registered }) => registered.length)), kept: noted.length };
 }

@@ -1,15 +1,11 @@
-import { mkdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join } from "node:path";
 import { git } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { packaged } from "../os/build.ts";
 import { isInside, realPath } from "../os/files.ts";
-import { worktreeHome } from "../project/forge-home.ts";
 import type { Config } from "../rules/generated/formats.ts";
 import type { Destination, Route } from "../rules/network.ts";
 import type { Say } from "../rules/text.ts";
-import { DOWNLOAD_CACHES } from "../sandbox/home.ts";
 import type { Isolation } from "../sandbox/isolation.ts";
 import { readIsolation } from "../sandbox/isolation.ts";
 import type { NetworkPlan } from "../sandbox/network/plan.ts";
@@ -68,8 +64,6 @@ export interface Machine {
   /** The proxy that only git's own settings name. */
   gitsProxy?: string;
   git: GitTemplate;
-  /** Holds this project's download caches. */
-  caches: string;
 }
 
 export const hooksFolder = (repo: Repo): Promise<string> =>
@@ -81,8 +75,6 @@ export const isPrivateFolder = ({ root }: Repo, folder: string): boolean =>
 
 async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Secrets): Promise<Machine> {
   const isPrivate = (folder: string) => isPrivateFolder(repo, folder);
-  const caches = join(worktreeHome(repo), "caches");
-  for (const name of DOWNLOAD_CACHES) mkdirSync(join(caches, name), { recursive: true });
   const forge = [
     installationOf(realPath(process.execPath), isPrivate),
     ...["bin", "dist", "package.json"].map((name) => packaged(name)),
@@ -94,7 +86,6 @@ async function readMachine(repo: Repo, { open }: Surroundings, { settings }: Sec
     routes,
     gitsProxy: gitsProxy(settings),
     git: template,
-    caches,
   };
 }
 

@@ -6,10 +6,9 @@ import { localPath } from "../git/repo.ts";
 import { lines } from "../messages/layout.ts";
 import { timestamp } from "../os/clock.ts";
 import type { CommandResult } from "../os/command.ts";
-import { resultOf } from "../os/command.ts";
+import { ENDED_AT_TIMEOUT, ENDED_IN_WATCH_MODE, resultOf } from "../os/command.ts";
 import { writeWhole } from "../os/files.ts";
 import { openPipe } from "../os/pipe.ts";
-import { removeFolders } from "../os/remove.ts";
 import { logFolder } from "../project/journal.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf, noteWorktree } from "../project/worktree-notes.ts";
@@ -26,6 +25,7 @@ import type { CommandRunner } from "./command-runner.ts";
 import { exec } from "./exec.ts";
 import type { Grant } from "./grant.ts";
 import { quartersOf } from "./grant.ts";
+import { noteDuration } from "./passes.ts";
 import { restoreTracked } from "./snapshot.ts";
 
 // Running the project's own commands in a worktree.
@@ -107,54 +107,64 @@ export async function runIn(
   return told;
 }
 
-export const asCheck = (command: string, { ok, output, status }: CommandResult, flaky = false): Check => ({
+export const asCheck = (command: string, { ok, output, status }: CommandResult): Check => ({
   command,
   ok,
-  flaky,
+  flaky: false,
   output: ok || output.trim() ? output : `exit status ${status}, and no output`,
 });
 
-/**
- * A command that changes tracked files has judged some other tree than the one that would land. That is not looked
- * for when the command has failed and `isLast` in its worktree, since it would change nothing.
- */
-async function runCheck(
-  runner: CommandRunner,
-  worktree: Worktree,
-  command: string,
-  isLast: boolean,
-): Promise<{ result: CommandResult & { changed?: string[] }; added: string[] }> {
-  const result = await runIn(runner, worktree, argvFor(command), {
+/** One command that has run. `changed` has the tracked files that it wrote over, if that is why it has failed. */
+export interface Ran {
+  check: Check;
+  result: CommandResult & { changed?: string[] };
+}
+
+/** A command that changes tracked files has judged some other tree than the one that would land. */
+export async function runCheck(runner: CommandRunner, worktree: Worktree, command: string): Promise<Ran> {
+  let result: Ran["result"] = await runIn(runner, worktree, argvFor(command), {
     name: oneLine(command, 200),
     as: "check",
     mayWatch: runner.suspectedWatchers?.includes(command),
   });
-  if (isLast && !result.ok) return { result, added: [] };
-  const { changed, added } = await restoreTracked(runner.repo, worktree);
-  if (changed.length === 0 || !result.ok) return { result, added };
-  const error = `error: it changed ${listed(changed)}, so its pass is none for the code as it is. Make that change part of the work, or have the command only check.`;
-  return { result: { ...result, ok: false, output: lines(error, result.output), changed }, added };
+  const { changed } = await restoreTracked(runner.repo, worktree);
+  if (result.ok && changed.length > 0) {
+    const error = `error: it changed ${listed(changed)}, so its pass is none for the code as it is. Make that change part of the work, or have the command only check.`;
+    result = { ...result, ok: false, output: lines(error, result.output), changed };
+  }
+  return { check: asCheck(command, result), result };
 }
 
-/**
- * Runs commands in turn, and each may leave new files for the next. With `again`, a failure is run once more from the
- * same state, and a pass then counts as flaky.
- */
-export async function* runChecks(runner: CommandRunner, worktree: Worktree, commands: readonly string[], again = true) {
-  let present: string[] = [];
-  for (const [index, command] of commands.entries()) {
-    let { result, added } = await runCheck(
-      runner,
-      worktree,
-      command,
-      !again && !worktree.card && index === commands.length - 1,
-    );
-    const twice = again && !result.ok && !result.timedOut;
-    if (twice) {
-      await removeFolders(...added.filter((path) => !present.includes(path)).map((path) => join(worktree.root, path)));
-      ({ result, added } = await runCheck(runner, worktree, command, false));
-    }
-    present = added;
-    yield { check: asCheck(command, result, twice && result.ok), result };
-  }
+/** How a group of commands has gone. It ends at its first failure, which may be that of `setup`. */
+export interface Tried {
+  checks: Check[];
+  failed?: Check;
+  /** The tracked files that the failed command has written over. */
+  rewritten?: string[];
 }
+
+export const failedAtOnce = (failed: Check): Tried => ({ checks: [failed], failed });
+
+/** Runs the commands in turn, and each may leave new files for the next. */
+export async function runGroup(runner: CommandRunner, worktree: Worktree, group: readonly string[]): Promise<Tried> {
+  const checks: Check[] = [];
+  for (const command of group) {
+    const { check, result } = await runCheck(runner, worktree, command);
+    checks.push(check);
+    if (!check.ok) return { checks, failed: check, rewritten: result.changed };
+    noteDuration(runner.repo, command, result.ms);
+  }
+  return { checks };
+}
+
+/** A command that has used up its time is not given as much again. */
+export const isWorthRepeating = ({ output }: Check): boolean =>
+  !output.includes(ENDED_AT_TIMEOUT) && !output.includes(ENDED_IN_WATCH_MODE);
+
+/** The second try's checks, with the one marked that has failed only the first time. */
+export const withFlaky = (second: Tried, first: Check): Tried => ({
+  ...second,
+  checks: second.checks.map((check) => ({ ...check, flaky: check.ok && check.command === first.command })),
+});
+
+export const failedOf = (checks: readonly Check[]): Check[] => checks.filter(({ ok }) => !ok);

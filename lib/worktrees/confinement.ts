@@ -15,6 +15,8 @@ import type { Policy } from "../sandbox/policy.ts";
 import { IS_MAC } from "../sandbox/policy.ts";
 import { settingsVariables, showSettings } from "../sandbox/settings.ts";
 import { temporaryFolders } from "../sandbox/temporary.ts";
+import type { Caches } from "./caches.ts";
+import { provideCaches } from "./caches.ts";
 import type { CommandRunner, Machine } from "./command-runner.ts";
 import type { Grant } from "./grant.ts";
 import { quartersOf } from "./grant.ts";
@@ -25,10 +27,13 @@ import { placeOf } from "./snapshot.ts";
 
 export const MACHINES_NETWORK: NetworkPlan = { isPrivate: false, ports: [] };
 
+/** What the machine has for one worktree. */
+type Provided = Machine & { caches: Caches };
+
 const opened = ({ repo, config }: CommandRunner, key: "read" | "write") =>
   config.sandbox[key].map((path) => expandedPath(repo.root, path));
 
-function policyFor(runner: CommandRunner, machine: Machine, worktree: Worktree, grant: Grant): Policy {
+function policyFor(runner: CommandRunner, machine: Provided, worktree: Worktree, grant: Grant): Policy {
   const { repo, config } = runner;
   const { as, read = [], write = [], logins = [] } = grant;
   const { root, scratch } = worktree;
@@ -43,12 +48,13 @@ function policyFor(runner: CommandRunner, machine: Machine, worktree: Worktree, 
       ...[...machine.namedFiles, ...read, ...opened(runner, "read")],
     ],
     write: [
-      ...[...(as === "reader" ? [] : [root]), scratch, quarters, privateGitOf(worktree), machine.caches],
+      ...[...(as === "reader" ? [] : [root]), scratch, quarters, privateGitOf(worktree), machine.caches.seenAt],
       ...[...logins.map(([, path]) => path), ...write, ...opened(runner, "write")],
     ],
     share: temporary.share,
     hide: [...closed, ...temporary.hide].filter((path) => path !== "/"),
     tmp: join(quarters, "tmp"),
+    standIn: machine.caches,
     network: config.sandbox.network === "host" ? "host" : "own",
     outlivesForge: as === "engineer" || as === "reader",
   };
@@ -69,13 +75,13 @@ function networkFor({ config, survey }: CommandRunner, machine: Machine, { as, r
 }
 
 /** What the config opens comes before a cache of the same name, and so does a toolchain. */
-function homeLinks(paths: readonly string[], machine: Machine, { logins = [] }: Grant): HomeLink[] {
+function homeLinks(paths: readonly string[], machine: Provided, { logins = [] }: Grant): HomeLink[] {
   const shown = sameInHome([...paths, ...machine.toolchains]);
   const caches = DOWNLOAD_CACHES.filter((name) => !shown.some(([other]) => other === name));
-  return [...logins, ...caches.map((name): HomeLink => [name, join(machine.caches, name)]), ...shown];
+  return [...logins, ...caches.map((name): HomeLink => [name, join(machine.caches.seenAt, name)]), ...shown];
 }
 
-function prepareHome(runner: CommandRunner, machine: Machine, worktree: Worktree, grant: Grant): string {
+function prepareHome(runner: CommandRunner, machine: Provided, worktree: Worktree, grant: Grant): string {
   const home = join(quartersOf(worktree, grant.as), "home");
   const setUpHome = join(quartersOf(worktree, "setup"), "home");
   if (grant.as === "engineer" && !existsSync(home) && existsSync(setUpHome))
@@ -104,7 +110,7 @@ export async function confine(
   grant: Grant,
   env: Record<string, string>,
 ): Promise<Confinement> {
-  const machine = await runner.machine();
+  const machine = { ...(await runner.machine()), caches: await provideCaches(runner.repo, worktree) };
   const home = prepareHome(runner, machine, worktree, grant);
   enterPrivateGit(runner.repo, worktree, machine.git);
   const policy = policyFor(runner, machine, worktree, grant);

@@ -76,7 +76,7 @@ async function reuse(repo: Repo, worktree: Worktree, tree: string): Promise<bool
 /** Gives the note a folder that holds `tree`, from the pool if one is idle. Untracked files are for `setUp` to deal with. */
 export async function openWorktree(repo: Repo, worktree: Worktree, tree = worktree.start): Promise<void> {
   await deleteFolder(repo, worktree);
-  const idle = worktree.isolated ? undefined : takeIdle(repo);
+  const idle = worktree.isolated || worktree.isClean ? undefined : takeIdle(repo);
   noteWorktree(repo, worktree, idle ? { root: idle } : {});
   if (idle && (await reuse(repo, worktree, tree))) return;
   if (idle) await deleteFolder(repo, worktree);
@@ -112,9 +112,11 @@ function whyOccupied(repo: Repo, worktree: Worktree): string | undefined {
 }
 
 /** Only the process that has had it all along knows that a worktree is sound. Submodules have state that a reset misses. */
-function canBeReused({ holder, isolated, hung, root }: Worktree): boolean {
+function canBeReused({ holder, isolated, isClean, hung, root }: Worktree): boolean {
   const isOwn = typeof holder === "object" && holder.pid === process.pid;
-  return isOwn && !isolated && !hung && existsSync(join(root, ".git")) && !existsSync(join(root, ".gitmodules"));
+  return (
+    isOwn && !isolated && !isClean && !hung && existsSync(join(root, ".git")) && !existsSync(join(root, ".gitmodules"))
+  );
 }
 
 /** git sees neither a file that has been made read-only, nor a repository inside a tracked folder. */
@@ -176,7 +178,7 @@ export async function closeWorktree(
 /** A worktree that is no card's, for as long as `use` takes. It holds `tree`, or else `start`. */
 export async function withWorktree<Result>(
   closing: Closing,
-  { tree, ...purpose }: Pick<Worktree, "start" | "isolated"> & { tree?: string },
+  { tree, ...purpose }: Pick<Worktree, "start" | "isolated" | "isClean"> & { tree?: string },
   use: (worktree: Worktree) => Promise<Result>,
 ): Promise<Result> {
   const worktree = planWorktree(closing.repo, purpose);

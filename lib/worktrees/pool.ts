@@ -1,16 +1,21 @@
 import { mkdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import pLimit from "p-limit";
 import type { Repo } from "../git/repo.ts";
-import { namesIn, unlessMissing } from "../os/files.ts";
+import { localPath } from "../git/repo.ts";
+import { namesIn, readJson, unlessMissing, writeWhole } from "../os/files.ts";
 import { worktreeHome } from "../project/forge-home.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import type { Config } from "../rules/generated/formats.ts";
+import { randomCode } from "../store/records.ts";
 
 // Worktrees that nobody is using, kept with what `setup` made in them. Each has an empty file here while it is idle,
 // and whoever deletes that file has the worktree.
 
 /** Checks that are no card's own run in up to this many worktrees at once. */
-export const CHECK_LANES = 3;
+const CHECK_LANES = 3;
+
+export const inCheckLane = pLimit(CHECK_LANES);
 
 const idleFolder = (repo: Repo) => join(worktreeHome(repo), "idle");
 
@@ -31,4 +36,20 @@ export function hasRoomFor(repo: Repo, { parallel }: Config, { root }: Worktree)
 export function markIdle(repo: Repo, { root }: Worktree): void {
   mkdirSync(idleFolder(repo), { recursive: true });
   writeFileSync(join(idleFolder(repo), basename(root)), "");
+}
+
+/** The last time that a kept worktree gave another result than a clean room. */
+interface Disagreement {
+  /** It names the pool's download caches since then. */
+  code: string;
+  setup?: string;
+}
+
+const disagreementFile = (repo: Repo) => localPath(repo, "cache", "disagreement.json");
+
+export const lastDisagreement = (repo: Repo): Disagreement | undefined => readJson(disagreementFile(repo));
+
+/** Nobody knows which leftover it was. So the pool gets new download caches, and `setup` runs for every change. */
+export function noteDisagreement(repo: Repo, { setup }: Config): void {
+  writeWhole(disagreementFile(repo), JSON.stringify({ code: randomCode(), setup } satisfies Disagreement));
 }

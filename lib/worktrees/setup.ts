@@ -3,38 +3,50 @@ import { isPackageVariable } from "../ecosystems/all.ts";
 import { gitList } from "../git/git.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
-import { namesIn, readJson, writeWhole } from "../os/files.ts";
+import { readJson, writeWhole } from "../os/files.ts";
 import { removeFolders } from "../os/remove.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import { boxOf } from "../project/worktree-notes.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { argvFor } from "../rules/plan/commands.ts";
 import { digest } from "../rules/plan/fingerprint.ts";
-import { isDependency, isLockFile } from "../rules/plan/manifests.ts";
+import { isDependency, isLockFile, isManifest } from "../rules/plan/manifests.ts";
 import { listed, valuesNamedIn } from "../rules/text.ts";
+import { rejoinPoolsCaches } from "./caches.ts";
 import type { CommandRunner } from "./command-runner.ts";
 import { asCheck, runIn } from "./commands.ts";
 import { copyInto, readCopies } from "./copy.ts";
-import { quartersOf } from "./grant.ts";
 import type { Inventory } from "./inventory.ts";
 import { compareWith, takeInventory } from "./inventory.ts";
-import { isSetupInput, pathsNamedBy } from "./setup-inputs.ts";
+import { clearOutside, keepOutside, restoreOutside } from "./outside.ts";
+import { noteDuration } from "./passes.ts";
+import { lastDisagreement } from "./pool.ts";
 import { slotOf } from "./slots.ts";
-import { forgetLeftovers, noteLeftovers, placeOf, restoreTracked } from "./snapshot.ts";
+import { forgetLeftovers, noteLeftovers, placeOf, restoreTracked, treeWithEdits } from "./snapshot.ts";
 
-// Making a worktree hold its tree, what `copy` and `setup` make for that tree, and nothing else. `setup` runs only when
-// its inputs have changed, or what it made has been touched.
+// Making a worktree hold its tree, what `copy` and `setup` make for that tree, and nothing else. When `setup` has to run
+// again is a guess. A wrong one only delays the news of a failure, since the clean room always runs it.
 
 interface Installation {
   key: string;
-  /** The tree that `setup` ran on, and the paths of it that `setup` may have read. */
+  /** The tree that `setup` ran on. */
   tree: string;
-  inputs: string[];
+  /** It made more than dependencies, and so may have read any file. */
+  builds: boolean;
   files: Inventory;
-  quarters: Inventory;
+  outside: Inventory[];
+  asSetUp?: string;
 }
 
-const installationFile = (worktree: Worktree) => join(boxOf(worktree), "installed.json");
+export interface SetUp {
+  failed?: Check;
+  /** The untracked files that had to go. */
+  removed: string[];
+  /** In a clean room, the tree with the tracked files as `setup` had rewritten them, before they were put back. */
+  asSetUp?: string;
+}
+
+const installationFile = (worktree: Worktree) => join(boxOf(worktree), "installation.json");
 
 /** All that `setup` depends on, outside the tree. */
 async function keyOf(
@@ -46,7 +58,7 @@ async function keyOf(
   const { stamp } = await readCopies(repo, config);
   // The private home has a copy of each settings file, which has to go when the person's own has.
   const sandbox = isolation.is === "sandbox" && [config.sandbox, secrets.settings.map(({ name }) => name)];
-  return digest([config.setup, used, stamp, sandbox, process.version]);
+  return digest([config.setup, used, stamp, sandbox, process.version, lastDisagreement(repo)?.code]);
 }
 
 /** A folder with nothing tracked in it is one entry. */
@@ -55,10 +67,13 @@ async function untrackedEntries(repo: Repo, worktree: Worktree): Promise<string[
   return entries.map((path) => path.replace(/\/$/, ""));
 }
 
-async function hasSameInputs(repo: Repo, { tree: before, inputs }: Installation, tree: string): Promise<boolean> {
+async function stillFits({ repo, config }: CommandRunner, known: Installation, tree: string): Promise<boolean> {
+  if (!config.setup && config.copy.length === 0) return true;
+  const mayReadAnything =
+    known.builds || (config.setup !== undefined && lastDisagreement(repo)?.setup === config.setup);
   // git may have pruned the earlier tree since.
-  const changes = await changesBetween(repo, before, tree).catch(() => undefined);
-  return changes !== undefined && !codeChanges(changes).some(({ path }) => isSetupInput(path, inputs));
+  const changes = await changesBetween(repo, known.tree, tree).catch(() => undefined);
+  return changes !== undefined && !codeChanges(changes).some(({ path }) => mayReadAnything || isManifest(path));
 }
 
 async function install(
@@ -66,7 +81,7 @@ async function install(
   worktree: Worktree,
   tree: string,
   key: string,
-): Promise<Check | undefined> {
+): Promise<Omit<SetUp, "removed">> {
   const { repo, config } = runner;
   const { setup } = config;
   const { paths: copied } = await readCopies(repo, config);
@@ -74,10 +89,13 @@ async function install(
   forgetLeftovers(repo, worktree);
   const grant = { name: "setup", as: "setup", maySee: isPackageVariable } as const;
   const result = setup ? await runIn(runner, worktree, argvFor(setup), grant) : undefined;
+  if (setup && result?.ok) noteDuration(repo, setup, result.ms);
+  const asSetUp =
+    result?.ok && worktree.isClean ? await treeWithEdits(repo, worktree, tree, (path) => !isLockFile(path)) : undefined;
   // The checks are to judge the tree as it is, and not as `setup` would like it.
   const { changed } = result ? await restoreTracked(repo, worktree) : { changed: [] };
   await noteLeftovers(repo, worktree, copied);
-  if (result && !result.ok) return asCheck(setup ?? "", result);
+  if (result && !result.ok) return { failed: asCheck(setup ?? "", result) };
 
   const files = takeInventory(worktree.root, result || copied.length > 0 ? await untrackedEntries(repo, worktree) : []);
   const isCopied = new Set(copied);
@@ -87,35 +105,29 @@ async function install(
   const edited = changed.filter((path) => !isLockFile(path));
   if (builds && edited.length > 0) {
     const output = `error: setup changed ${listed(edited)}, and built from that. Make that change part of the code.`;
-    return { command: setup ?? "", ok: false, flaky: false, output };
+    return { failed: { command: setup ?? "", ok: false, flaky: false, output } };
   }
-  const inputs = builds ? ["."] : await pathsNamedBy(repo, setup ?? "", tree);
-  const quarters = quartersOf(worktree, "setup");
-  const installation: Installation = { key, tree, inputs, files, quarters: takeInventory(quarters, namesIn(quarters)) };
-  writeWhole(installationFile(worktree), JSON.stringify(installation));
-  return undefined;
+  const outside = await keepOutside(runner, worktree);
+  const installation: Installation | undefined = outside && { key, tree, builds, files, outside, asSetUp };
+  if (installation) writeWhole(installationFile(worktree), JSON.stringify(installation));
+  return { asSetUp };
 }
 
-/** The worktree's index has to hold `tree`. Returns the failure of `setup`, and the untracked files that had to go. */
-export async function setUp(
-  runner: CommandRunner,
-  worktree: Worktree,
-  tree: string,
-): Promise<{ failed?: Check; removed: string[] }> {
-  const { repo, config } = runner;
+/** The worktree's index has to hold `tree`. */
+export async function setUp(runner: CommandRunner, worktree: Worktree, tree: string): Promise<SetUp> {
   const { root } = worktree;
-  const quarters = quartersOf(worktree, "setup");
-  const [key, entries] = await Promise.all([keyOf(runner, worktree), untrackedEntries(repo, worktree)]);
+  const [key, entries] = await Promise.all([keyOf(runner, worktree), untrackedEntries(runner.repo, worktree)]);
   const known = readJson<Installation>(installationFile(worktree));
   const { added: removed, isIntact } = compareWith(known?.files ?? {}, root, entries);
   const inRoot = (paths: readonly string[]) => paths.map((path) => join(root, path));
 
-  const installsNothing = !config.setup && config.copy.length === 0;
-  if (known?.key === key && isIntact && (installsNothing || (await hasSameInputs(repo, known, tree)))) {
-    const { added } = compareWith(known.quarters, quarters, namesIn(quarters));
-    await removeFolders(...inRoot(removed), ...added.map((path) => join(quarters, path)), worktree.scratch);
-    return { removed };
+  if (known?.key === key && isIntact && (await stillFits(runner, known, tree))) {
+    await removeFolders(...inRoot(removed));
+    await restoreOutside(worktree, known.outside);
+    return { removed, asSetUp: known.asSetUp };
   }
-  await removeFolders(installationFile(worktree), ...inRoot(entries), quarters, worktree.scratch);
-  return { removed, failed: await install(runner, worktree, tree, key) };
+  await removeFolders(installationFile(worktree), ...inRoot(entries));
+  await clearOutside(worktree);
+  await rejoinPoolsCaches(worktree);
+  return { removed, ...(await install(runner, worktree, tree, key)) };
 }

@@ -4,7 +4,7 @@ import { cpSync, existsSync, lstatSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { git, gitList, nulJoined, type Place, tryGit } from "../git/git.ts";
 import { filesInTheWay } from "../git/move-branch.ts";
-import { changesBetween } from "../git/objects.ts";
+import { changesBetween, type FileChange } from "../git/objects.ts";
 import { localPath, type Repo } from "../git/repo.ts";
 import { type Dirty, dirtyFiles } from "../git/status.ts";
 import type { Edit } from "../git/trees.ts";
@@ -16,7 +16,7 @@ import { matchesAny } from "../rules/plan/scope.ts";
 import { listed } from "../rules/text.ts";
 import { randomCode } from "../store/records.ts";
 import { signatureOf } from "./inventory.ts";
-import { isPresent, reallyChanged } from "./real-changes.ts";
+import { convertedFiles, isPresent, reallyChanged } from "./real-changes.ts";
 
 export const placeOf = (repo: Repo, { root }: Worktree) =>
   ({ root, unattended: repo.unattended, pinned: join(repo.common, "worktrees", basename(root)) }) satisfies Place;
@@ -127,6 +127,37 @@ export async function restoreTracked(repo: Repo, worktree: Worktree): Promise<{ 
   // A file whose line endings git would normalise looks changed even straight after a checkout.
   const stillDirty = new Set((await unstagedFiles(repo, worktree)).map(({ path }) => path));
   return { changed: tracked.filter((path) => !stillDirty.has(path)), added };
+}
+
+/** `tree` with those of the worktree's edits to tracked files that count, if there are any. */
+export async function treeWithEdits(
+  repo: Repo,
+  worktree: Worktree,
+  tree: string,
+  counts: (path: string) => boolean,
+): Promise<string | undefined> {
+  const place = placeOf(repo, worktree);
+  const dirty = (await unstagedFiles(repo, worktree)).filter(({ path, untracked }) => !untracked && counts(path));
+  const paths = await reallyChanged(place, tree, dirty);
+  return paths.length > 0
+    ? treeFromCheckout(repo, tree, paths, { ...repo, ...place, gitDir: place.pinned })
+    : undefined;
+}
+
+/**
+ * git may change a file as it stages it, for instance in its line endings. The checks are to see what a checkout of the
+ * commit gives, so such a file is written again from the index.
+ */
+export async function showAsCommitted(repo: Repo, worktree: Worktree, changes: readonly FileChange[]): Promise<void> {
+  const place = placeOf(repo, worktree);
+  const files = changes.filter(({ status, mode }) => status !== "D" && mode.startsWith("100"));
+  const paths = await convertedFiles(
+    place,
+    files.map(({ path }) => path),
+  );
+  if (paths.length === 0) return;
+  await removeFolders(...paths.map((path) => join(worktree.root, path)));
+  await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(paths) });
 }
 
 /** Makes the worktree equal to its index again. Ignored files and leftovers stay. */

@@ -1,5 +1,5 @@
 // The one model of something that needs a person. An item is open for as long as its fact is missing.
-import type { AnswerFile } from "../generated/formats.ts";
+import type { AnswerFile, RunFile } from "../generated/formats.ts";
 import { missingCostControls } from "../plan/hints.ts";
 import type { ParkForm } from "../review/park-form.ts";
 import type { Audit, Card, Plan, WaitRecord, Worker } from "../state/facts.ts";
@@ -61,6 +61,7 @@ export type Alert = Open &
     | { kind: "unsigned"; cards: string[]; isVoid: boolean }
     | { kind: "foreign-staging"; wave: number }
     | { kind: "stale-lock"; text: string }
+    | { kind: "outage"; why: string }
     | { kind: "gated"; worker: Worker }
   );
 
@@ -68,6 +69,12 @@ export type OpenItem = CardItem | WaveItem | PlanningItem | Alert;
 
 /** For an item that takes no answer. */
 export const NO_ANSWER = { words: [], follows: [] as string[] } as const;
+
+/** Why the environment has stopped a run, and what that run was. */
+export interface Outage {
+  why: string;
+  mode: RunFile["mode"];
+}
 
 /** What only git or the disk can say, and only the queue needs. Without it, the items follow from the records alone. */
 export interface CheckoutFacts {
@@ -92,6 +99,7 @@ export interface CheckoutFacts {
   /** A run has found `test` or `smoke` to fail on base as it is now. */
   baseIsRed?: boolean;
   staleLock?: string;
+  outage?: Outage;
 }
 
 export const RECORDS_ONLY: CheckoutFacts = {

@@ -1,6 +1,6 @@
 // What a wave waits for: its cards' merges, its checkpoint, its goals and its sign-off.
 import { unique } from "../lists.ts";
-import { answersTo, auditsOf, isOver, judgedIds, verdictsOf, waveId } from "../state/checkpoint.ts";
+import { answersTo, auditsOf, isOver, isUnowned, judgedIds, verdictsOf, waveId } from "../state/checkpoint.ts";
 import type { Audit } from "../state/facts.ts";
 import { isWhole, unmergedUnder } from "../state/stack.ts";
 import type { State, WaveView } from "../state/state.ts";
@@ -68,21 +68,38 @@ function checkpointItem(state: State, view: WaveView, earlier: readonly WaveView
   return { kind: "checkpoint", id, view, check: run, failure, route, words: [], follows };
 }
 
-function redRoute(state: State, view: WaveView, { failing = [], culprits = [], tree }: Audit): string | undefined {
+/** `verdicts` are those on the code that would land, oldest first. */
+function redRoute(
+  state: State,
+  view: WaveView,
+  earlier: readonly WaveView[],
+  verdicts: readonly Audit[],
+): string | undefined {
+  const { failing = [], culprits = [], tree } = verdicts.at(-1) ?? {};
   const [culprit] = culprits;
   const run = runRoute(state, view.wave);
   // A verdict from before forge noted the tree does not say who is at fault. A run finds out.
   if (tree === undefined) return run;
   if (culprit) return run ?? `forge answer ${culprit} revise --why ${shellQuote(`It makes ${failing[0]} fail.`)}`;
   const unsigned = unsignedInBase(state).find(({ card }) => state.cards.get(card)?.wave === view.wave);
-  if (unsigned) return `forge answer ${unsigned.card} redo`;
-  return failing.length > 0 ? newCardRoute(view, failing, true) : undefined;
+  const mend = unsigned ? `forge answer ${unsigned.card} redo` : undefined;
+  if (failing.length === 0) return mend;
+  // The failure may lie in the environment, so the wave is tried again before anything is changed for it.
+  const again = landRoute(view, earlier, state);
+  const isSettled = verdicts.slice(-2).filter(isUnowned).length === 2;
+  return isSettled ? `${again} || ${mend ?? newCardRoute(view, failing, true)}` : again;
 }
 
 /** The last verdict on the wave, if it was red and still speaks of the code that would land. */
-function redItem(state: State, view: WaveView, tree: string | undefined): WaveItem | undefined {
-  const verdict = verdictsOf(state.facts, view).findLast((audit) => (audit.tree ?? tree) === tree);
-  const route = verdict?.red && redRoute(state, view, verdict);
+function redItem(
+  state: State,
+  view: WaveView,
+  earlier: readonly WaveView[],
+  tree: string | undefined,
+): WaveItem | undefined {
+  const verdicts = verdictsOf(state.facts, view).filter((audit) => (audit.tree ?? tree) === tree);
+  const verdict = verdicts.at(-1);
+  const route = verdict?.red && redRoute(state, view, earlier, verdicts);
   return route ? { kind: "red-wave", id: waveId(view.wave), view, verdict, route, ...NO_ANSWER } : undefined;
 }
 
@@ -145,7 +162,7 @@ export function waveItems(state: State, checkout: CheckoutFacts, baseIsSpoilt: b
     hasFault ||= view.cards.some((card) => faultItem(state, card, checkout));
     items.push(...mergeItems(state, view, checkout, hasFault));
     const isComplete = view.state === "staged" || view.state === "landed";
-    const red = isComplete && !hasFault ? redItem(state, view, tree) : undefined;
+    const red = isComplete && !hasFault ? redItem(state, view, earlier, tree) : undefined;
     const isClear = !red && !hasFault && !checkout.foreignStaging.includes(view.wave);
     const canLand = view.state === "staged" && isClear && !awaitsCheckpoint(view);
     const isManual = state.facts.plan.waves.get(view.wave)?.checkpoint?.manual !== undefined;

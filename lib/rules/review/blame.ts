@@ -4,15 +4,19 @@ import type { Passed } from "../state/facts.ts";
 /** A card, or a red card with its green ones. The last receipt takes the blame. */
 export type Unit = readonly Passed[];
 
-/** Whether the commands fail with just these units. With `twice`, a failure counts only if it repeats. */
-export type IsRed = (units: readonly Unit[], twice: boolean) => Promise<boolean>;
+/**
+ * Whether the commands fail with just these units. A step of the search may go by an earlier pass. What has to be
+ * `sure` is run now, and a failure then counts only if it repeats.
+ */
+export type IsRed = (units: readonly Unit[], sure: boolean) => Promise<boolean>;
 
-export interface Blame {
-  /** There is none if the commands fail without any of the units. */
-  culprits: Unit[];
-  /** The units that are green without the culprits. */
-  green: Unit[];
-}
+export type Blame =
+  /** `green` are the units that pass without the culprits. */
+  | { is: "found"; culprits: Unit[]; green: Unit[] }
+  /** The commands fail without any of the units. */
+  | { is: "unowned" }
+  /** They have passed with all of the units after all. */
+  | { is: "gone" };
 
 /** `units` come in order, each after those that it was built on. */
 function withoutAndAbove(units: readonly Unit[], dropped: readonly Unit[]): Unit[] {
@@ -48,15 +52,18 @@ export async function findCulprits(units: readonly Unit[], isRed: IsRed): Promis
   let rest = [...units];
   do {
     const at = rest.length > 0 ? await bisect(rest, isRed) : 0;
-    if (rest.length === 0 || (at === 0 && (await isRed([], true)))) return { culprits: [], green: [] };
+    if (rest.length === 0 || (at === 0 && (await isRed([], true)))) return { is: "unowned" };
     suspects.push(...rest.slice(at, at + 1));
     rest = withoutAndAbove(units, suspects);
+    if (at === 0 && rest.length === 0) break;
   } while (await isRed(rest, true));
 
-  // The last suspect's going turned the wave green. An earlier one may have been picked by a flaky run.
-  for (const suspect of suspects.slice(0, -1)) {
+  // The commands have just passed without the suspects. Each has to make them fail again now, since a flaky run or an
+  // outage that has ended may have picked it.
+  for (const suspect of suspects) {
     const others = suspects.filter((other) => other !== suspect);
     if (!(await isRed(withoutAndAbove(units, others), true))) suspects = others;
   }
-  return { culprits: suspects, green: withoutAndAbove(units, suspects) };
+  if (suspects.length === 0) return { is: "gone" };
+  return { is: "found", culprits: suspects, green: withoutAndAbove(units, suspects) };
 }

@@ -44,22 +44,39 @@ export interface Verification {
 export const verifyCommandsOf = (receipts: readonly Receipt[]): string[] =>
   receipts.flatMap(({ kind, override, verify }) => (kind === "red" || override ? [] : verify));
 
-/** The commands in groups that need nothing of each other, and so can run side by side. */
+/** The commands in groups that need nothing of each other. */
 export function commandsOf({
   config,
   checkpoint,
   receipts,
 }: Pick<WaveEvidence, "config" | "checkpoint" | "receipts">): string[][] {
-  return [
+  const groups = distinctGroups([
     [config.test ?? []].flat(),
     [checkpoint?.run ?? []].flat(),
     ...receipts.map((receipt) => verifyCommandsOf([receipt])),
-  ];
+  ]);
+  return groups.length === 0 && config.setup ? [ONLY_SETUP] : groups;
 }
 
-/** The groups that hold one of the failing commands, each up to that command. */
-export const groupsBehind = (groups: readonly string[][], failing: readonly string[]): string[][] =>
-  groups.map((group) => group.slice(0, group.findLastIndex((command) => failing.includes(command)) + 1));
+/** A group that proves no more than that `setup` passes. */
+export const ONLY_SETUP = ["true"];
+
+/** The commands that have to pass on any code that forge calls green, whatever its cards. */
+export function projectsGroups({ setup, smoke, test }: Config): string[][] {
+  const groups = distinctGroups([smoke, test].map((command) => (command ? [command] : [])));
+  return groups.length === 0 && setup ? [ONLY_SETUP] : groups;
+}
+
+export function distinctGroups(groups: readonly (readonly string[])[]): string[][] {
+  const byText = new Map(groups.map((group) => [JSON.stringify(group), [...group]]));
+  return [...byText.values()].filter((group) => group.length > 0);
+}
+
+/** The groups that would show the failing commands again. */
+export function groupsBehind({ setup }: Config, groups: readonly string[][], failing: readonly string[]): string[][] {
+  if (setup && failing.includes(setup)) return [ONLY_SETUP];
+  return groups.filter((group) => group.some((command) => failing.includes(command)));
+}
 
 /** `checks` is the result of the commands, or the reason why they need not run. */
 export function conditionsOf(

@@ -1,6 +1,6 @@
 import type { NewRecord } from "../effects.ts";
 import { newRecord } from "../effects.ts";
-import type { Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
+import type { Check, Defaults, ReceiptFile, Returned, Round } from "../generated/formats.ts";
 import { sameSet, unique } from "../lists.ts";
 import { isClosed, matchesAny, PROTECT_CURE, type Scope } from "../plan/scope.ts";
 import { ownSteps } from "../plan/steps.ts";
@@ -40,6 +40,8 @@ export type Destination = "returned" | "retry" | "parked";
 
 export function destinationOf({ view, failure, retried, returned }: Failed): Destination {
   if (!returned) return mayRetry(failure, retried) ? "retry" : "parked";
+  // The culprit's own returns are counted, so these come to an end too.
+  if (returned.for === "culprit") return "returned";
   const earlier = returnsOf(view).filter((other) => other.for === returned.for);
   return earlier.length + 1 < MOST_RETURNS ? "returned" : "parked";
 }
@@ -141,4 +143,15 @@ export function programMissedTwice(rounds: readonly Round[], verify: readonly st
 export function asIntegration(failure: Failure, { mustPass }: History): Failure {
   const isUnmended = mustPass.length > 0 && (failure.cause === "checks" || failure.cause === "no-change");
   return isUnmended ? { ...failure, cause: "integration" } : failure;
+}
+
+export const onACulprit = ({ command }: Check): Failure => ({
+  cause: "integration",
+  reason: `${command} failed on top of work that has gone back to its engineer.`,
+  isOnCulprit: true,
+});
+
+/** To write the card anew would not give what the person has asked for either. */
+export function unrevisedFailure(failure: Failure, { isRevision }: History): Failure {
+  return isRevision && failure.cause === "no-change" ? { ...failure, final: true } : failure;
 }

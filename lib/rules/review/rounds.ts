@@ -20,6 +20,8 @@ export interface Failure extends ParkFacts {
   signature?: string;
   /** A new attempt would meet the same wall. */
   final?: boolean;
+  /** It failed on top of another card's fault, and so goes on from its work once that card is out. */
+  isOnCulprit?: boolean;
 }
 
 /** Failing output without what differs from run to run. */

@@ -75,3 +75,7 @@ export const verdictsOf = (facts: Pick<Facts, "records">, view: Candidate): Audi
   auditsOf(facts, view)
     .filter(({ red }) => red !== undefined)
     .sort((a, b) => byText(a.at, b.at));
+
+/** Commands have failed, and no card was found at fault. */
+export const isUnowned = ({ failing = [], culprits = [] }: Pick<Audit, "failing" | "culprits">): boolean =>
+  failing.length > 0 && culprits.length === 0;

@@ -31,6 +31,8 @@ export interface History {
   seed?: string;
   /** What the engineer is told about that work. Without it, the work is judged again before any engineer is paid. */
   feedback?: string;
+  /** A person has asked for a change to that work, so it cannot pass as it is. */
+  isRevision: boolean;
   /** Commands that the card has made fail for its wave. Each round has to pass them, besides the card's own. */
   mustPass: string[];
   /** How often the card has come back with a conflict. */
@@ -105,6 +107,7 @@ export function historyOf(view: CardView): History {
     tally: last?.tally ?? NO_TALLY,
     settledUsd: lastAttempt(links.filter(({ type }) => type !== "retry"))?.tally.usd ?? 0,
     granted: answer?.rounds,
+    isRevision: answer?.answer === "revise",
     mustPass: (retry && returns.at(-1)?.commands) ?? [],
     conflicts: returns.filter((returned) => returned.for === "conflict").length,
     ...startingPoint(view),

@@ -67,6 +67,19 @@ export function foundationOf(state: State, view: CardView): Passed[] {
   ]);
 }
 
+/**
+ * The passed work that an attempt has started from, or nothing if some of that no longer holds. The card's own red
+ * cards are left out, since they are meant to fail without it.
+ */
+export function groundOf(state: State, id: string, builtOn: readonly string[]): Passed[] | undefined {
+  const landed = new Set(state.facts.records.landed.values());
+  const unlanded = builtOn.filter((receipt) => !landed.has(receipt));
+  const tops = receiptsOf(state.cards.values()).filter((receipt) => unlanded.includes(receipt.id));
+  if (tops.length < unlanded.length) return undefined;
+  const partners = state.graph.partners(id);
+  return withFoundations(state, tops).filter(({ card }) => !partners.includes(card));
+}
+
 /** The wave's merged cards, on those of the earlier waves. That includes one that passed after them, for it lands first. */
 export function landingStack(state: State, view: WaveView): Passed[] {
   const mergedIn = ({ cards }: WaveView) => receiptsOf(cards.filter((card) => card.state === "staged"));

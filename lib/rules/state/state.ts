@@ -53,7 +53,7 @@ export const hasPassed = (view: CardView | undefined): boolean => view?.state ==
 
 const NO_LINKS: readonly Link[] = [];
 
-/** Receipts whose foundations all still stand: each is landed, or valid itself and in no later wave. */
+/** Receipts whose foundations all still stand: each is landed, or valid itself and in no later wave. So are their cards' needs. */
 function soundReceipts(facts: Facts, graph: Graph, statuses: Map<string, ChainStatus>): Set<string> {
   const current = new Map<string, Passed>();
   for (const standing of statuses.values())
@@ -65,8 +65,16 @@ function soundReceipts(facts: Facts, graph: Graph, statuses: Map<string, ChainSt
     if (!card) return 0;
     return card.draft ? Number.POSITIVE_INFINITY : (graph.waveOf(card) ?? 0);
   };
-  for (const id of inOrder(current.keys(), (id) => current.get(id)?.built_on ?? []).order) {
-    if (current.get(id)?.built_on.every((below) => sound.has(below) && waveOf(below) <= waveOf(id))) sound.add(id);
+  const byCard = new Map([...current.values()].map(({ card, id }) => [card, id]));
+  function restsOn(id: string): string[] {
+    const receipt = current.get(id);
+    const card = receipt && graph.cards.get(receipt.card);
+    if (!card) return [];
+    const needs = graph.needsOf(card).map((need) => facts.records.landed.get(need) ?? byCard.get(need) ?? need);
+    return [...receipt.built_on, ...needs];
+  }
+  for (const id of inOrder(current.keys(), restsOn).order) {
+    if (current.has(id) && restsOn(id).every((below) => sound.has(below) && waveOf(below) <= waveOf(id))) sound.add(id);
   }
   return sound;
 }
