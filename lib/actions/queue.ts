@@ -2,8 +2,9 @@
 
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { isCheckedOut } from "../git/checkouts.ts";
 import { commitThatAdded } from "../git/commits.ts";
-import { filesInTheWay, isCheckedOut } from "../git/move-branch.ts";
+import { filesInTheWay } from "../git/move-branch.ts";
 import { changesBetween, codeChanges } from "../git/objects.ts";
 import { dirtyFiles } from "../git/status.ts";
 import { codeTree } from "../git/trees.ts";

@@ -1,11 +1,12 @@
 // The repository that a command was called in.
+import { hasJournal } from "../git/move-journal.ts";
 import type { Repo } from "../git/repo.ts";
 import { openRepo } from "../git/repo.ts";
 import { isInside } from "../os/files.ts";
 import { type Project, readProject, rereadProject } from "../project/project.ts";
 import { readWorktrees, refuseInsideRun } from "../project/worktree-notes.ts";
 import { messageOf } from "../rules/refusal.ts";
-import { warn } from "./output.ts";
+import { say, warn } from "./output.ts";
 
 /** A person who has run `forge start` may be in the card's worktree, and means the checkout that it was made from. */
 export async function repoHere(): Promise<Repo> {
@@ -15,7 +16,15 @@ export async function repoHere(): Promise<Repo> {
   return origin ? openRepo(origin) : repo;
 }
 
-export const projectHere = async (): Promise<Project> => readProject(await repoHere());
+/** The files of an interrupted move would pass for the person's own, so it is put right before anything is read. */
+export async function projectHere(): Promise<Project> {
+  const repo = await repoHere();
+  if (hasJournal(repo)) {
+    const { recoverMove, writerFor } = await import("../write/write.ts");
+    await recoverMove(writerFor(repo, say));
+  }
+  return readProject(repo);
+}
 
 /** For a command that speaks for a person, and may commit to base. */
 export async function personsProjectHere(command: string): Promise<Project> {

@@ -29,6 +29,8 @@ export interface GitOptions {
   hooks?: boolean;
   /** Stop reading after this much output. */
   maxBytes?: number;
+  /** Called before git runs, so that no crash can leave a git at work that forge has no note of. */
+  onStart?(pid: number): void;
 }
 
 export interface GitResult {
@@ -52,6 +54,9 @@ const OWN_SETTINGS = [
   "core.safecrlf=false",
 ];
 
+/** It becomes git after one line of input. If forge dies before it has sent that, git never runs. */
+const GATE = ["-c", 'read -r _ && exec git "$@"', "sh"];
+
 export function startGit(place: Place, args: readonly string[], options: GitOptions): ChildProcess {
   const quiet = options.hooks ? [] : [...OWN_SETTINGS.flatMap((setting) => ["-c", setting]), "--literal-pathspecs"];
   // A worktree holds the whole tree, even if the checkout is sparse, and nothing in it may name a program for git to run.
@@ -66,14 +71,25 @@ export function startGit(place: Place, args: readonly string[], options: GitOpti
     ...(place.pinned && { GIT_DIR: place.pinned, GIT_WORK_TREE: place.root }),
     ...options.env,
   };
-  const child = spawn("git", [...quiet, ...settings.flatMap((setting) => ["-c", setting]), ...args], {
+  const { input, onStart } = options;
+  const words = [...quiet, ...settings.flatMap((setting) => ["-c", setting]), ...args];
+  const child = spawn(onStart ? "/bin/sh" : "git", onStart ? [...GATE, ...words] : words, {
     cwd: place.root,
     env,
     detached,
-    stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    stdio: [input === undefined && !onStart ? "ignore" : "pipe", "pipe", "pipe"],
   });
   // A git that exits before it has read its input says why on stderr.
   child.stdin?.on("error", () => {});
+  if (onStart && child.pid) {
+    try {
+      onStart(child.pid);
+    } catch (error) {
+      child.stdin?.end();
+      throw error;
+    }
+    child.stdin?.write("\n");
+  }
   return child;
 }
 

@@ -81,6 +81,22 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
+/** Puts off a signal that would end this process, until the work is done. The same signal again ends it at once. */
+export async function withSignalsHeld<Result>(work: () => Promise<Result>): Promise<Result> {
+  const fatal = (["SIGINT", "SIGTERM", "SIGHUP"] as const).filter((name) => process.listenerCount(name) === 0);
+  let held: NodeJS.Signals | undefined;
+  const hold = (name: NodeJS.Signals) => {
+    held = name;
+  };
+  for (const name of fatal) process.once(name, hold);
+  try {
+    return await work();
+  } finally {
+    for (const name of fatal) process.off(name, hold);
+    if (held) signal(process.pid, held);
+  }
+}
+
 /** Empty where there is no /proc. There, only process groups are tracked. */
 export const allPids = (): number[] => namesIn("/proc").map(Number).filter(Number.isInteger);
 

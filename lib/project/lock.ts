@@ -3,7 +3,7 @@
 
 import { rmSync } from "node:fs";
 import { localPath, type Repo } from "../git/repo.ts";
-import { isSameProcess, removeDead, tryClaim } from "../os/claim.ts";
+import { isClaimed, isSameProcess, removeDead, tryClaim } from "../os/claim.ts";
 import { pause, timestamp } from "../os/clock.ts";
 import { createNew, readJson, writeWhole } from "../os/files.ts";
 import { identify, isAlive, type ProcessId } from "../os/processes.ts";
@@ -84,6 +84,10 @@ export function breakRunLock(repo: Repo): string {
   return `Removed the lock of a dead run (${describe(owner)}).`;
 }
 
+const lockFile = (repo: Repo, name: string) => localPath(repo, `${name}.lock`);
+
+export const isLocked = (repo: Repo, name: string): boolean => isClaimed(lockFile(repo, name));
+
 /** A dead holder is replaced without asking, because every step under this lock is safe to repeat. */
 export async function withLock<Result>(
   repo: Repo,
@@ -91,7 +95,7 @@ export async function withLock<Result>(
   work: () => Promise<Result>,
   waitMs = WRITE_WAIT_MS,
 ): Promise<Result> {
-  const file = localPath(repo, `${name}.lock`);
+  const file = lockFile(repo, name);
   const giveUpAt = Date.now() + waitMs;
   const self = identify(process.pid);
   const asOwner = (): Owner => ({ ...self, heartbeat: timestamp() });

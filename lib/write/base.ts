@@ -4,8 +4,8 @@ import { cpSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { makeCommit, readCommits } from "../git/commits.ts";
 import { git, tryGit } from "../git/git.ts";
-import type { Move } from "../git/move-branch.ts";
 import { moveBranch } from "../git/move-branch.ts";
+import type { Move } from "../git/move-journal.ts";
 import type { Repo } from "../git/repo.ts";
 import { baseOf } from "../git/repo.ts";
 import { editTree } from "../git/trees.ts";
@@ -62,7 +62,7 @@ export function clearPending(repo: Repo, records: readonly Pending[]): void {
 /** Returns why it declined, if it did. Then nothing has changed. */
 export async function moveBase(
   { repo, plan }: Project,
-  { from, to, adopted, records = [] }: Omit<Move, "branch"> & { records?: readonly Pending[] },
+  { from, to, adopted, records = [] }: Omit<Move, "branch" | "others"> & { records?: readonly Pending[] },
   say: Say,
 ): Promise<string | undefined> {
   await leavePublishBranch(repo, plan.config, say);

@@ -1,7 +1,8 @@
 // Moving forge's own branches.
 
+import { isCheckedOut } from "../git/checkouts.ts";
 import { scratchCommit } from "../git/commits.ts";
-import { isCheckedOut, moveBranch } from "../git/move-branch.ts";
+import { moveBranch } from "../git/move-branch.ts";
 import { GITLINK } from "../git/objects.ts";
 import type { Refs } from "../git/refs.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
@@ -28,8 +29,7 @@ async function placeBranch(
     await setRefs(repo, { ...others, [branchRef(branch)]: to });
     return undefined;
   }
-  const declined = to ? await moveBranch(repo, { branch, from, to }) : undefined;
-  if (to && !declined) await setRefs(repo, others);
+  const declined = to ? await moveBranch(repo, { branch, from, to, others }) : undefined;
   return declined && `${branch} is checked out, and cannot move: ${declined}.`;
 }
 

@@ -2,7 +2,7 @@
 // says is over, never what the checked-out branch merely lacks.
 
 import { readObjects } from "../git/cat-file.ts";
-import { isCheckedOut } from "../git/move-branch.ts";
+import { isCheckedOut } from "../git/checkouts.ts";
 import { branchRef, setRefs } from "../git/refs.ts";
 import { isAlive } from "../os/processes.ts";
 import type { Project } from "../project/project.ts";

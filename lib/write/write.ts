@@ -3,7 +3,7 @@
 import pLimit from "p-limit";
 import { finishMove } from "../git/move-branch.ts";
 import type { Repo } from "../git/repo.ts";
-import { withLock } from "../project/lock.ts";
+import { isLocked, withLock } from "../project/lock.ts";
 import type { Project } from "../project/project.ts";
 import { readProject, rereadProject } from "../project/project.ts";
 import type { Reader } from "../project/readers.ts";
@@ -32,13 +32,18 @@ export const writerFor = (repo: Repo, say: Say): Writer => ({ repo, say, read: (
 /** Jobs of one process queue here, instead of polling the lock file. */
 const turn = pLimit(1);
 
-function withWriteLock<Result>(repo: Repo, work: () => Promise<Result>): Promise<Result> {
+function withWriteLock<Result>({ repo, say }: Writer, work: () => Promise<Result>): Promise<Result> {
   return turn(() =>
     withLock(repo, "write", async () => {
-      await finishMove(repo);
+      for (const note of await finishMove(repo)) say(note);
       return work();
     }),
   );
+}
+
+/** For a command that only reads. A living holder of the lock is making the move now, or has put it right itself. */
+export async function recoverMove(writer: Writer): Promise<void> {
+  if (!isLocked(writer.repo, "write")) await withWriteLock(writer, async () => {});
 }
 
 /** A write that commits nothing leaves the checkout alone, so it carries out only what consists of records. */
@@ -67,7 +72,7 @@ export async function write<Result>(
   commit?: Commit,
 ): Promise<Result> {
   const { repo, say } = writer;
-  const { result, decided } = await withWriteLock(repo, async () => {
+  const { result, decided } = await withWriteLock(writer, async () => {
     const [project, owedFiles] = await settleOwed(writer, await writer.read(), commit !== undefined);
     const { effects, result } = await decide(project);
     const edited = await applyEffects(project, effects, say);
@@ -92,7 +97,7 @@ export const writeEffects = (writer: Writer, effects: WriteEffect[], commit?: Co
 
 /** Brings the caches into line with the facts, and commits nothing. Returns the facts as they then are. */
 export function rebuildCaches(writer: Writer): Promise<Project> {
-  return withWriteLock(writer.repo, async () => {
+  return withWriteLock(writer, async () => {
     await reconcile(await writer.read(), writer.say);
     return writer.read();
   });
