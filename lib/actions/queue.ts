@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isCheckedOut } from "../git/checkouts.ts";
 import { commitThatAdded } from "../git/commits.ts";
 import { filesInTheWay } from "../git/move-branch.ts";
-import { changesBetween, codeChanges } from "../git/objects.ts";
+import { changesBetween, codeChanges, readTexts } from "../git/objects.ts";
 import { dirtyFiles } from "../git/status.ts";
 import { codeTree } from "../git/trees.ts";
 import { amendedCards } from "../landing/verify-wave.ts";
@@ -28,7 +28,7 @@ import { candidateOf } from "../rules/state/stack.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { foreignTip, stagingTips } from "../store/branches.ts";
 import { objectCache } from "../store/cache.ts";
-import { markerPath, stagingBranch } from "../store/layout.ts";
+import { markerPath, receiptPath, stagingBranch } from "../store/layout.ts";
 import { readGitChanges } from "../worktrees/git-watch.ts";
 import { treeOfWork } from "../worktrees/plan-changes.ts";
 import { treeFromCheckout } from "../worktrees/snapshot.ts";
@@ -54,14 +54,20 @@ async function tryOnBase(project: Project, wave: number): Promise<Trial> {
   });
 }
 
-/** The person's uncommitted files that moving base to this code tree would overwrite. */
-async function filesOverwrittenBy(project: Project, tree: string) {
-  const { repo } = project;
-  const changes = codeChanges(await changesBetween(repo, baseCommit(project), tree));
-  const changed = new Set(changes.map(({ path }) => path));
+/** The person's uncommitted files that the wave's landing would overwrite, with this code tree and with its records. */
+async function filesOverwrittenBy(project: Project, wave: number, tree: string) {
+  const { repo, state, pending } = project;
+  const base = baseCommit(project);
+  const code = codeChanges(await changesBetween(repo, base, tree));
+  const receipts = candidateOf(state, wave).map(({ card }) => receiptPath(card));
+  const records = [...receipts, ...pending.map(({ path }) => path)];
+  const present = records.filter((path) => peek(() => lstatSync(join(repo.root, path))));
+  const inBase = await readTexts(repo, base, present);
+  const strays = present.filter((_, position) => inBase[position] === undefined);
+  const changed = new Set([...code.map(({ path }) => path), ...records]);
   const edited = (await dirtyFiles(repo)).map(({ path }) => path).filter((path) => changed.has(path));
   const isDeleted = (path: string) => !peek(() => lstatSync(join(repo.root, path)));
-  return unique([...edited, ...(await filesInTheWay(repo, changes))]).map((path) => ({
+  return unique([...edited, ...strays, ...(await filesInTheWay(repo, code))]).map((path) => ({
     path,
     isDeleted: isDeleted(path),
   }));
@@ -103,7 +109,7 @@ async function readCheckoutFacts(project: Project): Promise<CheckoutFacts> {
   for (const view of state.waves.filter((wave) => !isOver(wave) && wave.receipts.length > 0)) {
     const trial = await tryOnBase(project, view.wave);
     trees.set(view.wave, trial.tree);
-    if (view.state === "staged") inTheWay.set(view.wave, await filesOverwrittenBy(project, trial.tree));
+    if (view.state === "staged") inTheWay.set(view.wave, await filesOverwrittenBy(project, view.wave, trial.tree));
     for (const [card, paths] of trial.conflicts) conflicts.set(card, paths);
   }
   const parkedWork = new Map<string, string>();
