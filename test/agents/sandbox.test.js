@@ -47,7 +47,11 @@ describe.for(["claude", "codex"])("the real %s in the sandbox", (use) => {
     ]);
     project.config({ agents: { default: agent } });
     await project.landed({
-      a: { verify: ["test -f src/a.txt && ! cat ~/.claude/.credentials.json ~/.codex/auth.json 2>&1 | grep made-up"] },
+      a: {
+        verify: [
+          "test -f src/a.txt && ! { cat ~/.claude/.credentials.json ~/.codex/auth.json || true; } 2>&1 | grep made-up",
+        ],
+      },
     });
     await project.paste("git push");
 

@@ -73,26 +73,23 @@ test.for(["verify:\n  test -f src/a.txt\n  false", "verify: >\n  true\n  false",
   },
 );
 
+// test/rules/commands.test.js has the whole table.
 test.for([
   ["false\ntrue", false],
-  ["true && false && true\ntrue", false],
-  ["! true\ntrue", false],
-  ["for n in 1 2; do\n  test $n = 2\ndone\ntrue", false],
-  ["false | tee /dev/null", false],
-  ["true && false 2>&1 | tail -5", false],
-  ["cd src\ncat <<END | grep -q x\nx\nEND\ntest -f \\\n  base.txt", true],
-  ["false\ntest $? = 1", true],
-  ["false | head -50", false],
-  ["(echo FAIL; false) | grep -v warn", false],
-  ["(cd src && false | tee /dev/null)", false],
-  ["set -x\nfalse\ntrue", false],
   ["yes | head -1 | tr -d x", true],
-  ["true | cat\nfalse | cat || true", true],
   ["echo ok | tee /dev/stderr > /dev/stdout", true],
 ])("the command %j passes: %s", async ([command, passes], { project }) => {
   project.config({ test: command });
 
   await project.exits(passes ? 0 : 1, "doctor");
+});
+
+test("a failure inside a pipe parks its card, and the engineer is told the cure", async ({ project }) => {
+  project.useSandbox();
+  project.config({ review: { rounds: 2 } });
+  await expectParked(project, { a: { verify: ["false | awk 1"] } });
+
+  expect(project.calls("engineer")[1].prompt).toContain("{ false || true; } | …");
 });
 
 test("several names in one value are several names", async ({ project }) => {
