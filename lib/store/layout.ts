@@ -88,4 +88,6 @@ export function locate(path: string): Located | undefined {
 export interface Entry extends Located {
   value?: unknown;
   problems?: Problem[];
+  /** What can be read in two ways. It is refused where it can still be mended, and history is judged by `value`. */
+  doubts?: Problem[];
 }

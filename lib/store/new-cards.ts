@@ -1,5 +1,5 @@
 // Writing cards that a person will go on to edit.
-import { stringify } from "yaml";
+import { Document, isScalar, isSeq } from "yaml";
 import type { PlanEffect } from "../rules/effects.ts";
 import type { CardFile } from "../rules/generated/formats.ts";
 import { planProblems } from "../rules/plan/check.ts";
@@ -18,11 +18,17 @@ export function handYaml(fields: object): string {
   const said = Object.entries(fields).filter(
     ([, value]) => (value ?? "") !== "" && value !== false && !(Array.isArray(value) && value.length === 0),
   );
-  return stringify(
+  const document = new Document(
     Object.fromEntries(said),
     (_, value) => (typeof value === "string" ? plain(value).replace(/[\ufffd\p{Cs}]/gu, "?") : value),
-    { lineWidth: 0, aliasDuplicateObjects: false },
+    { aliasDuplicateObjects: false },
   );
+  // Without quotes, each word of such a path would be forbidden as well.
+  const forbidden = document.get("forbid");
+  for (const path of isSeq(forbidden) ? forbidden.items.filter(isScalar) : []) {
+    if (/[\s,]/.test(String(path.value))) path.type = "QUOTE_DOUBLE";
+  }
+  return document.toString({ lineWidth: 0 });
 }
 
 const EXAMPLES: Record<string, string> = {
@@ -65,7 +71,7 @@ export function problemsOfNew(state: State, added: readonly NewCard[]): Problem[
   const twins = added
     .filter(({ id }) => taken.has(id) || !taken.add(id))
     .map(({ id }) => ({ problem: `The id ${id} is taken.`, cure: "Choose another." }));
-  const own = [...twins, ...entries.flatMap(({ problems = [] }) => problems)];
+  const own = [...twins, ...entries.flatMap(({ problems, doubts }) => problems ?? doubts ?? [])];
   if (own.length > 0) return own;
   const { plan } = state.facts;
   return planProblems(

@@ -17,14 +17,19 @@ import { schemaProblems } from "./schema-problems.ts";
 import { lineOfField, readByHand } from "./yaml-by-hand.ts";
 import { decode, parseYaml } from "./yaml-document.ts";
 
+interface Content<Value = unknown> {
+  value: Value;
+  doubts?: Problem[];
+}
+
 /** `finish` completes a value that has passed its schema, and returns the problems that a schema cannot express. */
 function byHand<Name extends keyof Formats>(
   name: Name,
   text: string,
   finish: (value: Formats[Name]) => Problem[] = () => [],
-): Formats[Name] {
+): Content<Formats[Name]> {
   const document = parseYaml(text, "failsafe");
-  const { value, problems } = readByHand(document, text, schemas[name]);
+  const { value, problems, doubts } = readByHand(document, text, schemas[name]);
   const invalid = schemaProblems(name, value);
   // A misspelt key is one problem, not also a missing one.
   const fresh = invalid.filter(
@@ -32,11 +37,9 @@ function byHand<Name extends keyof Formats>(
       !problems.some(({ cure }) => cure === `Did you mean ${/(\w+) is (missing|empty)/.exec(problem)?.[1]}?`),
   );
   const found = invalid.length > 0 ? fresh : finish(value as Formats[Name]);
-  refuseAny([
-    ...problems,
-    ...found.map(({ field = [], ...problem }) => ({ ...problem, line: lineOfField(document, text, field) })),
-  ]);
-  return value as Formats[Name];
+  const located = found.map(({ field = [], ...problem }) => ({ ...problem, line: lineOfField(document, text, field) }));
+  refuseAny([...problems, ...located]);
+  return { value: value as Formats[Name], doubts };
 }
 
 function normaliseGlobs<Key extends string>(value: Record<Key, string[]>, ...keys: Key[]): Problem[] {
@@ -127,9 +130,9 @@ function checkName({ kind, id }: Located): void {
     );
 }
 
-function contentOf(path: string, { kind, id }: Located, bytes: Uint8Array): unknown {
+function contentOf(path: string, { kind, id }: Located, bytes: Uint8Array): Content {
   checkName({ kind, id });
-  if (kind === "page" || kind === "marker" || kind === "stray") return undefined;
+  if (kind === "page" || kind === "marker" || kind === "stray") return { value: undefined };
   const limit = isRecord(kind) ? LIMITS.recordBytes : LIMITS.handFileBytes;
   if (bytes.length > limit)
     throw new Refusal({
@@ -138,15 +141,15 @@ function contentOf(path: string, { kind, id }: Located, bytes: Uint8Array): unkn
       cure: "Move long text to a file of its own, and name that.",
     });
   const text = decode(bytes);
-  if (isRecord(kind)) return recordOf(kind, text);
+  if (isRecord(kind)) return { value: recordOf(kind, text) };
   if (kind === "config") return byHand(kind, text, finishConfig);
   if (kind === "card") {
-    const card = byHand(kind, text, finishCard);
-    return { id, ...card, file: path, fingerprint: fingerprint(card) } satisfies Card;
+    const { value: card, doubts } = byHand(kind, text, finishCard);
+    return { value: { id, ...card, file: path, fingerprint: fingerprint(card) } satisfies Card, doubts };
   }
   if (kind !== "design") return byHand(kind, text);
   const { matter, body } = splitFrontMatter(text);
-  return { ...byHand("review", matter), code: digest(body.trim(), 8) };
+  return { value: { ...byHand("review", matter).value, code: digest(body.trim(), 8) } };
 }
 
 function recordOf(kind: keyof Formats, text: string): unknown {
@@ -168,11 +171,13 @@ function recordOf(kind: keyof Formats, text: string): unknown {
 }
 
 export function parseEntry(path: string, located: Located, bytes: Uint8Array): Entry {
+  const inFile = (problems: readonly Problem[]) => problems.map((problem) => ({ ...problem, file: path }));
   try {
-    return { ...located, value: contentOf(path, located, bytes) };
+    const { value, doubts = [] } = contentOf(path, located, bytes);
+    return { ...located, value, ...(doubts.length > 0 && { doubts: inFile(doubts) }) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { ...located, problems: error.problems.map((problem) => ({ ...problem, file: path })) };
+    return { ...located, problems: inFile(error.problems) };
   }
 }
 

@@ -88,9 +88,11 @@ export function readRows(repo: Repo): Map<string, Row> {
   return rows;
 }
 
+const isSoundCard = ({ kind, value, doubts }: Entry) => kind === "card" && value && !doubts;
+
 export function writeRows(repo: Repo, rows: readonly Row[]): void {
   writeCache(
     fileOf(repo),
-    rows.map((row) => (row[1].kind === "card" && row[1].value ? packCard(row[0], row[1].value as Card, row[2]) : row)),
+    rows.map((row) => (isSoundCard(row[1]) ? packCard(row[0], row[1].value as Card, row[2]) : row)),
   );
 }

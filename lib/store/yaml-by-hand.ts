@@ -2,13 +2,13 @@
 // `- Returns: 404` are text wherever text is expected.
 
 import type { SchemaObject } from "ajv";
-import type { Scalar } from "yaml";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, type YAMLMap } from "yaml";
 import { LIMITS } from "../rules/limits.ts";
 import { suggest } from "../rules/nearest.ts";
 import { type Problem, Refusal } from "../rules/refusal.ts";
 import { oneLine } from "../rules/text.ts";
 import { lineAt, QUOTE_IT } from "./yaml-document.ts";
+import { markedText, markLineEnds, readItems, type Typed } from "./yaml-items.ts";
 
 const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 const MOST_PROBLEMS = 50;
@@ -21,50 +21,27 @@ function typed(text: string, schema: SchemaObject): unknown {
   return schema.enum ? word.toLowerCase() : word;
 }
 
-const COMMAND_KEYS = ["verify", "test", "smoke", "setup", "run", "notify"];
-/** Lists whose items hold no line break, with what else may stand between two items that were typed as one value. */
-const SEPARATORS: Record<string, RegExp> = {
-  ...Object.fromEntries(
-    ["allow", "forbid", "protect", "copy", "tests", "allow_secrets", "read", "write", "deny"].map((key) => [key, /\n/]),
-  ),
-  ...Object.fromEntries(["publish", "needs", "env", "hosts"].map((key) => [key, /(?:\s|,(?![^{]*\}))+/])),
-};
-/** Formatters wrap a long value at about 80 columns. */
-const WRAPPED_FROM = 70;
-
-/** The lines of a value that YAML joins with spaces, grouped again where a break only continues the line before. */
-function joinedLines({ type, range }: Scalar, text: string): string[] {
-  if (!range || (type !== "PLAIN" && type !== "BLOCK_FOLDED")) return [];
-  const lineStart = text.lastIndexOf("\n", range[0] - 1) + 1;
-  const typed = text.slice(lineStart, range[1]).trimEnd().split("\n");
-  const values = [text.slice(range[0], range[1]).split("\n", 1)[0] ?? "", ...typed.slice(1)].map((line) => line.trim());
-  const first = type === "PLAIN" ? 0 : 1;
-  const program = values[first]?.split(" ")[0];
-  const joined: string[] = [];
-  for (let at = first; at < values.length; at++) {
-    const [line = "", before = ""] = [values[at], values[at - 1]];
-    const [word = ""] = line.split(" ");
-    const isWrapped = (typed[at - 1]?.length ?? 0) + word.length >= WRAPPED_FROM && word !== program;
-    const continues = at > first && (isWrapped || /(&&|\|\||[|;\\])$/.test(before) || /^(-|&&|\|)/.test(line));
-    joined.push(continues ? `${joined.pop()} ${line}` : line);
-  }
-  return joined.filter(Boolean);
-}
-
+/** `doubts` are about values that can be read in two ways. Unlike `problems`, they leave `value` whole. */
 export function readByHand(
   document: Document.Parsed,
   text: string,
   root: SchemaObject,
-): { value: unknown; problems: Problem[] } {
+): { value: unknown; problems: Problem[]; doubts: Problem[] } {
   const problems: Problem[] = [];
+  const doubts: Problem[] = [];
   let aliases = 0;
+  const lineOf = (node: unknown) => lineAt(text, (isNode(node) && node.range?.[0]) || 0);
   const complain = (node: unknown, problem: string, cure: string): undefined => {
-    problems.push({ line: lineAt(text, (isNode(node) && node.range?.[0]) || 0), problem, cure });
+    problems.push({ line: lineOf(node), problem, cure });
     if (problems.length >= MOST_PROBLEMS) throw new Refusal(problems);
   };
   const source = (node: Node) => text.slice(node.range?.[0], node.range?.[1]).trim();
   const isBlank = (node: unknown, nulls: RegExp) =>
     !node || (isScalar(node) && node.type === "PLAIN" && nulls.test(String(node.value ?? "")));
+
+  const resolved = (node: unknown) => (isAlias(node) ? node.resolve(document) : node);
+  const membersOf = (node: unknown) =>
+    (isSeq(node) ? node.items : [node]).filter((item) => !isBlank(item, /^$/) || (isNode(item) && item.comment));
 
   function readMap(node: YAMLMap, schema: SchemaObject) {
     const known = Object.keys(schema.properties ?? {});
@@ -89,35 +66,28 @@ export function readByHand(
     return Object.fromEntries([...entries].filter(([, value]) => value !== undefined));
   }
 
-  /** Several items that were typed as one value would otherwise become one path or branch that matches nothing. */
+  /** Several items that were typed as one value would otherwise become one path or command, which checks nothing. */
   function readKey(key: string, node: unknown, schema: SchemaObject): unknown {
-    const scalars = (isSeq(node) ? node.items : [node]).filter(isScalar);
-    const joined = scalars.find((scalar) => joinedLines(scalar, text).length > 1);
-    if (joined && COMMAND_KEYS.includes(key)) {
-      const cure = schema.items ? 'Start each command with "- ", on a line of its own.' : "Join them with &&.";
-      complain(
-        joined,
-        `YAML joins the lines of ${key} into one command.`,
-        `${cure} If it is one command, write it on one line.`,
-      );
-    }
     const value = read(node, schema);
-    const separator = schema.items && Object.hasOwn(SEPARATORS, key) ? SEPARATORS[key] : undefined;
-    if (!separator || !Array.isArray(value)) return value;
-    const items =
-      joined && scalars.length === value.length
-        ? scalars.flatMap((scalar, index) =>
-            joinedLines(scalar, text).length > 1 ? joinedLines(scalar, text) : value[index],
-          )
-        : value;
-    return items.flatMap((item) =>
-      typeof item === "string" && item !== ""
-        ? item
-            .split(separator)
-            .map((part) => part.trim())
-            .filter(Boolean)
-        : [item],
+    if (typeof value === "string") return itemsOf(key, node, value, "alone").join(" ");
+    if (!Array.isArray(value)) return value;
+    const target = resolved(node);
+    const listed = isSeq(target) && target.flow ? "bracketed" : "dashed";
+    const place = isSeq(target) ? listed : "alone";
+    const nodes = membersOf(target);
+    return value.flatMap((item, index) =>
+      typeof item === "string" ? itemsOf(key, nodes[index], item, place) : [item],
     );
+  }
+
+  function itemsOf(key: string, node: unknown, value: string, place: Typed["place"]): string[] {
+    const target = resolved(node);
+    if (!isNode(target)) return [value];
+    const marked = isScalar(target) ? markedText(target) : markLineEnds(source(target)).replace(/\s*\n\s*/g, " ");
+    const isQuoted = isScalar(target) && (target.type === "QUOTE_SINGLE" || target.type === "QUOTE_DOUBLE");
+    const { items, doubt } = readItems(key, { text: value, marked, isQuoted, place });
+    if (doubt && doubts.length < MOST_PROBLEMS) doubts.push({ line: lineOf(node), ...doubt });
+    return items;
   }
 
   function read(node: unknown, schema: SchemaObject): unknown {
@@ -141,10 +111,7 @@ export function readByHand(
     }
     if (node.tag && !node.tag.startsWith("tag:yaml.org"))
       complain(node, "The value starts with !, which YAML reads as a tag.", QUOTE_IT);
-    if (schema.items)
-      return (isSeq(node) ? node.items : [node])
-        .filter((item) => !isBlank(item, /^$/) || (isNode(item) && item.comment))
-        .map((item) => read(item, schema.items));
+    if (schema.items) return membersOf(node).map((item) => read(item, schema.items));
     if (schema.type === "object") return isMap(node) ? readMap(node, schema) : source(node);
     if (isScalar(node)) {
       if (
@@ -165,7 +132,7 @@ export function readByHand(
     return source(node).replace(/\s*\n\s*/g, " ");
   }
 
-  return { value: isBlank(document.contents, /^$/) ? {} : read(document.contents, root), problems };
+  return { value: isBlank(document.contents, /^$/) ? {} : read(document.contents, root), problems, doubts };
 }
 
 /** The line of a field, or of the nearest thing around it that exists. */

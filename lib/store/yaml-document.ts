@@ -74,7 +74,7 @@ export function parseYaml(text: string, schema: "failsafe" | "core"): Document.P
     }
   }
   // The reader finds duplicate keys itself: the library's check takes quadratic time.
-  const [document, ...more] = new Composer({ schema, uniqueKeys: false }).compose(
+  const [document, ...more] = new Composer({ schema, uniqueKeys: false, keepSourceTokens: true }).compose(
     [...tokens, ...parser.end()],
     true,
     text.length,

@@ -21,7 +21,7 @@ export function withField(text: string, key: string, value: Value | undefined): 
   if (isMap(map) && map.flow) {
     if (value === undefined) map.delete(key);
     else document.set(key, typeof value === "object" ? document.createNode(value) : String(value));
-    return document.toString().replaceAll("\n", newline);
+    return document.toString({ lineWidth: 0 }).replaceAll("\n", newline);
   }
   const pairs = isMap(map) ? map.items : [];
   const pair = pairs.find((item) => isScalar(item.key) && item.key.value === key);

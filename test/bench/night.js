@@ -29,9 +29,12 @@ printf '%s\\n' "$request" >> "$BENCH_NOTES/requests"
 echo '{"cost_usd":0,"output":'"$output"'}'
 `;
 
+/** forge refuses a command that is folded over several lines. */
+const yamlOf = (value) => stringify(value, { lineWidth: 0 });
+
 export const nightCard = (n, { wave, allow, verify = sleep("verify", 1) }) => [
   `.forge/cards/card-${n}.yaml`,
-  stringify({
+  yamlOf({
     title: `Card number ${n}`,
     wave,
     acceptance: ["Its file exists"],
@@ -55,7 +58,7 @@ export const NIGHTS = {
 export const nightFiles = (notes) => [
   [
     ".forge/config.yaml",
-    stringify({
+    yamlOf({
       version: 1,
       agents: { default: { use: "command", run: "sh tools/agent.sh" } },
       setup: `${sleep("setup", 2)} && mkdir -p node_modules && cp package-lock.json node_modules/`,

@@ -31,6 +31,9 @@ const CONFIG = {
   breaker: { same_failure: 99, recoveries: 99 },
 };
 
+/** forge refuses a command that is folded over several lines. */
+const yamlOf = (value) => stringify(value, { lineWidth: 0 });
+
 export const quote = (word) => `'${String(word).replaceAll("'", "'\\''")}'`;
 
 export const isRunning = (pid) => /^[^Z]/.test(execSync(`ps -o stat= -p ${pid} || true`, { encoding: "utf8" }));
@@ -138,7 +141,7 @@ export class Project {
   config({ sandbox, ...fields } = {}) {
     const opened =
       this.shared === this.folder ? sandbox : { ...sandbox, write: [this.shared, ...(sandbox?.write ?? [])] };
-    this.write(".forge/config.yaml", stringify({ ...CONFIG, ...fields, sandbox: opened }));
+    this.write(".forge/config.yaml", yamlOf({ ...CONFIG, ...fields, sandbox: opened }));
   }
 
   /** Most tests have the sandbox off, so that their commands can leave notes in the test's folder. */
@@ -155,7 +158,7 @@ export class Project {
     (this.has(".git/forge/benches") ? readdirSync(this.path(".git/forge/benches")) : []).filter((name) =>
       name.endsWith(".json"),
     );
-  wave = (number, fields) => this.write(`.forge/waves/${number}.yaml`, stringify(fields));
+  wave = (number, fields) => this.write(`.forge/waves/${number}.yaml`, yamlOf(fields));
 
   /** By default a card is in wave 1, and is done once `src/<id>.txt` exists. */
   cards(cards) {
@@ -167,7 +170,7 @@ export class Project {
         allow: [`src/${id}.txt`],
         verify: [`test -f src/${id}.txt`],
       };
-      this.write(`.forge/cards/${id}.yaml`, stringify({ ...usual, ...fields }));
+      this.write(`.forge/cards/${id}.yaml`, yamlOf({ ...usual, ...fields }));
     }
   }
 

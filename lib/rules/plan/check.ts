@@ -64,8 +64,9 @@ function renamedCards({ tidied, cards }: State): Problem[] {
 export function planProblems(state: State, broken: ReadonlySet<string> = new Set()): Problem[] {
   const problems: Problem[] = [];
   for (const { card, state: is } of state.cards.values()) {
-    if (is !== "done" && (card.needs.length > 0 || card.kind !== "change"))
-      problems.push(...cardProblems(state, card, broken));
+    if (is === "done") continue;
+    problems.push(...(state.facts.plan.cardDoubts?.get(card.id) ?? []));
+    if (card.needs.length > 0 || card.kind !== "change") problems.push(...cardProblems(state, card, broken));
   }
   for (const cycle of state.graph.cycles) {
     const ids = [...cycle, ...cycle.slice(0, 1)].map(({ id }) => id);

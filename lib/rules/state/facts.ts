@@ -1,4 +1,5 @@
 // Everything that forge's decisions are made from.
+
 import type {
   AnswerFile,
   AuditFile,
@@ -16,6 +17,7 @@ import type {
   WaitFile,
   WaveFile,
 } from "../generated/formats.ts";
+import type { Problem } from "../refusal.ts";
 
 export interface Card extends CardFile {
   id: string;
@@ -52,6 +54,8 @@ export interface Feature {
 export interface Plan {
   config: Config;
   cards: Card[];
+  /** By card, what in its file can be read in two ways. That no longer matters once the card is done. */
+  cardDoubts?: ReadonlyMap<string, Problem[]>;
   waves: Map<number, WaveFile>;
   defaults: Defaults;
   decisions: (Decision & { id: string; file: string })[];
