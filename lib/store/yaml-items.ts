@@ -49,11 +49,13 @@ const linesOf = ({ marked }: Typed) => split(marked, /,?(?:\0|\n)/);
 
 const oneToALine = 'Start each with "- ", on a line of its own.';
 
+const QUOTED_FOR_THE_SHELL = /\\.|'[^']*'|"(?:\\.|[^"\\])*"/g;
+
 /** No command ends with an operator, or begins with one or with an option. A comment would swallow what is joined to it. */
 function continues(before: string, after: string): boolean {
-  const line = before.slice(before.lastIndexOf("\n") + 1);
+  const line = before.slice(before.lastIndexOf("\n") + 1).replace(QUOTED_FOR_THE_SHELL, "x");
   if (/(^|\s)#/.test(line) || line.endsWith("\\")) return false;
-  return /(?<!\\)(&&|\|&?|;)$/.test(line) || /^(&&|\||-\S)/.test(after);
+  return /(&&|\|&?|;)$/.test(line) || /^(&&|\||-\S)/.test(after);
 }
 
 function readCommand(key: string, { text, marked }: Typed): Reading {
