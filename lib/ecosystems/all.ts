@@ -4,6 +4,7 @@ import type { Ecosystem, Inside } from "./ecosystem.ts";
 import { go } from "./go.ts";
 import { javascript } from "./javascript.ts";
 import { jvm } from "./jvm.ts";
+import { linters } from "./linters.ts";
 import { others } from "./others.ts";
 import { php } from "./php.ts";
 import { python } from "./python.ts";
@@ -15,7 +16,7 @@ import { versionManagers } from "./version-managers.ts";
 
 export const ECOSYSTEMS: readonly Ecosystem[] = [
   ...[javascript, python, go, rust, jvm, ruby, c],
-  ...[php, dotnet, others, versionManagers],
+  ...[php, dotnet, others, versionManagers, linters],
 ];
 
 type KeyOf<Value> = {
@@ -39,6 +40,8 @@ export function lookUp<Value>(
 }
 
 export const SCRIPT_FILES = ECOSYSTEMS.flatMap(({ scripts }) => scripts ?? []);
+
+export const LINTERS = ECOSYSTEMS.flatMap((ecosystem) => ecosystem.linters ?? []);
 
 /** These services hold packages of every ecosystem. */
 const REGISTRY_SERVICES = /^(ARTIFACTORY|CODEARTIFACT)(_|$)/i;

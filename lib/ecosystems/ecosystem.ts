@@ -16,6 +16,42 @@ export interface SettingsPlace {
   proxy?: { pattern: RegExp; urlIn(text: string): string | undefined };
 }
 
+/** Whether the project has a file that the glob matches, with the pattern in it if one is given. */
+export type Has = (glob: string, pattern?: RegExp) => boolean;
+
+/** An entry in a tool's own YAML or JSON config. */
+export interface Setting {
+  kind: "setting";
+  /** The names that the config can have, in the order in which the tool looks for them. */
+  files: string[];
+  key: string[];
+  /** What the key holds: a list, a text with one entry to a line, or a regular expression. */
+  form: "list" | "lines" | "pattern";
+  entry: string;
+  /** A config that means the same as none. Without this, forge makes no config. */
+  starter?: string;
+  /** Matches a config whose meaning would change if it gained the key. */
+  unsafeIf?: RegExp;
+  /** What else a person can do, where forge leaves the edit to them. */
+  otherwise?: string;
+}
+
+/** How a tool is told to skip .forge/. The earlier ways disturb a project less. */
+export type Skip =
+  | { kind: "own-file"; file: string; text: string }
+  | { kind: "ignore-file"; file: string }
+  | Setting
+  | { kind: "by-hand"; step: string };
+
+export interface Linter {
+  name: string;
+  /** Whether the project runs it in a way that looks into .forge/. */
+  isUsed(has: Has): boolean;
+  /** Globs of files that `skip` does not edit. If one of them names .forge, the person has seen to it. */
+  toldIn?: string[];
+  skip: Skip;
+}
+
 /** A command's surroundings in the sandbox. */
 export interface Inside {
   env: Readonly<Record<string, string | undefined>>;
@@ -130,8 +166,8 @@ export interface Ecosystem {
   programFolders?: string[];
   /** Matches the names of files and folders that only a build makes, and that nobody would choose for their own. */
   output?: RegExp;
-  /** Formatters that would find fault with forge's own files: how the root's file shows one, and where it is told to skip them. */
-  formatters?: { usedIf: RegExp; file: string; ignoreFile: string }[];
+  /** Formatters and linters that would find fault with forge's own files. */
+  linters?: Linter[];
 
   // Its tests.
 

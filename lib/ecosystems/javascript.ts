@@ -389,7 +389,6 @@ export const javascript: Ecosystem = {
   dependencies: /^(node_modules|bower_components|\.yarn|\.pnp\..+|\.husky)$/,
   programFolders: ["node_modules/.bin"],
   output: /^(node_modules|\.nyc_output|\.turbo|\.next|\.eslintcache|.*\.tsbuildinfo)$/,
-  formatters: [{ usedIf: /"prettier"/, file: "package.json", ignoreFile: ".prettierignore" }],
 
   testFiles: ["**/{__tests__,__mocks__,__snapshots__}/**"],
   runnerSettings: [

@@ -38,8 +38,10 @@ export function markedBlock(
 ): Edit {
   const block = `${open}\n${body.trim()}\n${close}\n`;
   const replaced = (text: string, by: string) => {
-    const [start, end] = [text.indexOf(open), text.indexOf(close)];
-    return start < 0 || end < start
+    const end = text.indexOf(close);
+    // A comment of the person's own, further up, may begin with the same words.
+    const start = text.lastIndexOf(open, end);
+    return start < 0 || end < 0
       ? undefined
       : text.slice(0, start) + by + text.slice(end + close.length).replace(/^\r?\n/, "");
   };
@@ -58,6 +60,21 @@ export function markedBlock(
     },
   };
 }
+
+/** A file whose lines all end as on Windows stays so. */
+export function keepingCrlf(edit: Edit): Edit {
+  const isCrlf = (text: string) => text.includes("\r\n") && !/(?<!\r)\n/.test(text);
+  const toLf = (text: string) => text.replaceAll("\r\n", "\n");
+  return {
+    ...edit,
+    add: (text) => (text && isCrlf(text) ? edit.add(toLf(text)).replaceAll("\n", "\r\n") : edit.add(text)),
+    remove: (text) => (isCrlf(text) ? edit.remove(toLf(text))?.replaceAll("\n", "\r\n") : edit.remove(text)),
+  };
+}
+
+/** For an ignore file, in which later lines win. */
+export const blockAtEnd = (file: string, body: string): Edit =>
+  keepingCrlf(markedBlock(file, ["# forge", "# /forge"], body, (text) => text.length));
 
 /** By file: its text before and after `init`. A file that is still as `init` left it is put back byte for byte. */
 type Undo = Record<string, { before: string | null; after: string }>;

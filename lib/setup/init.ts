@@ -3,20 +3,21 @@
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stringify } from "yaml";
-import { ECOSYSTEMS } from "../ecosystems/all.ts";
 import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { indent } from "../messages/layout.ts";
 import { template } from "../os/build.ts";
-import { namesIn, peekFile, readText, unlessMissing } from "../os/files.ts";
+import { namesIn, readText, unlessMissing } from "../os/files.ts";
+import { readLinterCures } from "../project/linters.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import { refuse } from "../rules/refusal.ts";
 import { CONFIG, folderOf, PLAN_FOLDERS, RECORD_FOLDERS } from "../store/layout.ts";
 import type { Ci } from "./ci.ts";
 import { CI_FILES, ciEdits } from "./ci.ts";
 import { detect, type Found } from "./detect/detect.ts";
-import { applyEdits, type Edit, markedBlock, ownFile, removeEdits, starterFile } from "./edits.ts";
+import { applyEdits, blockAtEnd, type Edit, ownFile, removeEdits, starterFile } from "./edits.ts";
 import { planHooks } from "./git-hooks.ts";
+import { everyLinterEdit, linterEdits } from "./linters.ts";
 import { mcpEdits } from "./mcp.ts";
 import { agentsSection, guardEdits, type OwnAgent, skillEdits } from "./own-agent.ts";
 
@@ -57,9 +58,7 @@ function planEdits(root: string, found: Found): Edit[] {
   ];
 }
 
-const atEndOf = (file: string, body: string) => markedBlock(file, ["# forge", "# /forge"], body, (text) => text.length);
-
-const unignoring = (root: string) => atEndOf(join(root, ".gitignore"), "!/.forge/\n!/.forge/**");
+const unignoring = (root: string) => blockAtEnd(join(root, ".gitignore"), "!/.forge/\n!/.forge/**");
 
 /** Whether a pattern such as `.*` or `*.json` catches forge's files. One that names forge is the person's decision. */
 async function isIgnoredByAccident(repo: Repo): Promise<boolean> {
@@ -75,14 +74,6 @@ async function isIgnoredByAccident(repo: Repo): Promise<boolean> {
   return patterns.length > 0 && !patterns.some((pattern) => pattern.includes("forge"));
 }
 
-/** A check of the formatting would otherwise fail on what forge writes. */
-function formatterEdits(root: string): Edit[] {
-  const all = ECOSYSTEMS.flatMap(({ formatters = [] }) => formatters);
-  const used = all.filter(({ usedIf, file }) => usedIf.test(peekFile(join(root, file)) ?? ""));
-  const edits = used.map(({ ignoreFile }) => atEndOf(join(root, ignoreFile), "/.forge/"));
-  return edits.map((edit) => ({ ...edit, add: (text) => (text?.includes(".forge") ? text : edit.add(text)) }));
-}
-
 export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: InitOptions) {
   const { root } = repo;
   if (!existsSync(join(root, CONFIG)) && (await git(repo, ["ls-files", "-t", "--", CONFIG])).startsWith("S"))
@@ -92,7 +83,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: Ini
   const jobs = ci ? ciEdits(root, ci) : [];
   const extras = [
     ...((await isIgnoredByAccident(repo)) ? [unignoring(root)] : []),
-    ...formatterEdits(root),
+    ...(await linterEdits(root)),
     ...guardEdits(root, guard),
     ...(skills ? skillEdits(root) : []),
     ...(agentsMd ? [agentsSection(root)] : []),
@@ -107,6 +98,7 @@ export async function init(repo: Repo, { guard, skills, agentsMd, mcp, ci }: Ini
   return {
     changed,
     kept: differing.map(({ file }) => relative(root, file)),
+    linterCures: await readLinterCures(root),
     found: changed.includes(CONFIG) ? found : undefined,
   };
 }
@@ -129,7 +121,7 @@ export async function uninit(repo: Repo) {
   const changed = removeEdits(repo, [
     ...hooks.edits,
     ...extras,
-    ...(hasPlan ? [] : [unignoring(root), ...formatterEdits(root), ...planEdits(root, await detect(repo))]),
+    ...(hasPlan ? [] : [unignoring(root), ...everyLinterEdit(root), ...planEdits(root, await detect(repo))]),
   ]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };

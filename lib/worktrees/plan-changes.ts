@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { LINTERS } from "../ecosystems/all.ts";
 import { makeCommit, readCommits, scratchCommit } from "../git/commits.ts";
 import { changesBetween, codeChanges, isRecordPath } from "../git/objects.ts";
 import type { Repo } from "../git/repo.ts";
@@ -27,6 +28,7 @@ function isPlanFile(path: string): boolean {
   const located = locate(path);
   if (located) return !isRecord(located.kind);
   if (path === ".forge/.gitattributes" || path === IMPORTED) return true;
+  if (LINTERS.some(({ skip }) => skip.kind === "own-file" && skip.file === path)) return true;
   return /^\.forge\/(charters|schemas|hooks)\//.test(path) && !isLitter(basename(path));
 }
 

@@ -45,7 +45,7 @@ export default command({
     }
     const guard = commaSeparated(all("guard")).map((agent) => oneOf(agent, ["claude", "codex"] as const, "--guard"));
     const ci = args.ci as Ci | undefined;
-    const { changed, kept, found } = await init(repo, {
+    const { changed, kept, linterCures, found } = await init(repo, {
       guard,
       skills: args.skills ?? false,
       mcp: args.mcp ?? false,
@@ -55,7 +55,8 @@ export default command({
     const noAgent = found?.agent === "human";
     print(
       blocks(
-        section("Wrote", brief(changed)) || (kept.length === 0 && "Everything is in place already."),
+        section("Wrote", brief(changed)) ||
+          (kept.length + linterCures.length === 0 && "Everything is in place already."),
         section("Kept, though it differs from forge's template. For a new copy, move it aside and repeat this.", kept),
         found &&
           section("Found", [
@@ -64,6 +65,7 @@ export default command({
             `test:  ${found.test.join(" && ") || "none; set test in .forge/config.yaml"}`,
           ]),
         found && section("Left out. If a card could break one of these, add it to test.", found.leftOut),
+        section("Left to you, so that forge's files cannot fail your checks", linterCures),
         lines(
           guard.includes("codex") && "Codex skips a hook until you trust it: start codex here, and accept it.",
           ci && ciSteps(repo.root, ci),
