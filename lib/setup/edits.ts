@@ -36,7 +36,7 @@ export function markedBlock(
   at: (text: string) => number,
   empty = "",
 ): Edit {
-  const block = `${open}\n${body.trim()}\n${close}\n`;
+  const block = `${open}\n${body.replace(/\n$/, "")}\n${close}\n`;
   const replaced = (text: string, by: string) => {
     const end = text.indexOf(close);
     // A comment of the person's own, further up, may begin with the same words.

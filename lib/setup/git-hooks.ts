@@ -88,7 +88,9 @@ function lefthookEdits(root: string): Edit[] {
       });
     const before = document.toString();
     for (const name of HOOKS) change(document, name);
-    return document.toString() === before ? text : document.toString({ lineWidth: 0 });
+    // The library would turn `[a]` into `[ a ]`, which the project's own checks may refuse.
+    const flowCollectionPadding = /[:-] [[{] /.test(text);
+    return document.toString() === before ? text : document.toString({ lineWidth: 0, flowCollectionPadding });
   };
   const config: Edit = {
     file,

@@ -1,6 +1,7 @@
-// Editing another program's JSON settings, with their indentation kept.
+// Editing another program's JSON settings, in the layout that the project's formatter has given them.
 
 import { join } from "node:path";
+import { namesIn, peekFile } from "../os/files.ts";
 import { messageOf, Refusal } from "../rules/refusal.ts";
 import { lineOfJsonError } from "../store/yaml-document.ts";
 import type { Edit } from "./edits.ts";
@@ -14,11 +15,28 @@ interface Part {
   change(settings: Settings, isWanted: boolean): Settings;
 }
 
+const indentOf = (text: string) => /^[ \t]+/m.exec(text)?.[0];
+
+/** Formatters disagree about tabs, so a new file follows the JSON files that are there. */
+function usualIndent(root: string): string {
+  const names = namesIn(root).filter((name) => /^[^.].*\.jsonc?$/.test(name));
+  return names.map((name) => indentOf(peekFile(join(root, name)) ?? "")).find(Boolean) ?? "  ";
+}
+
+/** `JSON.stringify` gives every item of a list a line, where a formatter leaves a short list on one. */
+function withShortListsOf(old: string, text: string): string {
+  return text.replace(/\[\n(?:"(?:\\.|[^"\\])*"|[^"[\]{}])*\]/g, (list) => {
+    const short = list.replace(/,\n\s*/g, ", ").replace(/\n\s*/g, "");
+    return old.includes(short) ? short : list;
+  });
+}
+
 export function jsonEdit(root: string, path: string, { sign, change }: Part): Edit {
   function rewrite(text: string, isWanted: boolean): string {
     try {
       const changed = change(JSON.parse(text.trim() || "{}"), isWanted);
-      return `${JSON.stringify(changed, null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
+      const json = JSON.stringify(changed, null, indentOf(text) ?? usualIndent(root));
+      return `${withShortListsOf(text, json)}\n`;
     } catch (error) {
       const line = lineOfJsonError(text, error);
       const problem = `These settings cannot be read: ${messageOf(error)}`;

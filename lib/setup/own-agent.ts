@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { packaged, template } from "../os/build.ts";
 import { namesIn } from "../os/files.ts";
-import { type Edit, markedBlock, ownFile, starterFile } from "./edits.ts";
+import { type Edit, keepingCrlf, markedBlock, ownFile, starterFile } from "./edits.ts";
 import { hookScript } from "./git-hooks.ts";
 import type { Settings } from "./json-settings.ts";
 import { jsonEdit, withEntry } from "./json-settings.ts";
@@ -44,10 +44,14 @@ export const skillEdits = (root: string): Edit[] =>
     starterFile(join(root, ".claude/skills", name, "SKILL.md"), template("skills", name, "SKILL.md")),
   );
 
-export const agentsSection = (root: string): Edit =>
-  markedBlock(
-    join(root, "AGENTS.md"),
-    ["<!-- forge -->", "<!-- /forge -->"],
-    template("agents-section.md"),
-    (text) => text.length,
-  );
+/** Formatters of Markdown want an empty line on both sides of each marker. */
+export function agentsSection(root: string): Edit {
+  const open = "<!-- forge -->";
+  const body = `\n${template("agents-section.md")}\n`;
+  const block = markedBlock(join(root, "AGENTS.md"), [open, "<!-- /forge -->"], body, (text) => text.length);
+  return keepingCrlf({
+    ...block,
+    add: (text) => block.add(text && !text.includes(open) ? text.replace(/\n{0,2}$/, "\n\n") : text),
+    remove: (text) => (text.includes(open) ? block.remove(text)?.replace(/\n\n$/, "\n") : text),
+  });
+}

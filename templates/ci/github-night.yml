@@ -1,3 +1,4 @@
+# yamllint disable rule:line-length
 # A night that ends in a pull request, and goes on when that is answered. Your merge is the sign-off.
 # It needs the secret ANTHROPIC_API_KEY, and the setting "Allow GitHub Actions to create and approve pull requests".
 name: forge night

@@ -1,3 +1,4 @@
+# yamllint disable rule:line-length
 # One machine for each ready card, and one that stages and verifies their work. It needs `team` in .forge/config.yaml.
 # Each start does the cards that are ready then, so put it on a schedule to get through a whole plan.
 name: forge team

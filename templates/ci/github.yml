@@ -1,3 +1,4 @@
+# yamllint disable rule:line-length
 # Make "verify" a required check. It is the pre-push hook again, where --no-verify cannot skip it.
 name: forge
 

@@ -1,3 +1,4 @@
+# yamllint disable rule:line-length
 # .gitlab-ci.yml has to include this file, and to have a rule of its own for merge requests.
 # With "Pipelines must succeed", this is the pre-push hook again, where --no-verify cannot skip it.
 forge:

@@ -72,3 +72,25 @@ test.for(TOOLS)("after init, %s skips .forge/ and nothing more", async ([command
   expect(outside.text).toContain("src/ugly");
   expect(outside.status).not.toBe(0);
 });
+
+const LEFTHOOK = "pre-commit:\n  commands:\n    lint:\n      run: lint\n      tags: [a, b]\n";
+
+test.for([
+  ["prettier --check .", ["github-night", "github-team", "gitlab"], "  "],
+  ["yamllint .", ["github-night", "github-team", "gitlab"], "  "],
+  [`${BIOME_2} ci .claude/settings.json .codex .mcp.json`, ["github"], "\t"],
+])("what init writes outside .forge/ passes %s", async ([command, jobs, indent], { project }) => {
+  project.commit({
+    ...inMakefile(command),
+    "AGENTS.md": "# Agents\n",
+    "lefthook.yml": LEFTHOOK,
+    "package.json": `{\n${indent}"private": true\n}\n`,
+    ".claude/settings.json": `{\n${indent}"enabledMcpjsonServers": ["a", "b"]\n}\n`,
+  });
+  for (const job of jobs) await project.ok("init", "--ci", job);
+  await project.ok("init", "--guard", "claude,codex", "--skills", "--agents-md", "--mcp");
+
+  const result = await project.sh(command, { env: { PATH } });
+
+  expect(result.status, result.text).toBe(0);
+});
