@@ -25,6 +25,7 @@ import type { CardView } from "../rules/state/state.ts";
 import { listed } from "../rules/text.ts";
 import { withoutLeaks } from "../secrets/in-changes.ts";
 import type { Session } from "../session/session.ts";
+import { Ended, Halted } from "../session/session.ts";
 import { recordSpend } from "../session/spending.ts";
 import { receiptPath, savedRef } from "../store/layout.ts";
 import { toYaml } from "../store/records.ts";
@@ -34,6 +35,7 @@ import { applyToCheckout, treeOfWorktree } from "../worktrees/snapshot.ts";
 import type { Decision } from "../write/write.ts";
 import { write } from "../write/write.ts";
 import { recoveryCommands, signOffCommands } from "./gate-commands.ts";
+import { examineGround } from "./inquiry.ts";
 import type { Taken } from "./take.ts";
 import { asIfFree, hold, holding } from "./take.ts";
 
@@ -70,8 +72,22 @@ function decideGate(now: Project, id: string): Decision<Taken> {
   return { effects: [{ kind: "delete", file: receiptPath(id) }, ...effects], result };
 }
 
+/** An outage ends the gate like any failure, so that the work still reaches the checkout. */
+const examinerFor =
+  (session: Session, { wave }: CardView): Attempt["examine"] =>
+  (failed) =>
+    examineGround(session, { wave: wave ?? 1, receipts: [] }, failed).catch((error) => {
+      throw error instanceof Halted
+        ? new Ended({ cause: "environment", reason: error.problems[0]?.problem ?? "" })
+        : error;
+    });
+
 async function byAgent(session: Session, { project, view, worktree }: Taken, { progress }: GateNote): Promise<Gated> {
-  const attempt = { ...(await attemptAt(session, project, view, worktree, progress)), alone: true };
+  const attempt = {
+    ...(await attemptAt(session, project, view, worktree, progress)),
+    alone: true,
+    examine: examinerFor(session, view),
+  };
   const verdict = await verdictOf(async () => {
     await prepareWithEarlierWork(attempt);
     return playRounds(attempt);

@@ -89,13 +89,15 @@ async function withoutCards(
   if (await failsOnForgesFiles(runner, commit, due))
     return { is: "unowned", failed, why: `${listed(failing)} fails on forge's own files. ${SKIP_FORGES_FILES}` };
 
-  const memories = await Promise.all(groups.map((group) => memoryOf(runner, commit, group)));
-  const mayBeRedBase = !memories.some((memory) => memory.hasEverPassed() && !memory.holds("clean"));
+  const known = failing.includes(runner.config.setup ?? "") ? projectsGroups(runner.config) : due;
+  const memories = await Promise.all(known.map((group) => memoryOf(runner, commit, group)));
+  const mayBeRedBase = !memories.some((memory) => memory.hasEverPassed());
+  const cause = mayBeRedBase ? "base is red, or the environment has broken" : "the environment has broken";
   const options = { fresh: true, once: true, untilFailure: true };
   return {
     is: "unowned",
     failed,
-    why: `${listed(failing)} fails without any new work too, so ${mayBeRedBase ? "base is red or " : ""}the environment has broken: ${failureLine(failed[0]?.output ?? "")}`,
+    why: `${listed(failing)} fails without any new work too (${failureLine(failed[0]?.output ?? "")}), so ${cause}.`,
     isOver: async () => failedOf(await checkInCleanRoom(runner, commit, groups, options)).length === 0,
     mayBeRedBase,
   };

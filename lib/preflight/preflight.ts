@@ -1,5 +1,6 @@
 import { programFor } from "../agents/roster.ts";
 import { worktreeHome } from "../project/forge-home.ts";
+import { readOutage } from "../project/outage.ts";
 import { baseCommit, type Project } from "../project/project.ts";
 import { missingCostControls } from "../rules/plan/hints.ts";
 import { type Problem, refuse, refuseAny } from "../rules/refusal.ts";
@@ -107,7 +108,11 @@ export async function preflight(
   const commands = cards.flatMap(({ verify }) => verify);
   const hasWork = works && (expectsWork || cards.length > 0);
   if (hasWork && !attended) refuseAny(await sandboxProblems(runner, base));
-  const trial = hasWork ? await tryWorktree(runner, base, commands, { baseline, say }) : { problems: [], warnings: [] };
+  // After an outage, base's pass from before it says nothing.
+  const fresh = baseline && readOutage(repo) !== undefined;
+  const trial = hasWork
+    ? await tryWorktree(runner, base, commands, { baseline, fresh, say })
+    : { problems: [], warnings: [] };
   refuseAny(trial.problems);
   refuseAny(await commitHookProblems(runner, base, cards, baseline === true));
   const paid = roles.some((role) => programFor(config, role));

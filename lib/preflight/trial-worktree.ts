@@ -9,6 +9,7 @@ import { indent, lines } from "../messages/layout.ts";
 import { ENDED_AT_TIMEOUT, ENDED_IN_WATCH_MODE } from "../os/command.ts";
 import { readText, writeWhole } from "../os/files.ts";
 import { fileReader } from "../project/file-reader.ts";
+import { readLinterCures } from "../project/linters.ts";
 import type { Check, Config } from "../rules/generated/formats.ts";
 import { unique } from "../rules/lists.ts";
 import { mayWatch, watchFault, watchingStep } from "../rules/plan/hopeless.ts";
@@ -127,9 +128,9 @@ const outageProblem = (config: Config, { command, output }: Check): Problem => (
   ),
 });
 
-const forgesFilesProblem = (config: Config, { command, output }: Check): Problem => ({
+const forgesFilesProblem = (config: Config, { command, output }: Check, cures: readonly string[]): Problem => ({
   problem: `${keyOf(config, command)} (${command}) fails on forge's own files, and passes without them:\n${indent(failureExcerpt(output, 1200), 4)}`,
-  cure: `${SKIP_FORGES_FILES} Then commit that.`,
+  cure: lines(`${SKIP_FORGES_FILES} Then commit that.`, cures),
 });
 
 const redBaseFile = (repo: Repo) => localPath(repo, "red-base");
@@ -195,7 +196,7 @@ export async function tryWorktree(
   const evident = rewritten.length > 0 ? rewritingProblem(failed, unique(rewritten)) : evidentProblem(runner, failed);
   if (evident) return { problems: [evident], warnings };
   if (await failsOnForgesFiles(runner, base, groups))
-    return { problems: [forgesFilesProblem(config, failed)], warnings };
+    return { problems: [forgesFilesProblem(config, failed, await readLinterCures(repo.root))], warnings };
   if (hasPassedBefore) return { problems: [outageProblem(config, failed)], warnings };
 
   const withSettings = { ...runner, config: { ...config, copy: [...config.copy, ...settings] } };

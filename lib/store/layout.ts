@@ -89,5 +89,5 @@ export interface Entry extends Located {
   value?: unknown;
   problems?: Problem[];
   /** What can be read in two ways. It is refused where it can still be mended, and history is judged by `value`. */
-  doubts?: Problem[];
+  ambiguities?: Problem[];
 }

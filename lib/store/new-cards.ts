@@ -71,7 +71,7 @@ export function problemsOfNew(state: State, added: readonly NewCard[]): Problem[
   const twins = added
     .filter(({ id }) => taken.has(id) || !taken.add(id))
     .map(({ id }) => ({ problem: `The id ${id} is taken.`, cure: "Choose another." }));
-  const own = [...twins, ...entries.flatMap(({ problems, doubts }) => problems ?? doubts ?? [])];
+  const own = [...twins, ...entries.flatMap(({ problems, ambiguities }) => problems ?? ambiguities ?? [])];
   if (own.length > 0) return own;
   const { plan } = state.facts;
   return planProblems(

@@ -19,7 +19,7 @@ import { decode, parseYaml } from "./yaml-document.ts";
 
 interface Content<Value = unknown> {
   value: Value;
-  doubts?: Problem[];
+  ambiguities?: Problem[];
 }
 
 /** `finish` completes a value that has passed its schema, and returns the problems that a schema cannot express. */
@@ -29,7 +29,7 @@ function byHand<Name extends keyof Formats>(
   finish: (value: Formats[Name]) => Problem[] = () => [],
 ): Content<Formats[Name]> {
   const document = parseYaml(text, "failsafe");
-  const { value, problems, doubts } = readByHand(document, text, schemas[name]);
+  const { value, problems, ambiguities } = readByHand(document, text, schemas[name]);
   const invalid = schemaProblems(name, value);
   // A misspelt key is one problem, not also a missing one.
   const fresh = invalid.filter(
@@ -39,7 +39,7 @@ function byHand<Name extends keyof Formats>(
   const found = invalid.length > 0 ? fresh : finish(value as Formats[Name]);
   const located = found.map(({ field = [], ...problem }) => ({ ...problem, line: lineOfField(document, text, field) }));
   refuseAny([...problems, ...located]);
-  return { value: value as Formats[Name], doubts };
+  return { value: value as Formats[Name], ambiguities };
 }
 
 function normaliseGlobs<Key extends string>(value: Record<Key, string[]>, ...keys: Key[]): Problem[] {
@@ -144,8 +144,8 @@ function contentOf(path: string, { kind, id }: Located, bytes: Uint8Array): Cont
   if (isRecord(kind)) return { value: recordOf(kind, text) };
   if (kind === "config") return byHand(kind, text, finishConfig);
   if (kind === "card") {
-    const { value: card, doubts } = byHand(kind, text, finishCard);
-    return { value: { id, ...card, file: path, fingerprint: fingerprint(card) } satisfies Card, doubts };
+    const { value: card, ambiguities } = byHand(kind, text, finishCard);
+    return { value: { id, ...card, file: path, fingerprint: fingerprint(card) } satisfies Card, ambiguities };
   }
   if (kind !== "design") return byHand(kind, text);
   const { matter, body } = splitFrontMatter(text);
@@ -173,8 +173,8 @@ function recordOf(kind: keyof Formats, text: string): unknown {
 export function parseEntry(path: string, located: Located, bytes: Uint8Array): Entry {
   const inFile = (problems: readonly Problem[]) => problems.map((problem) => ({ ...problem, file: path }));
   try {
-    const { value, doubts = [] } = contentOf(path, located, bytes);
-    return { ...located, value, ...(doubts.length > 0 && { doubts: inFile(doubts) }) };
+    const { value, ambiguities = [] } = contentOf(path, located, bytes);
+    return { ...located, value, ...(ambiguities.length > 0 && { ambiguities: inFile(ambiguities) }) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { ...located, problems: inFile(error.problems) };

@@ -88,7 +88,7 @@ export function readRows(repo: Repo): Map<string, Row> {
   return rows;
 }
 
-const isSoundCard = ({ kind, value, doubts }: Entry) => kind === "card" && value && !doubts;
+const isSoundCard = ({ kind, value, ambiguities }: Entry) => kind === "card" && value && !ambiguities;
 
 export function writeRows(repo: Repo, rows: readonly Row[]): void {
   writeCache(

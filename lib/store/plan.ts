@@ -13,11 +13,11 @@ export interface ReadPlan {
 }
 
 export function assemblePlan(files: Iterable<readonly [path: string, entry: Entry, ...unknown[]]>): ReadPlan {
-  const cardDoubts = new Map<string, Problem[]>();
+  const cardAmbiguities = new Map<string, Problem[]>();
   const plan: ReadPlan["plan"] = {
     config: undefined,
     cards: [],
-    cardDoubts,
+    cardAmbiguities,
     waves: new Map(),
     defaults: {},
     decisions: [],
@@ -30,9 +30,9 @@ export function assemblePlan(files: Iterable<readonly [path: string, entry: Entr
   const seen = new Map<string, Map<string | number, string>>();
   for (const file of files) {
     const path = file[0];
-    const { kind, id, value, problems: own, doubts } = file[1];
-    if (doubts && kind === "card") cardDoubts.set(id, doubts);
-    else if (doubts) problems.push(...doubts);
+    const { kind, id, value, problems: own, ambiguities } = file[1];
+    if (ambiguities && kind === "card") cardAmbiguities.set(id, ambiguities);
+    else if (ambiguities) problems.push(...ambiguities);
     const paths = seen.get(kind) ?? new Map<string | number, string>();
     const name = kind === "wave" ? Number(id) : id;
     const twin = kind === "page" || kind === "stray" ? undefined : paths.get(name);

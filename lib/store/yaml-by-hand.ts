@@ -21,14 +21,14 @@ function typed(text: string, schema: SchemaObject): unknown {
   return schema.enum ? word.toLowerCase() : word;
 }
 
-/** `doubts` are about values that can be read in two ways. Unlike `problems`, they leave `value` whole. */
+/** `ambiguities` are about values that can be read in two ways. Unlike `problems`, they leave `value` whole. */
 export function readByHand(
   document: Document.Parsed,
   text: string,
   root: SchemaObject,
-): { value: unknown; problems: Problem[]; doubts: Problem[] } {
+): { value: unknown; problems: Problem[]; ambiguities: Problem[] } {
   const problems: Problem[] = [];
-  const doubts: Problem[] = [];
+  const ambiguities: Problem[] = [];
   let aliases = 0;
   const lineOf = (node: unknown) => lineAt(text, (isNode(node) && node.range?.[0]) || 0);
   const complain = (node: unknown, problem: string, cure: string): undefined => {
@@ -85,8 +85,8 @@ export function readByHand(
     if (!isNode(target)) return [value];
     const marked = isScalar(target) ? markedText(target) : markLineEnds(source(target)).replace(/\s*\n\s*/g, " ");
     const isQuoted = isScalar(target) && (target.type === "QUOTE_SINGLE" || target.type === "QUOTE_DOUBLE");
-    const { items, doubt } = readItems(key, { text: value, marked, isQuoted, place });
-    if (doubt && doubts.length < MOST_PROBLEMS) doubts.push({ line: lineOf(node), ...doubt });
+    const { items, ambiguity } = readItems(key, { text: value, marked, isQuoted, place });
+    if (ambiguity && ambiguities.length < MOST_PROBLEMS) ambiguities.push({ line: lineOf(node), ...ambiguity });
     return items;
   }
 
@@ -132,7 +132,7 @@ export function readByHand(
     return source(node).replace(/\s*\n\s*/g, " ");
   }
 
-  return { value: isBlank(document.contents, /^$/) ? {} : read(document.contents, root), problems, doubts };
+  return { value: isBlank(document.contents, /^$/) ? {} : read(document.contents, root), problems, ambiguities };
 }
 
 /** The line of a field, or of the nearest thing around it that exists. */

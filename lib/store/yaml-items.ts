@@ -15,10 +15,10 @@ export interface Typed {
   place: "alone" | "dashed" | "bracketed";
 }
 
-/** With a `doubt`, the value can be read in two ways. `items` is then the reading for files that can no longer be changed. */
+/** With an `ambiguity`, the value can be read in two ways. `items` is then the reading for files that can no longer be changed. */
 interface Reading {
   items: string[];
-  doubt?: Pick<Problem, "problem" | "cure">;
+  ambiguity?: Pick<Problem, "problem" | "cure">;
 }
 
 /** No file that forge reads holds this character. */
@@ -64,10 +64,10 @@ function readCommand(key: string, { text, marked }: Typed): Reading {
   if (isOne) return { items: [text] };
   const several = key === "verify" ? 'Start each command with "- ", on a line of its own.' : "Join them with &&.";
   const cure = `${several} If it is one command, write it on one line.`;
-  return { items: [text], doubt: { problem: `YAML joins the lines of ${key} into one command.`, cure } };
+  return { items: [text], ambiguity: { problem: `YAML joins the lines of ${key} into one command.`, cure } };
 }
 
-function dashDoubt(key: string, items: readonly string[], { isQuoted }: Typed): Reading["doubt"] {
+function strayDash(key: string, items: readonly string[], { isQuoted }: Typed): Reading["ambiguity"] {
   const item = isQuoted ? undefined : items.find((one) => one.startsWith("-"));
   if (item === undefined) return undefined;
   return {
@@ -79,7 +79,7 @@ function dashDoubt(key: string, items: readonly string[], { isQuoted }: Typed): 
 /** A name holds no space and no comma, so each of those ends one. */
 function readNames(key: string, typed: Typed): Reading {
   const items = split(typed.text, BETWEEN_WORDS);
-  return { items, doubt: dashDoubt(key, items, typed) };
+  return { items, ambiguity: strayDash(key, items, typed) };
 }
 
 /** A path can hold a space or a comma. After a dash that is how forge itself has written one, and so is not refused. */
@@ -92,22 +92,22 @@ function readPaths(key: string, typed: Typed): Reading {
     problem: `"${oneLine(typed.text, 60)}" under ${key} could be one path or several.`,
     cure: `${oneToALine} If it is one path, write it on one line, in quotes.`,
   };
-  return { items, doubt: dashDoubt(key, items, typed) ?? (isContinued || isCrowded ? twoWays : undefined) };
+  return { items, ambiguity: strayDash(key, items, typed) ?? (isContinued || isCrowded ? twoWays : undefined) };
 }
 
 /** In a list of what is closed, it is strict to take every reading. In a list of what is open, it is strict to take the whole. */
 function readClosedPaths(key: string, typed: Typed): Reading {
-  const { items, doubt } = readPaths(key, typed);
+  const { items, ambiguity } = readPaths(key, typed);
   if (typed.isQuoted && items.length === 1) return { items };
-  const whole = doubt && typed.place !== "alone" ? [typed.text] : [];
+  const whole = ambiguity && typed.place !== "alone" ? [typed.text] : [];
   const words = items.flatMap((line) => split(line, BETWEEN_WORDS));
-  return { items: [...new Set([...whole, ...items, ...words])], doubt };
+  return { items: [...new Set([...whole, ...items, ...words])], ambiguity };
 }
 
 /** Each item is the first words of a command, so a shorter one denies more. */
 function readDenied(key: string, typed: Typed): Reading {
   const items = linesOf(typed).flatMap((line) => split(line, /,/));
-  return { items, doubt: dashDoubt(key, items, typed) };
+  return { items, ambiguity: strayDash(key, items, typed) };
 }
 
 type Reader = (key: string, typed: Typed) => Reading;

@@ -77,7 +77,7 @@ test.for(FAILS_IN_A_PIPE)("%j fails, and says that it did so inside a pipe", (co
 });
 
 test.for([
-  "false; echo done",
+  "true\nfalse; echo done",
   "false\ntrue",
   "true && false && true\ntrue",
   "! true\ntrue",
@@ -85,17 +85,17 @@ test.for([
   "for n in 1 2; do\n  test $n = 2\ndone\ntrue",
   "true; false # why\ntrue",
   'false\necho "$?"',
-  "false; status=$?; echo $status",
+  "true\nfalse; status=$?; echo $status",
   "false; status=$?; echo cleaned; exit $status",
   "false\ntrue\ntest $? = 0",
   "false\necho 'set +e'",
-  "(set +e; true); false; echo done",
+  "true\n(set +e; true); false; echo done",
   "set +e; set -e; ! true; echo done",
-  "(false; echo done)",
-  "check() { ! true; echo done; }; check",
-  "for n in 1 2; do test $n = 2; done",
-  "for n in 1 2; do test $n = 2 && true; done",
-  "false && exit 0; echo failed",
+  "true\n(false; echo done)",
+  "true\ncheck() { ! true; echo done; }; check",
+  "true\nfor n in 1 2; do test $n = 2; done",
+  "true\nfor n in 1 2; do test $n = 2 && true; done",
+  "true\nfalse && exit 0; echo failed",
   "true | false",
   "echo x | grep y",
   "! yes | grep -q y",
@@ -136,7 +136,7 @@ test.for([
   "true | cat; test $PIPESTATUS = 0",
   "false || echo $? | grep -q 1",
   "false; true",
-  "false; exit 0",
+  "test -f missing && . ./missing; test -f words",
   "false\ntest $? = 1",
   "false; if [ $? -ne 1 ]; then exit 1; fi",
   "false; case $? in 1) ;; *) exit 1 ;; esac",
@@ -167,7 +167,7 @@ test("a hidden failure gives its status and its cure, and leaves no file", ({ fo
 
 test("a line that fails ends the command, and after a semicolon the cleaning up still runs", ({ folder }) => {
   expect(run("false\necho more", folder)).toMatchObject({ status: 1, stdout: "" });
-  expect(run("false; echo more", folder)).toMatchObject({ status: 1, stdout: "more\n" });
+  expect(run("true\nfalse; echo more", folder)).toMatchObject({ status: 1, stdout: "more\n" });
 });
 
 test.for(["touch ran\nif true; then", "touch ran; echo `false | grep \\\\.`"])(

@@ -35,7 +35,7 @@ test.for(Object.keys(MOMENTS))("an outage that lasts, from %s on, stops the run"
   expect(stop).toMatchObject({ kind: "breaker", reason: expect.stringContaining("the environment has broken") });
   expect(paidFor(project).length).toBeLessThanOrEqual(mostPaid);
   expect(await project.parked()).toEqual({});
-  expect(await project.refused("run", "autonomy")).toContain("it has passed on this very code");
+  expect((await project.forge("run", "autonomy")).text).toMatch(/the environment has (changed|broken)/);
 
   project.remove("../down");
   project.agent({});
@@ -77,7 +77,7 @@ test("an engineer who gives up over an outage goes on after it", async ({ projec
   project.config({ test: DATABASE });
   project.agent({
     a: {
-      engineer({ flag, flagged, work }) {
+      engineer: ({ flag, flagged, work }) => {
         if (flagged("over")) return work();
         flag("down");
         return { status: "blocked", summary: "I cannot connect to the database." };
@@ -91,6 +91,16 @@ test("an engineer who gives up over an outage goes on after it", async ({ projec
   project.remove("../down");
 
   expect([(await run).status, await project.states()]).toEqual([0, { a: "staged" }]);
+});
+
+test("an outage ends the gate after one round, with the work in the checkout", async ({ project }) => {
+  project.config({ test: DATABASE });
+  project.cards({ a: usesDatabase("a") });
+  await project.ok("doctor");
+  project.flag("down");
+
+  expect((await project.json("gate", "a")).reason).toContain("the environment has broken");
+  expect([paidFor(project), project.has("src/a.txt")]).toEqual([["a"], true]);
 });
 
 test("doctor measures base now, and tells an outage from a red base", async ({ project }) => {

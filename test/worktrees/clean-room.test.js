@@ -30,7 +30,7 @@ test("a pass on a stale build goes back, with a worktree that shows the failure"
   project.config({ setup: "sh generator.sh" });
   project.agent({
     a: {
-      engineer({ write, read, round, flag }) {
+      engineer: ({ write, read, round, flag }) => {
         if (round > 1) flag(`saw-${read("node_modules/client").trim()}`);
         write("src/schema.txt", round === 1 ? "broken\n" : "new\n");
       },

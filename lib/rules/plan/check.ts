@@ -65,7 +65,7 @@ export function planProblems(state: State, broken: ReadonlySet<string> = new Set
   const problems: Problem[] = [];
   for (const { card, state: is } of state.cards.values()) {
     if (is === "done") continue;
-    problems.push(...(state.facts.plan.cardDoubts?.get(card.id) ?? []));
+    problems.push(...(state.facts.plan.cardAmbiguities?.get(card.id) ?? []));
     if (card.needs.length > 0 || card.kind !== "change") problems.push(...cardProblems(state, card, broken));
   }
   for (const cycle of state.graph.cycles) {

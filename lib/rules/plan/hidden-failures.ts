@@ -13,7 +13,7 @@ interface Scope {
   nodes: readonly SyntaxNode[];
   isInLoop: boolean;
   isInBackground: boolean;
-  /** `set +e` says that the statements after it may fail. */
+  /** `set +e` says that the statements after it may fail, and so does a `;` in a command of one line. */
   mayFail: boolean;
 }
 
@@ -38,7 +38,6 @@ export function wordsOf(node: SyntaxNode | undefined): string {
   return [node.name?.value, ...node.args.map(({ text }) => text)].join(" ");
 }
 
-const alwaysPasses = (node: SyntaxNode | undefined) => /^(true|:|exit 0)$/.test(wordsOf(node));
 const isNegated = ({ prefixes }: Pipeline) => prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
 
 /** The text on which a node bases a verdict. Printing a status is no verdict. */
@@ -79,8 +78,7 @@ function inStatement(statement: Statement, next: Statement | undefined, scope: S
     return isAwaited ? hidingIn(command, { ...scope, isInBackground: true }) : [];
   }
   const endsLine = scope.text.slice(command.end, next?.pos ?? command.end).includes("\n");
-  const isWaived = !endsLine && alwaysPasses(next?.command);
-  const isMeant = scope.mayFail || isWaived || isCondition(command, scope) || (next && judgesStatus(next, scope));
+  const isMeant = scope.mayFail || isCondition(command, scope) || (next && judgesStatus(next, scope));
   const inner = hidingIn(command, scope);
   return isMeant ? inner : [{ kind: "statement", node: command, endsLine }, ...inner];
 }
@@ -137,5 +135,7 @@ function hidingIn(node: SyntaxNode, scope: Scope): Hiding[] {
 }
 
 /** Each place comes before those that lie inside it. */
-export const hiddenFailures = (script: ParsedScript, text: string): Hiding[] =>
-  hidingIn(script, { text, nodes: nodesIn(script), isInLoop: false, isInBackground: false, mayFail: false });
+export function hiddenFailures(script: ParsedScript, text: string): Hiding[] {
+  const mayFail = !text.trim().includes("\n");
+  return hidingIn(script, { text, nodes: nodesIn(script), isInLoop: false, isInBackground: false, mayFail });
+}

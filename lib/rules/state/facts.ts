@@ -55,7 +55,7 @@ export interface Plan {
   config: Config;
   cards: Card[];
   /** By card, what in its file can be read in two ways. That no longer matters once the card is done. */
-  cardDoubts?: ReadonlyMap<string, Problem[]>;
+  cardAmbiguities?: ReadonlyMap<string, Problem[]>;
   waves: Map<number, WaveFile>;
   defaults: Defaults;
   decisions: (Decision & { id: string; file: string })[];
