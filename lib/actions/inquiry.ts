@@ -1,14 +1,20 @@
 // Red has an owner. Passed work is tested in a clean room, and a failure there is put down to a card, or waited out.
 
 import pLimit from "p-limit";
-import type { Stack, Unowned } from "../landing/culprits.ts";
-import { findOwner, onFullDisk, waveStack } from "../landing/culprits.ts";
+import type { Stack } from "../landing/culprits.ts";
+import { findOwner, waveStack } from "../landing/culprits.ts";
+import type { Unowned } from "../landing/unowned.ts";
+import { onFullDisk, outOfReach } from "../landing/unowned.ts";
 import { withOutbox } from "../landing/verify-wave.ts";
 import { awakeMs } from "../os/clock.ts";
+import { liveCards } from "../preflight/preflight.ts";
+import { commitHookProblems } from "../preflight/repository.ts";
 import type { Project } from "../project/project.ts";
+import { baseCommit } from "../project/project.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { commandsOf, groupsBehind, projectsGroups } from "../rules/review/conditions.ts";
 import type { Ground } from "../rules/review/environment.ts";
+import { failureLine } from "../rules/review/failure-output.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { outlast } from "../session/outage.ts";
 import type { Session } from "../session/session.ts";
@@ -16,6 +22,7 @@ import { Halted } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { checkInCleanRoom } from "../worktrees/clean-room.ts";
 import { failedOf } from "../worktrees/commands.ts";
+import { isCommitHook } from "../worktrees/commit-hooks.ts";
 import { sendBack } from "./send-back.ts";
 
 export type Tested =
@@ -26,7 +33,6 @@ export type Tested =
   | { is: "red" | "down"; checks: Check[]; unowned: Unowned };
 
 export interface Inquiry {
-  wave: number;
   stack: Stack;
   groups: string[][];
   fresh?: boolean;
@@ -45,7 +51,7 @@ function isExpected({ base }: Session, { mayBeRedBase, isOver }: Unowned): boole
 export async function testStack(
   session: Session,
   project: Project,
-  { wave, stack, groups, fresh, checkpoint }: Inquiry,
+  { stack, groups, fresh, checkpoint }: Inquiry,
 ): Promise<Tested> {
   const { runner, say } = session;
   let wasDown = false;
@@ -56,7 +62,7 @@ export async function testStack(
 
     const owner = await findOwner(runner, project, stack, failed, say);
     if (owner.is === "cards") {
-      await sendBack(session, wave, stack, owner);
+      await sendBack(session, stack, owner);
       return { is: "sent-back" };
     }
     if (owner.is === "unowned" && isExpected(session, owner)) return { is: "red", checks, unowned: owner };
@@ -77,6 +83,26 @@ export async function testStack(
 export interface Under {
   wave: number;
   receipts: Passed[];
+  /** The failing card's own unit, if it has passed before. */
+  passed?: Passed[];
+}
+
+/** A run has said why as it stopped. */
+const halted = ({ isRun }: Session, why: string) => new Halted(isRun ? "The environment has broken." : why);
+
+export async function waitOrHalt(session: Session, { why, isOver }: Unowned): Promise<void> {
+  if (!(await outlast(session, why, isOver))) throw halted(session, why);
+}
+
+/** The commit hooks passed on base before the run, so they are their own witness. */
+async function hookOnBase(session: Session, failed: Check): Promise<Unowned | undefined> {
+  if (session.base !== "green" || !isCommitHook(failed)) return undefined;
+  const project = await session.read();
+  const isOver = async () =>
+    (await commitHookProblems(session.runner, baseCommit(project), liveCards(project.state))).length === 0;
+  if (await isOver()) return undefined;
+  const why = `${failed.command} fails without any new work too (${failureLine(failed.output)}), so the environment has broken.`;
+  return { is: "unowned", failed: [failed], why, isOver };
 }
 
 /** Cards that fail at the same time take turns, and each shares the last result if that was begun after it had asked. */
@@ -84,7 +110,7 @@ const oneAtATime = pLimit(1);
 let latest: { key: string; begunMs: number; tested: Tested } | undefined;
 
 async function testGround(session: Session, { wave, receipts }: Under, failed: Check, askedMs: number) {
-  if (session.outage) throw new Halted(session.outage);
+  if (session.outage) throw halted(session, session.outage);
   const project = await session.read();
   const { config } = session.runner;
   const { tip } = await replayOnBase(project, receipts, { scratch: true });
@@ -98,7 +124,7 @@ async function testGround(session: Session, { wave, receipts }: Under, failed: C
   const key = JSON.stringify([project.base, receipts.map(({ id }) => id), groups]);
   if (latest?.key === key && latest.begunMs >= askedMs) return latest.tested;
   const begunMs = awakeMs();
-  latest = { key, begunMs, tested: await testStack(session, project, { wave, stack, groups, fresh: true }) };
+  latest = { key, begunMs, tested: await testStack(session, project, { stack, groups, fresh: true }) };
   return latest.tested;
 }
 
@@ -107,11 +133,17 @@ export async function examineGround(session: Session, under: Under, failed: Chec
   const askedMs = awakeMs();
   session.inquiries += 1;
   try {
-    const full = onFullDisk(session.runner, [failed]);
-    if (full && !(await outlast(session, full.why, full.isOver))) throw new Halted(full.why);
-    if (full) return "restored";
+    const { runner } = session;
+    const evident =
+      onFullDisk(runner, [failed]) ??
+      (await outOfReach(runner, under.passed ?? [], [failed])) ??
+      (await hookOnBase(session, failed));
+    if (evident) {
+      await waitOrHalt(session, evident);
+      return "restored";
+    }
     const tested = await oneAtATime(() => testGround(session, under, failed, askedMs));
-    if (tested?.is === "down") throw new Halted(tested.unowned.why);
+    if (tested?.is === "down") throw halted(session, tested.unowned.why);
     if (tested?.is === "green") return tested.wasDown ? "restored" : "sound";
     return tested?.is ?? "unknown";
   } finally {

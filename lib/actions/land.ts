@@ -164,7 +164,7 @@ export async function landWave(
     const receipts = judged.state.facts.passed.filter((receipt) => waveOfReceipt(judged, receipt) === wave);
     const refusal = (why: string) => ({
       problem: `Wave ${wave} is green, but ${baseOf(repo)} cannot move: ${why}.`,
-      cure: `Commit that, finish it or move it aside. Then: forge land ${wave}`,
+      cure: `Put that right. Commit or move aside any work of yours that is in the way. Then: forge land ${wave}`,
     });
     const decide = async (now: Project): Promise<Decision<boolean>> => {
       if (basisOfVerdict(now, wave) !== basisOfVerdict(project, wave)) return { effects: [], result: false };

@@ -18,7 +18,7 @@ import type { Session } from "../session/session.ts";
 import { Halted } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { failureInPool } from "../worktrees/checks.ts";
-import { checkInCleanRoom } from "../worktrees/clean-room.ts";
+import { checkInCleanRoom, SURE } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { withVariables } from "../worktrees/command-runner.ts";
 import { failedOf } from "../worktrees/commands.ts";
@@ -104,12 +104,17 @@ async function tryInStaging(
   if (failed && !once) {
     const wave = project.state.cards.get(receipt.card)?.wave ?? receipt.wave;
     const receipts = stack.filter((other) => !added.includes(other));
-    const ground = await examineGround(session, { wave, receipts }, failed);
+    const ground = await examineGround(session, { wave, receipts, passed: added }, failed);
     if (ground === "sent-back" || ground === "restored") return "again";
     // A `smoke` that a red base fails too is not the cards' failure.
     if (ground === "red" && failed.command === config.smoke) return undefined;
+    if (ground === "red" && session.base !== "red")
+      refuse(
+        `On staging, ${failed.command} fails. The project's checks fail without ${receipt.card} too, so nobody can tell whose fault that is.`,
+        "Mend base or the environment, and merge again. To have the card judged all the same: forge run autonomy --red-base",
+      );
     const failing = groupsBehind(config, groups, [failed.command]);
-    [failed] = failedOf(await checkInCleanRoom(runner, tip, failing, { fresh: true, untilFailure: true }));
+    [failed] = failedOf(await checkInCleanRoom(runner, tip, failing, { ...SURE, isProvisional: true }));
     if (!failed) return "again";
   }
   if (!failed) return undefined;

@@ -24,7 +24,10 @@ const REPRODUCE = "Your worktree has now been made in the same way, so the comma
 /** Whether the card's own `verify`, which passed in its worktree, fails in a clean room on that very code. */
 async function restedOnLeftovers(runner: CommandRunner, receipt: Passed, failed: readonly Check[]): Promise<boolean> {
   if (!failed.some(({ command }) => receipt.verify.includes(command) || command === runner.config.setup)) return false;
-  return failedOf(await checkInCleanRoom(runner, receipt.commit, [receipt.verify], { once: true })).length > 0;
+  return (
+    failedOf(await checkInCleanRoom(runner, receipt.commit, [receipt.verify], { once: true, isProvisional: true }))
+      .length > 0
+  );
 }
 
 function introOf(wave: number, isOnLeftovers: boolean): string {
@@ -35,8 +38,7 @@ function introOf(wave: number, isOnLeftovers: boolean): string {
 
 export async function sendBack(
   session: Session,
-  wave: number,
-  { suspects }: Stack,
+  { wave, suspects }: Stack,
   { culprits, green, failed }: Extract<Owner, { is: "cards" }>,
 ): Promise<void> {
   const { runner, journal } = session;

@@ -30,6 +30,7 @@ import type { AgentContext } from "../session/ask-agent.ts";
 import { Ended, type Session } from "../session/session.ts";
 import { withVariables } from "../worktrees/command-runner.ts";
 import { openWorktree } from "../worktrees/lifecycle.ts";
+import { noteDisagreement } from "../worktrees/pool.ts";
 import { setUp } from "../worktrees/setup.ts";
 import { showTree } from "../worktrees/snapshot.ts";
 import { readBackground } from "./background.ts";
@@ -160,6 +161,11 @@ async function prepareWorktree({ runner, worktree, examine }: Attempt, tree = wo
   const ground = failed && (await examine?.(failed, { suspectsCards: true }));
   if (failed && ground === "sent-back") throw new Ended(onACulprit(failed));
   if (ground === "sound" || ground === "restored") failed = await setUpFailure();
+  if (failed && ground === "sound") {
+    // It has passed in a clean room, so it is the pool's caches that are damaged.
+    noteDisagreement(runner.repo, runner.config);
+    failed = await setUpFailure();
+  }
   if (failed) {
     const { output } = failed;
     throw new Ended({

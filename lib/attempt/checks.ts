@@ -2,8 +2,7 @@ import { scratchCommit } from "../git/commits.ts";
 import type { FileChange } from "../git/objects.ts";
 import { blocks } from "../messages/layout.ts";
 import type { Check, Proof } from "../rules/generated/formats.ts";
-import { unique } from "../rules/lists.ts";
-import { ONLY_SETUP } from "../rules/review/conditions.ts";
+import { distinctGroups, ONLY_SETUP } from "../rules/review/conditions.ts";
 import { failureText } from "../rules/review/failure-output.ts";
 import { listed } from "../rules/text.ts";
 import { secondTry, tryInWorktree } from "../worktrees/checks.ts";
@@ -67,23 +66,25 @@ async function verify(
   return { checks, fault: blocks(failureText(failed), note), rewritten, removed };
 }
 
-const IN_A_CLEAN_ROOM =
-  "That was in a clean room, which has only what is committed and what setup makes. Nothing that you leave in ignored folders, your home, /tmp or the download caches is there.";
+const ON_LEFTOVERS =
+  "Its pass in your worktree rested on leftovers. It fails in a clean room, which has only what is committed and what setup makes, and nothing that you leave in ignored folders, your home, /tmp or the download caches.";
 
-/** Runs the commands that the card has made fail for its wave, or `test` for a card that has no wave's end before it. */
+/** Runs the commands that the card has made fail for its wave. A card with no wave's end before it gets all of that end here. */
 async function checkForWave(
-  { runner, worktree, history, alone }: Attempt,
+  { runner, worktree, history, alone, card }: Attempt,
   tree: string,
   onRewritten: RoomOptions["onRewritten"],
 ): Promise<Check[]> {
   const { test } = runner.config;
-  const commands = unique([...history.mustPass, ...(alone && test ? [test] : [])]);
-  if (commands.length === 0) return [];
+  const ofItsOwn = alone ? [card.kind === "red" ? [] : card.verify, test ? [test] : []] : [];
+  const groups = distinctGroups([history.mustPass, ...ofItsOwn]);
+  if (groups.length === 0) return [];
   const commit = await scratchCommit(runner.repo, tree, [worktree.start]);
-  const checks = await checkInCleanRoom(runner, commit, [commands], { onRewritten });
+  const options = { isProvisional: true, untilFailure: true };
+  const checks = await checkInCleanRoom(runner, commit, groups, { ...options, onRewritten });
   const [failed] = failedOf(checks);
-  if (!failed || failed.command !== test || history.mustPass.includes(test)) return checks;
-  const before = await checkInCleanRoom(runner, worktree.start, [[test]], { fresh: true });
+  if (!failed || failed.command !== test || [...history.mustPass, ...card.verify].includes(test)) return checks;
+  const before = await checkInCleanRoom(runner, worktree.start, [[test]], { ...options, fresh: true });
   return failedOf(before).length > 0 ? [] : checks;
 }
 
@@ -115,5 +116,6 @@ export async function checkCard(
   const all = [...checks, ...further.filter(({ ok, command }) => !ok || !attempt.card.verify.includes(command))];
   const [broken] = failedOf(further);
   if (!broken) return { checks: all, proof, oldFailure };
-  return { checks: all, fault: blocks(failureText(broken), IN_A_CLEAN_ROOM), rewritten: byOthers };
+  const passesInWorktree = attempt.card.verify.includes(broken.command);
+  return { checks: all, fault: blocks(failureText(broken), passesInWorktree && ON_LEFTOVERS), rewritten: byOthers };
 }

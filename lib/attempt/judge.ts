@@ -14,7 +14,7 @@ import { hasCommitHooks, runMessageHooks, runPreCommit } from "../worktrees/comm
 import { setUp } from "../worktrees/setup.ts";
 import { discardUnstaged, showAsCommitted, showTree, stageWork } from "../worktrees/snapshot.ts";
 import type { Attempt } from "./attempt.ts";
-import { saveProgress, seedTree } from "./attempt.ts";
+import { saveProgress } from "./attempt.ts";
 import { roundNumber } from "./briefs.ts";
 import { withoutByProducts } from "./by-products.ts";
 import { type Checked, type CheckOptions, checkCard } from "./checks.ts";
@@ -22,6 +22,7 @@ import { ignoredWork, unfitContents } from "./contents.ts";
 import type { Judgment } from "./judgment.ts";
 import { leakFinding } from "./leaks.ts";
 import { reviewChange } from "./review.ts";
+import { isUnrevised } from "./revision.ts";
 
 // What a round's change is, and whether it passes. All of it is bound to one snapshot.
 
@@ -67,13 +68,6 @@ async function unresolvedFiles({ runner, history }: Attempt, { tree, changes }: 
   return paths.filter((_, index) => /^(<{7}|>{7}) [0-9a-f]{40}\b/m.test(texts[index] ?? ""));
 }
 
-/** Whether the work is just what a person has sent back with `revise`. */
-async function isUnrevised({ runner, worktree, history, byHand }: Attempt, { tree }: Snapshot): Promise<boolean> {
-  if (!history.isRevision || byHand) return false;
-  const seed = await seedTree(runner.repo, history.seed, worktree.start);
-  return seed?.tree === tree && seed.conflicts.length === 0;
-}
-
 /** What can be said against a change by looking at it, before anything is run. */
 async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | undefined> {
   const { runner, worktree, scope } = attempt;
@@ -92,10 +86,10 @@ async function inspect(attempt: Attempt, snapshot: Snapshot): Promise<Finding | 
     };
   if (changes.length === 0)
     return { outcome: "no-change", detail: "No file was changed. Those that git ignores do not count." };
-  if (await isUnrevised(attempt, snapshot))
+  if (await isUnrevised(attempt, snapshot.tree, changes))
     return {
       outcome: "no-change",
-      detail: `The work is as it was before the person's request. ${attempt.history.feedback}`,
+      detail: `The work is as it was before the person's request: ${attempt.history.revision?.why}`,
     };
 
   const leaks = await leaksIn(runner.repo, runner.config, worktree.start, changes);

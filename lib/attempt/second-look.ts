@@ -9,6 +9,7 @@ import type { Failure } from "../rules/review/rounds.ts";
 import { decideAfterRound } from "../rules/review/rounds.ts";
 import { Ended } from "../session/session.ts";
 import { failedOf } from "../worktrees/commands.ts";
+import { isCommitHook } from "../worktrees/commit-hooks.ts";
 import { fullDisk } from "../worktrees/disk.ts";
 import { durationOf } from "../worktrees/passes.ts";
 import type { Attempt } from "./attempt.ts";
@@ -25,6 +26,7 @@ function isWorthALook({ runner }: Attempt, failed: Check): boolean {
   const commands = [...projectsGroups(config).flat(), ...(config.setup ? [config.setup] : [])];
   return (
     commands.includes(failed.command) ||
+    isCommitHook(failed) ||
     durationOf(repo, commands) < QUICK_MS ||
     soundsLikeEnvironment(failed.output) ||
     fullDisk(runner, failed) !== undefined
@@ -61,8 +63,7 @@ export async function judgeFairly(attempt: Attempt): Promise<Judgment> {
 
 /** An engineer who meets an outage gives up. Returns whether there was one, so that the engineer can go on now. */
 export async function wasBlockedByOutage(attempt: Attempt, { cause, reason }: Failure): Promise<boolean> {
-  const last = attempt.progress.rounds.at(-1);
-  if (cause !== "blocked" || !(last?.outcome === "checks" || soundsLikeEnvironment(reason))) return false;
+  if (cause !== "blocked") return false;
   const complaint = { command: "", ok: false, flaky: false, output: reason };
   if ((await attempt.examine?.(complaint, { suspectsCards: false })) !== "restored") return false;
   refundRounds(attempt);

@@ -29,12 +29,13 @@ export async function runAndReport(start: Project, order: RunOrder, json: boolea
   const { report, project, parked } = await withProgress((host, say) => runPlan(start, order, host, say), interactive);
   const { alert_routes, alerts: _, ...entries } = await readQueue(project);
   const routes = [...alert_routes, ...Object.values(entries).flatMap((list) => list.map(({ route }) => route))];
-  const onlyLands = routes.length === 1 && /^forge land \d+$/.test(routes[0] ?? "");
+  const isRed = report.refusals.includes("wave");
+  const onlyLands = !isRed && routes.length === 1 && /^forge land \d+$/.test(routes[0] ?? "");
   const next = onlyLands
     ? `Review it with forge board, and then: ${routes[0]}`
     : `${count(routes.length, "thing")} for you: forge queue`;
   const receipts = await readRunReceipts(project, report);
   show(json, report, () => blocks(reportText(report, receipts), routes.length > 0 ? next : "Nothing needs you."));
   if (report.stop) return EXIT.stopped;
-  return parked || report.refusals.includes("wave") ? EXIT.red : EXIT.fine;
+  return parked || isRed ? EXIT.red : EXIT.fine;
 }

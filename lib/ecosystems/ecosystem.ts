@@ -236,6 +236,8 @@ export interface Ecosystem {
   macCaches?: string[];
   /** Those of its caches that hold their own real path, and so do not work as a copy in another place. */
   fixedCaches?: string[];
+  /** The name of the file that marks a folder in its caches as built here. A fresh clone could not download that. */
+  marksOwnBuild?: string;
   settings?: SettingsPlace[];
   /** Files that can name a registry, in the project's root or by an absolute path. */
   otherSettings?: string[];

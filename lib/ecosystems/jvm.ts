@@ -121,6 +121,7 @@ export const jvm: Ecosystem = {
   // Gradle's own site sends the wrapper's download there.
   sharedHosts: { file: "gradle-wrapper.properties", hosts: ["github.com", "release-assets.githubusercontent.com"] },
   caches: [".m2/repository", ".m2/wrapper", ".gradle/wrapper", ".gradle/caches"],
+  marksOwnBuild: "maven-metadata-local.xml",
   settings: [
     { name: ".m2/settings.xml", proxy: { pattern: /<proxies>[\s\S]*?<\/proxies>/g, urlIn: mavenProxy } },
     {

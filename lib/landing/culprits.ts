@@ -8,38 +8,24 @@ import type { Check } from "../rules/generated/formats.ts";
 import type { Unit } from "../rules/review/blame.ts";
 import { findCulprits } from "../rules/review/blame.ts";
 import { commandsOf, groupsBehind, projectsGroups } from "../rules/review/conditions.ts";
-import { failureLine } from "../rules/review/failure-output.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { unitOf } from "../rules/state/stack.ts";
 import type { State } from "../rules/state/state.ts";
 import type { Say } from "../rules/text.ts";
-import { listed } from "../rules/text.ts";
 import { replayOnBase } from "../staging/replay.ts";
-import { SKIP_FORGES_FILES } from "../store/samples.ts";
-import { checkInCleanRoom, failsOnForgesFiles } from "../worktrees/clean-room.ts";
+import { checkInCleanRoom, SURE } from "../worktrees/clean-room.ts";
 import type { CommandRunner } from "../worktrees/command-runner.ts";
 import { failedOf } from "../worktrees/commands.ts";
-import { fullDisk } from "../worktrees/disk.ts";
-import { memoryOf } from "../worktrees/passes.ts";
+import type { Unowned } from "./unowned.ts";
+import { onFullDisk, outOfReach, withoutCards } from "./unowned.ts";
 
-/** Passed work that is tested together. Only the `suspects` among it can be blamed. */
+/** Passed work that is tested together. Only the `suspects` among it, which are the wave's own, can be blamed. */
 export interface Stack {
+  wave: number;
   receipts: Passed[];
   suspects: Passed[];
   /** The commit that holds all of it, with forge's own files. */
   tip: string;
-}
-
-/** A failure that no card is at fault for. */
-export interface Unowned {
-  is: "unowned";
-  failed: Check[];
-  /** What is at fault instead, in a sentence. */
-  why: string;
-  /** Whether the failure has gone by now. There is none where waiting cannot help. */
-  isOver?: () => Promise<boolean>;
-  /** The code without the cards is not known to have ever passed here, so it may be red itself. */
-  mayBeRedBase?: boolean;
 }
 
 export type Owner =
@@ -49,7 +35,8 @@ export type Owner =
   /** It does not fail any more. */
   | { is: "gone" };
 
-export const waveStack = (state: State, receipts: Passed[], wave: number | null, tip: string): Stack => ({
+export const waveStack = (state: State, receipts: Passed[], wave: number, tip: string): Stack => ({
+  wave,
   receipts,
   suspects: receipts.filter(({ card }) => state.cards.get(card)?.wave === wave),
   tip,
@@ -71,38 +58,6 @@ async function codeOf(project: Project, receipts: readonly Passed[], { tip: whol
   ]);
 }
 
-export function onFullDisk(runner: CommandRunner, failed: Check[]): Unowned | undefined {
-  const find = () => failed.map((check) => fullDisk(runner, check)).find(Boolean);
-  const why = find();
-  return why ? { is: "unowned", failed, why, isOver: async () => !find() } : undefined;
-}
-
-/** The groups have failed on `commit`, which holds no suspect's code. */
-async function withoutCards(
-  runner: CommandRunner,
-  commit: string,
-  groups: string[][],
-  failed: Check[],
-): Promise<Unowned> {
-  const failing = failed.map(({ command }) => command);
-  const due = groupsBehind(runner.config, groups, failing);
-  if (await failsOnForgesFiles(runner, commit, due))
-    return { is: "unowned", failed, why: `${listed(failing)} fails on forge's own files. ${SKIP_FORGES_FILES}` };
-
-  const known = failing.includes(runner.config.setup ?? "") ? projectsGroups(runner.config) : due;
-  const memories = await Promise.all(known.map((group) => memoryOf(runner, commit, group)));
-  const mayBeRedBase = !memories.some((memory) => memory.hasEverPassed());
-  const cause = mayBeRedBase ? "base is red, or the environment has broken" : "the environment has broken";
-  const options = { fresh: true, once: true, untilFailure: true };
-  return {
-    is: "unowned",
-    failed,
-    why: `${listed(failing)} fails without any new work too (${failureLine(failed[0]?.output ?? "")}), so ${cause}.`,
-    isOver: async () => failedOf(await checkInCleanRoom(runner, commit, groups, options)).length === 0,
-    mayBeRedBase,
-  };
-}
-
 /** `failed` has failed twice on the whole stack. */
 export async function findOwner(
   runner: CommandRunner,
@@ -116,9 +71,9 @@ export async function findOwner(
   const below = stack.receipts.filter((receipt) => !suspects.includes(receipt));
   const failing = failed.map(({ command }) => command);
   const isProjects = (command: string) => [config.setup, config.smoke, config.test].includes(command);
-  const full = onFullDisk(runner, failed);
-  if (full) return full;
-  if (suspects.length > 0) say(`${listed(failing, 3)} fails. Looking for the card at fault, among ${suspects.length}.`);
+  const evident = onFullDisk(runner, failed) ?? (await outOfReach(runner, suspects, failed));
+  if (evident) return evident;
+  if (suspects.length > 0) say(`Wave ${stack.wave} is red. Looking for the card at fault, among ${suspects.length}.`);
 
   let last = { commit: stack.tip, groups: groupsBehind(config, projectsGroups(config), failing), failed };
   const blame = await findCulprits(unitsOf(project.state, suspects), async (units, sure) => {
@@ -129,7 +84,9 @@ export async function findOwner(
     const witnesses = sure && !failing.every(isProjects) ? projectsGroups(config) : [];
     const groups = [...groupsBehind(config, all, failing), ...witnesses];
     const commit = await codeOf(project, [...below, ...present], stack);
-    const checks = await checkInCleanRoom(runner, commit, groups, { fresh: sure, once: !sure, untilFailure: true });
+    const options = sure ? SURE : { once: true, untilFailure: true };
+    const isProvisional = present.length < suspects.length;
+    const checks = await checkInCleanRoom(runner, commit, groups, { ...options, isProvisional });
     if (failedOf(checks).length > 0) last = { commit, groups, failed: failedOf(checks) };
     return failedOf(checks).length > 0;
   });

@@ -38,7 +38,7 @@ export async function readDestination(repo: Repo, { tip, since: [commit] }: Rang
 /** The commands that the destination's own plan would run. */
 export function commandsIn({ config, cards, waves }: Plan): Set<string> {
   const checkpoints = [...waves.values()].flatMap(({ checkpoint }) => checkpoint?.run ?? []);
-  return new Set([config.test ?? [], cards.flatMap(({ verify }) => verify), checkpoints].flat());
+  return new Set([config.test ?? [], config.smoke ?? [], cards.flatMap(({ verify }) => verify), checkpoints].flat());
 }
 
 /** Adds to the cases what the destination's `test` and `protect` say against them, unless the person who landed accepted the change. */

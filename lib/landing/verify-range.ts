@@ -83,9 +83,9 @@ async function optionsFor(
   before: Plan | undefined,
 ): Promise<Partial<VerifyOptions>> {
   const plan = before ?? (await completePlan(assemblePlan([])));
-  const { sandbox, copy, setup, test } = plan.config;
+  const { sandbox, copy, setup, test, smoke } = plan.config;
   if (occasion === "merge")
-    return { trusting: true, settings: { sandbox, copy, setup, test }, knownCommands: commandsIn(plan) };
+    return { trusting: true, settings: { sandbox, copy, setup, test, smoke }, knownCommands: commandsIn(plan) };
   if (occasion === "review") return { doubting: since.length > 0, settings: { sandbox, copy } };
   return before ? { settings: { sandbox } } : {};
 }

@@ -65,7 +65,9 @@ export async function verifyEvidence(
     const trusted = trusting && tree === one.tested;
     if (trusted && tree === tipTree) return "this is the code tree that it was tested on";
     say(`Verifying wave ${one.wave} (${count(unique(commandsOf(one).flat()).length, "command")})`);
-    const due = isOlder ? { ...one, config: { ...one.config, test: undefined }, checkpoint: undefined } : one;
+    const due = isOlder
+      ? { ...one, config: { ...one.config, test: undefined, smoke: undefined }, checkpoint: undefined }
+      : one;
     const checks = trusted ? [] : await run(due);
     const isGreen = checks.every(({ ok }) => ok);
     if (isGreen ? isOlder || (tree === tipTree && one.config.test === config.test) : tree === tipTree) return checks;

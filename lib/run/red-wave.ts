@@ -1,10 +1,10 @@
 // A wave's passed work is tested together, in a clean room. A card that turns it red goes back to its engineer.
 
-import { testStack } from "../actions/inquiry.ts";
+import { examineGround, testStack } from "../actions/inquiry.ts";
 import { returnConflicts } from "../actions/outcome.ts";
 import { codeTree } from "../git/trees.ts";
-import type { Unowned } from "../landing/culprits.ts";
 import { waveStack } from "../landing/culprits.ts";
+import type { Unowned } from "../landing/unowned.ts";
 import { verdictRecords } from "../landing/verdict.ts";
 import { withOutbox } from "../landing/verify-wave.ts";
 import type { Project } from "../project/project.ts";
@@ -13,6 +13,7 @@ import { commandsOf } from "../rules/review/conditions.ts";
 import { candidateOf } from "../rules/state/stack.ts";
 import type { WaveView } from "../rules/state/state.ts";
 import type { Session } from "../session/session.ts";
+import { Halted } from "../session/session.ts";
 import { replayOnBase } from "../staging/replay.ts";
 import { writeEffects } from "../write/write.ts";
 
@@ -27,7 +28,10 @@ async function recordUnowned(
   { why, failed }: Unowned,
 ): Promise<void> {
   session.journal.add({ type: "refused", check: "wave" });
-  session.journal.add({ type: "warning", text: `Wave ${view.wave} is red, and none of its cards is at fault. ${why}` });
+  session.journal.add({
+    type: "warning",
+    text: `Wave ${view.wave} is red, and none of its cards is at fault.${session.outage ? "" : ` ${why}`}`,
+  });
   const failing = failed.map(({ command }) => command);
   const verdict = { tree: await codeTree(project.repo, tip), red: why, failing, culprits: [] };
   await writeEffects(session, verdictRecords(project.state, view, verdict));
@@ -53,7 +57,6 @@ export async function testWave(
 
   const groups = [...own, checkpoint ? [checkpoint] : []];
   const tested = await testStack(session, project, {
-    wave,
     stack,
     groups,
     checkpoint: isAlsoOwn ? undefined : checkpoint,
@@ -62,7 +65,15 @@ export async function testWave(
   for (const { command } of tested.checks.filter(({ flaky }) => flaky))
     journal.add({ type: "warning", text: `${command} is flaky: for wave ${wave} it failed, and then passed.` });
   if (tested.is !== "green") await recordUnowned(session, project, view, tip, tested.unowned);
-  return { is: tested.is, tip, checkpoint: tested.checks.find(({ command }) => command === checkpoint) };
+  const result = tested.checks.find(({ command }) => command === checkpoint);
+  if (tested.is !== "green" || !result || result.ok) return { is: tested.is, tip, checkpoint: result };
+
+  // No card can be blamed for a checkpoint, but the environment can.
+  const ground = await examineGround(session, { wave: 0, receipts }, result).catch((error) =>
+    error instanceof Halted ? "down" : Promise.reject(error),
+  );
+  if (ground === "restored") return testWave(session, project, view, checkpoint);
+  return ground === "down" ? { is: "down", tip } : { is: "green", tip, checkpoint: result };
 }
 
 /** A run that stops in the middle of a wave leaves no red work in staging either. `isTested` says which waves have been. */

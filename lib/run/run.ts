@@ -8,7 +8,7 @@ import { dueCards } from "../preflight/cards.ts";
 import { CARD_ROLES, preflight, refusePeopleIn, rolesOf } from "../preflight/preflight.ts";
 import { logFolder } from "../project/journal.ts";
 import { isStopRequested, takeRunLock } from "../project/lock.ts";
-import { forgetOutage } from "../project/outage.ts";
+import { forgetOutage, noteOutage } from "../project/outage.ts";
 import type { Project } from "../project/project.ts";
 import { liveChild, readWorktrees, refuseInsideRun } from "../project/worktree-notes.ts";
 import { newRecord } from "../rules/effects.ts";
@@ -36,6 +36,13 @@ import { refuseUnshared, withTeamFacts } from "./team.ts";
 export interface RunOrder {
   mode: "interactive" | "auto" | "autonomy";
   duties: Duties;
+}
+
+/** The command that starts such a run again. */
+function commandOf({ mode, duties: { forTeam, merges, only, redBase } }: RunOrder): string {
+  if (forTeam) return merges ? "forge collect" : "forge work";
+  const part = only?.wave && `--wave ${only.wave}`;
+  return ["forge run", mode !== "interactive" && mode, part, redBase && "--red-base"].filter(Boolean).join(" ");
 }
 
 /** Back on the publish branch, the cards of an open pull request look undone, and would be paid for again. */
@@ -186,6 +193,8 @@ export async function runPlan(
     };
     await new Loop(session, project, order.duties, fail).run();
     clearInterval(overtime);
+    if (session.outage)
+      noteOutage(repo, { why: session.runner.secrets.clean(session.outage), route: commandOf(order) });
     // The journal stays, so the next run goes on as after a crash.
     if (faults.length > 0) throw faults[0];
     return await finish(session, order.duties, host.abort.aborted || session.leaving(), say);

@@ -1,7 +1,7 @@
 // One attempt at one card in a run, from taking it to its record.
 
 import { existsSync } from "node:fs";
-import { examineGround } from "../actions/inquiry.ts";
+import { examineGround, waitOrHalt } from "../actions/inquiry.ts";
 import { conflictRejection, recordFailure, recordPass, recordRejections } from "../actions/outcome.ts";
 import type { Taken } from "../actions/take.ts";
 import { asIfFree, hold, holdOnFoundation } from "../actions/take.ts";
@@ -9,6 +9,7 @@ import type { Attempt } from "../attempt/attempt.ts";
 import { attemptAt, canResume, newProgress, prepareWithEarlierWork, progressKey } from "../attempt/attempt.ts";
 import { step } from "../attempt/judge.ts";
 import { playRounds, verdictOf } from "../attempt/rounds.ts";
+import { onFullDisk } from "../landing/unowned.ts";
 import { identify } from "../os/processes.ts";
 import { cardProblems } from "../preflight/cards.ts";
 import type { Project } from "../project/project.ts";
@@ -105,6 +106,13 @@ async function attemptCard(project: Project, attempt: Attempt): Promise<boolean>
     if (!verdict.failure) counts = await recordPass(attempt, verdict);
     return verdict;
   });
+  // An agent or git that meets a full disk fails in words of its own.
+  const trouble = failure?.cause === "environment" && { command: "", ok: false, flaky: false, output: failure.reason };
+  const full = trouble && onFullDisk(attempt.runner, [trouble]);
+  if (full) {
+    await waitOrHalt(session, full);
+    return attemptCard(project, attempt);
+  }
   // With no work to keep, the card simply starts again, on what is under it by then.
   if (failure?.isOnCulprit && !worktree.ready) {
     session.journal.add({ type: "ended", card: card.id, outcome: "returned", note: failure.reason });

@@ -1,7 +1,6 @@
 // A failure that is no card's. A run waits for it to end, and stops if it lasts.
 
 import { pause } from "../os/clock.ts";
-import { noteOutage } from "../project/outage.ts";
 import { pausesInOutage } from "../rules/review/environment.ts";
 import { toMs } from "../rules/time.ts";
 import type { Session } from "./session.ts";
@@ -14,7 +13,7 @@ function mayWait({ isRun, outage, journal, plan, leaving }: Session): boolean {
 
 /** Returns whether the outage has ended. If it has not, the breaker has tripped. */
 export async function outlast(session: Session, why: string, isOver?: () => Promise<boolean>): Promise<boolean> {
-  const { journal, repo, runner } = session;
+  const { journal, runner } = session;
   if (isOver && mayWait(session))
     journal.add({ type: "warning", text: `${why} The run waits, and no card is blamed.` });
   for (const ms of isOver ? pausesInOutage(journal.awakeMs) : []) {
@@ -29,7 +28,6 @@ export async function outlast(session: Session, why: string, isOver?: () => Prom
   if (session.isRun && !session.outage) {
     session.outage = why;
     journal.add({ type: "stop", stop: { kind: "breaker", reason: why } });
-    noteOutage(repo, { why: runner.secrets.clean(why), mode: journal.totals.mode });
   }
   return false;
 }

@@ -11,7 +11,9 @@ const RECORD = `version: 1
 id:   'b1a5ede4ba0f4e0c9d2e7f61a3c8b5d07e94f2ca'
 reason: ${WHY}
 output: |
-  teh end of a line${"   "}
+  TODO FIXME XXX HACK WIP, DO NOT COMMIT: debugger; console.log("caf\u00e9")
+  <<<<<<< HEAD
+  \tteh end of a line${"   "}
 `;
 
 const PAGE = `A page\n#  with a heading\n* ${WHY}   \n- and a list`;

@@ -3,10 +3,11 @@
 
 import { existsSync, lstatSync, mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ofAllEcosystems } from "../ecosystems/all.ts";
+import { ECOSYSTEMS, ofAllEcosystems } from "../ecosystems/all.ts";
 import { commitOf } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { codeTree } from "../git/trees.ts";
+import { runCommand } from "../os/command.ts";
 import { copyFolder } from "../os/disk.ts";
 import { namesIn, peek, realPath } from "../os/files.ts";
 import { discardFolder, removeFolders } from "../os/remove.ts";
@@ -95,12 +96,22 @@ export async function rejoinPoolsCaches(worktree: Worktree): Promise<void> {
   if (!worktree.isClean) await removeFolders(setOf(worktree));
 }
 
+/** A later commit may no longer build what this one has installed, and must not find it there. */
+async function removeOwnBuilds(set: string): Promise<void> {
+  const marks = ECOSYSTEMS.flatMap(({ marksOwnBuild }) => (marksOwnBuild ? ["-o", "-name", marksOwnBuild] : []));
+  const search = ["find", set, "(", ...marks.slice(1), ")", "-print0"];
+  const { output } = await runCommand(search, { cwd: set, env: process.env, timeoutMs: 60_000 });
+  const found = output.split("\0").filter((path) => path.startsWith(`${set}/`));
+  await removeFolders(...found.map((mark) => dirname(mark)).filter((folder) => folder !== set));
+}
+
 /** Keeps what a green clean room has downloaded. One that goes on to the pool keeps its own set as well. */
 export async function keepCaches(repo: Repo, worktree: Worktree, joinsPool: boolean): Promise<void> {
   const own = setOf(worktree);
   if (!DOWNLOAD_CACHES.some((name) => namesIn(join(own, name)).length > 0)) return;
   const kept = joinsPool ? `${own}.copy` : own;
   if (joinsPool && !(await copyFolder(own, kept))) return;
+  await removeOwnBuilds(kept);
   const waiting = folderOf(repo, WAITING + (await codeTree(repo, worktree.start)));
   await withLock(repo, CACHES, async () => {
     for (const name of namesIn(worktreeHome(repo)))

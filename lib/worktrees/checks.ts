@@ -29,7 +29,7 @@ export async function tryInWorktree(
   return { ...tried, removed };
 }
 
-const tryInPool = (runner: CommandRunner, commit: string, group: readonly string[]): Promise<Tried> =>
+export const tryInPool = (runner: CommandRunner, commit: string, group: readonly string[]): Promise<Tried> =>
   inCheckLane(() =>
     withWorktree(runner, { start: commit }, (worktree) => tryInWorktree(runner, worktree, commit, group)),
   );
@@ -47,7 +47,7 @@ export async function secondTry(
 ): Promise<Tried> {
   if (!first.failed || !isWorthRepeating(first.failed)) return first;
   const inRoom = { ...runner, occasion: [runner.occasion ?? [], "again, in a clean room"].flat().join(", ") };
-  const checks = await checkInCleanRoom(inRoom, commit, [group], { fresh: true, once: true });
+  const checks = await checkInCleanRoom(inRoom, commit, [group], { fresh: true, once: true, isProvisional: true });
   const [failed] = failedOf(checks);
   if (failed) return { checks, failed, rewritten: first.rewritten };
   if (!(await again()).failed) return withFlaky({ checks }, first.failed);

@@ -3,9 +3,10 @@
 
 import { scratchCommit } from "../git/commits.ts";
 import { codeTree, editTree } from "../git/trees.ts";
+import { lines } from "../messages/layout.ts";
 import type { Worktree } from "../project/worktree-notes.ts";
 import type { Check } from "../rules/generated/formats.ts";
-import { distinctGroups } from "../rules/review/conditions.ts";
+import { distinctGroups, ONLY_SETUP } from "../rules/review/conditions.ts";
 import { SAMPLES } from "../store/samples.ts";
 import { noteByProducts, unignoredEntries } from "./by-products.ts";
 import { keepCaches } from "./caches.ts";
@@ -23,6 +24,10 @@ export interface RoomOptions {
   fresh?: boolean;
   /** Do not run a failing group a second time. */
   once?: boolean;
+  /** Run it a second time even if it has used up its time. */
+  evenAfterTimeout?: boolean;
+  /** The commit lacks records that would land with its code, so its pass counts like that of a kept worktree. */
+  isProvisional?: boolean;
   /** The first group that fails ends it. */
   untilFailure?: boolean;
   /** It is base's check before a run. What the commands leave is noted, and the room then joins the pool. */
@@ -32,6 +37,12 @@ export interface RoomOptions {
   /** Is told of the tracked files that a command has written over. */
   onRewritten?(paths: readonly string[]): void;
 }
+
+/** For a failure that somebody would be blamed for. */
+export const SURE: RoomOptions = { fresh: true, evenAfterTimeout: true, untilFailure: true };
+
+const ONLY_AS_SET_UP =
+  "[forge: It passes as committed, and fails once setup has rewritten tracked files. Run setup first to see that.]";
 
 /** Each group starts from what `setup` has made, and from nothing that another has left. */
 async function tryOnce(runner: CommandRunner, room: Worktree, group: readonly string[]): Promise<Tried> {
@@ -44,12 +55,19 @@ async function tryOnce(runner: CommandRunner, room: Worktree, group: readonly st
   await showTree(runner.repo, room, asSetUp);
   const asInAClone = await runGroup(runner, room, group);
   await showTree(runner.repo, room, room.start);
-  return asInAClone;
+  if (!asInAClone.failed) return asInAClone;
+  const failedAsSetUp = { ...asInAClone.failed, output: lines(asInAClone.failed.output.trimEnd(), ONLY_AS_SET_UP) };
+  return { checks: asInAClone.checks.with(-1, failedAsSetUp), failed: failedAsSetUp };
 }
 
-async function tryGroup(runner: CommandRunner, room: Worktree, group: readonly string[], once?: boolean) {
+async function tryGroup(
+  runner: CommandRunner,
+  room: Worktree,
+  group: readonly string[],
+  { once, evenAfterTimeout }: RoomOptions,
+) {
   const first = await tryOnce(runner, room, group);
-  if (once || !first.failed || !isWorthRepeating(first.failed)) return first;
+  if (once || !first.failed || !(evenAfterTimeout || isWorthRepeating(first.failed))) return first;
   return withFlaky(await tryOnce(runner, room, group), first.failed);
 }
 
@@ -63,8 +81,9 @@ export async function checkInCleanRoom(
   runner: CommandRunner,
   commit: string,
   groups: readonly (readonly string[])[],
-  { fresh, once, untilFailure, isBase, withoutForge, onRewritten }: RoomOptions = {},
+  options: RoomOptions = {},
 ): Promise<Check[]> {
+  const { fresh, untilFailure, isProvisional, isBase, withoutForge, onRewritten } = options;
   const { repo, config } = runner;
   const all = await Promise.all(
     distinctGroups(groups).map(async (group) => ({ group, memory: await memoryOf(runner, commit, group) })),
@@ -75,15 +94,16 @@ export async function checkInCleanRoom(
 
   async function useRoom(room: Worktree): Promise<void> {
     for (const { group, memory } of due) {
-      const { checks: own, failed, rewritten } = await tryGroup(runner, room, group, once);
+      const { checks: own, failed, rewritten } = await tryGroup(runner, room, group, options);
       // It is noted at once, because a connection may drop during a long hook.
-      if (!withoutForge) memory.note("clean", !failed);
+      if (!withoutForge) memory.note(isProvisional && !failed ? "kept" : "clean", !failed);
       checks.push(...own);
       if (rewritten) onRewritten?.(rewritten);
       if (isBase) noteByProducts(repo, await unignoredEntries(repo, room));
       if (failed && (untilFailure || failed.command === config.setup)) return;
     }
-    if (failedOf(checks).length > 0 || withoutForge || runner.isTrial) return;
+    if (failedOf(checks).length > 0 || withoutForge || isProvisional || runner.isTrial) return;
+    (await memoryOf(runner, commit, ONLY_SETUP)).note("clean", true);
     await keepCaches(repo, room, Boolean(isBase));
     if (isBase) room.isClean = false;
   }

@@ -15,6 +15,11 @@ import { placeOf, stagePaths } from "./snapshot.ts";
 
 const EVENTS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 
+const PRE_COMMIT = "the pre-commit hook";
+const COMMIT_MSG = "the commit-msg hook";
+
+export const isCommitHook = ({ command }: Check): boolean => command === PRE_COMMIT || command === COMMIT_MSG;
+
 export const LACKS_ITS_TOOL = "The hook lacks its tool.";
 
 export const hasCommitHooks = (runner: CommandRunner): boolean => EVENTS.some((event) => hooksCommand(runner, event));
@@ -44,7 +49,7 @@ async function preCommitOnce(runner: CommandRunner, worktree: Worktree, command:
   const env = runner.isolation.is === "sandbox" ? { GIT_INDEX_FILE: join(privateGitOf(worktree), "index") } : {};
   const listing = ["diff-index", "--cached", "--name-only", "-z", worktree.start];
   const staged = await gitList(placeOf(runner.repo, worktree), listing, { env });
-  return { check: asCheck("the pre-commit hook", result), tree: await stagePaths(runner.repo, worktree, staged) };
+  return { check: asCheck(PRE_COMMIT, result), tree: await stagePaths(runner.repo, worktree, staged) };
 }
 
 /** The worktree's index holds `tree`. Returns the tree as the hook has left it, or nothing if there is no hook. */
@@ -78,6 +83,6 @@ export async function runMessageHooks(
     `git stripspace < "$file" && printf "%s\\n" "${END_OF_MESSAGE}" "$said"`,
   );
   const result = await runHook(runner, worktree, "commit-msg", script, messages);
-  if (!result.ok) return { failed: asCheck("the commit-msg hook", result) };
+  if (!result.ok) return { failed: asCheck(COMMIT_MSG, result) };
   return { message: result.output.split(END_OF_MESSAGE)[0]?.trim() };
 }

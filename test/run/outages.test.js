@@ -80,7 +80,7 @@ test("an engineer who gives up over an outage goes on after it", async ({ projec
       engineer: ({ flag, flagged, work }) => {
         if (flagged("over")) return work();
         flag("down");
-        return { status: "blocked", summary: "I cannot connect to the database." };
+        return { status: "blocked", summary: "I give up." };
       },
     },
   });
@@ -101,6 +101,45 @@ test("an outage ends the gate after one round, with the work in the checkout", a
 
   expect((await project.json("gate", "a")).reason).toContain("the environment has broken");
   expect([paidFor(project), project.has("src/a.txt")]).toEqual([["a"], true]);
+});
+
+async function waitedOut(project, cards) {
+  project.cards(cards);
+  const run = project.forge("run", "autonomy");
+  await expect.poll(run.output).toContain("The run waits");
+  project.remove("../down");
+  return [(await run).status, paidFor(project)];
+}
+
+test("an outage that only the commit hook meets is waited out", async ({ project }) => {
+  project.write(".git/hooks/pre-commit", `#!/bin/sh\n${DATABASE}\n`, 0o755);
+  project.agent({ a: { engineer: ({ work, flag }) => work() ?? flag("down") } });
+
+  expect(await waitedOut(project, { a: {} })).toEqual([0, ["a"]]);
+});
+
+test("so is one that only a passed card's verify meets, if that says so", async ({ project }) => {
+  project.agent({ a: { manager: goesDown } });
+  const verify = [`${DATABASE} || { echo ECONNREFUSED; false; }`];
+
+  expect(await waitedOut(project, { a: { verify } })).toEqual([0, ["a"]]);
+});
+
+test("so is one that begins just before the checkpoint", async ({ project }) => {
+  project.config({ test: DATABASE });
+  project.wave(1, { checkpoint: { run: `mkdir "$HOME/once" && touch "$HOME/down" || true; ${DATABASE}` } });
+
+  expect(await waitedOut(project, { a: {} })).toEqual([0, ["a"]]);
+});
+
+test("a merge during an outage refuses, and the card keeps its pass", async ({ project }) => {
+  project.config({ test: DATABASE });
+  await project.night({ a: usesDatabase("a") }, 0, "auto");
+  project.commit({ "README.md": "More\n" });
+  project.flag("down");
+
+  expect(await project.refused("merge", "a")).toContain("nobody can tell whose fault");
+  expect(await project.states()).toEqual({ a: "passed" });
 });
 
 test("doctor measures base now, and tells an outage from a red base", async ({ project }) => {

@@ -36,8 +36,8 @@ test.for(["auto", "autonomy"])(
     expect(project.calls("engineer", "c5")[1].prompt).toMatch(
       /src\/c5.txt \(added\)[\s\S]*wave 1 fails[\s\S]*src\/c5.txt:bad/,
     );
-    // Base and the two waves, and log2(8) + 4 for the search, the mended card and its wave.
-    expect(testsRun(project)).toBeLessThanOrEqual(3 + 3 + 5);
+    // Base and the two waves, and log2(8) + 6 for the search, the mended card and its wave.
+    expect(testsRun(project)).toBeLessThanOrEqual(3 + 3 + 6);
   },
 );
 

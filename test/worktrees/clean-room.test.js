@@ -110,15 +110,59 @@ test("the commands have to pass with what setup makes of a tracked file, too", S
   expect((await project.parked()).a.cause).toBe("integration");
 });
 
-test("work that is committed without a wave gets its clean room in pre-push", SLOW, async ({ project }) => {
-  project.config({ setup: "sh generator.sh" });
+test("work that is committed without a wave does not pass on a stale build", SLOW, async ({ project }) => {
+  project.config({ setup: "sh generator.sh", review: { rounds: 1 } });
   project.cards({ a: { allow: ["src"], verify: ["! grep broken node_modules/client"] } });
   project.commit(GENERATES);
   project.agent({ a: { engineer: ({ write }) => write("src/schema.txt", "broken\n") } });
-  for (const command of (await project.json("gate", "a")).commands) await project.paste(command);
 
-  expect((await project.sh("git push")).stderr).toContain("is refused");
+  expect((await project.json("gate", "a")).passed).toBe(false);
 });
+
+test("smoke has to pass in the clean room too", SLOW, async ({ project }) => {
+  project.commit(GENERATES);
+  project.config({ setup: "sh generator.sh", smoke: "! grep broken node_modules/client", review: { rounds: 1 } });
+  project.agent({ a: { engineer: ({ write }) => write("src/schema.txt", "broken\n") } });
+  await project.night({ a: { allow: ["src"], verify: ["true"] } }, 1);
+
+  expect(await project.states()).toEqual({ a: "parked" });
+});
+
+sandboxed("what base has installed into a cache is gone once a card no longer builds it", SLOW, async ({ project }) => {
+  project.useSandbox();
+  const module = "~/.m2/repository/own/module";
+  const setup = `test ! -f src/module || { mkdir -p ${module} && touch ${module}/maven-metadata-local.xml; }`;
+  project.config({ setup, test: `test -d ${module}`, review: { rounds: 1 } });
+  project.commit({ "src/module": "" });
+  project.agent({ a: { engineer: ({ work, sh }) => work() ?? void sh("rm -f src/module") } });
+  await project.night({ a: { allow: ["src"] } }, 1);
+
+  expect(await project.states()).toEqual({ a: "parked" });
+});
+
+sandboxed("a cache that one card has damaged does not keep the next from starting", SLOW, async ({ project }) => {
+  project.useSandbox();
+  project.commit({ ".gitignore": "built\n" });
+  project.config({ setup: "test ! -e ~/.npm/damaged && cp -r src built", parallel: 1 });
+  await project.landed({ a: {}, b: {} });
+  await project.paste('cd "$FORGE_HOME"/worktrees/*/caches && touch .npm/damaged');
+  await project.night({ c: { wave: 2 } });
+
+  expect(project.calls("engineer", "c")).toHaveLength(1);
+});
+
+test(
+  "a card's own pass in a clean room does not stand in for its wave's, which has the records",
+  SLOW,
+  async ({ project }) => {
+    project.commit({ "check.sh": "! git grep -n 'unwant[e]d'" });
+    project.config({ test: "sh check.sh" });
+    project.agent({ a: { engineer: ({ write, round }) => write("src/a.txt", round === 1 ? "unwanted\n" : "fine\n") } });
+    await project.night({ a: {} }, 3);
+
+    await project.exits(1, "land", "1");
+  },
+);
 
 const LONG_LINES = "! git grep -n '.\\{201\\}'";
 
@@ -157,7 +201,24 @@ test("a revision that changes nothing does not pass", SLOW, async ({ project }) 
   await project.night({}, 1);
 
   expect((await project.parked()).a.cause).toBe("no-change");
-  expect(project.calls("engineer")[2].prompt).toMatch(/as it was before the person's request[\s\S]*Say more\./);
+  expect(project.calls("engineer")[2].prompt).toMatch(/as it was before the person's request: Say more\./);
+});
+
+test("a revision that changes nothing does not pass after a question either", SLOW, async ({ project }) => {
+  project.agent({
+    a: {
+      engineer: ({ write, attempt }) =>
+        write("src/a.txt", "the same\n") ?? (attempt === 2 ? { status: "question" } : {}),
+    },
+  });
+  project.config({ review: { rounds: 1 } });
+  await project.night({ a: {} });
+  await project.ok("answer", "a", "revise", "--why", "Say more.");
+  await project.night({}, 1);
+  await project.ok("answer", "a", "unblock");
+  await project.night({}, 1);
+
+  expect((await project.parked()).a.cause).toBe("no-change");
 });
 
 test("a card does not land once what it needs has been taken back", SLOW, async ({ project }) => {

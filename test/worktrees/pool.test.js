@@ -1,5 +1,4 @@
 /** @module-tag slow */
-import fc from "fast-check";
 import { expect } from "vitest";
 import { test } from "../support/project.js";
 
@@ -13,17 +12,20 @@ const FILES = {
   "src/lib.txt": "0\n",
 };
 
-test("setup runs once for each worktree of the pool, and not at all in a second night", async ({ project }) => {
+test("setup runs once for each worktree of the pool, and in a second night only for the clean room", async ({
+  project,
+}) => {
   project.commit(FILES);
   project.config({ setup: INSTALL, test: "test -f node_modules/installed", smoke: "true", parallel: 2 });
   await project.landed(many(6, 1));
   await project.paste("git push");
   const setups = project.read("../setups").length;
-  expect(setups).toBeLessThanOrEqual(5);
+  const kept = project.git("worktree list").split("\n").length - 1;
+  expect([setups, kept <= 5]).toEqual([kept + 1, true]);
 
   await project.landed(many(2, 2));
-  expect(project.read("../setups").length).toBeLessThanOrEqual(5);
-  expect(project.git("worktree list").split("\n").length - 1).toBe(project.read("../setups").length);
+  const added = project.git("worktree list").split("\n").length - 1 - kept;
+  expect(project.read("../setups").length).toBe(setups + added + 1);
 });
 
 test("clean frees the pool, the logs and the caches, and loses no work", async ({ project }) => {
@@ -55,40 +57,3 @@ test.for(["chmod 444 src/base.txt", "git init -q src"])(
     ).toBe("");
   },
 );
-
-const SETUPS = [
-  [INSTALL, "cat package-lock.json pkg/package.json | cmp - node_modules/installed"],
-  ["mkdir dist && cat src/l*.txt > dist/built", "cmp src/lib.txt dist/built"],
-  ["mkdir node_modules && node scripts/generate.js", "cmp src/lib.txt node_modules/generated"],
-];
-/** What a check may do to the worktree after it has passed. */
-const MESSES = [
-  "true",
-  "echo x > litter",
-  "rm -rf node_modules dist",
-  "for file in $(ls node_modules/* dist/*); do echo x >> $file; done",
-];
-
-test.for(SETUPS)("warm and fresh give the same verdicts, with the setup %s", async ([setup, check], { project }) => {
-  project.commit({
-    ...FILES,
-    "scripts/generate.js": 'require("./copy")',
-    "scripts/copy.js": 'require("fs").copyFileSync("src/lib.txt", "node_modules/generated")',
-  });
-  project.config({ setup, test: `${check} && test ! -e litter && ! grep -r bad src && sh scripts/mess.sh` });
-  project.commit({ "scripts/mess.sh": "" });
-  await project.night({ a: {} });
-  const change = fc.record({
-    file: fc.constantFrom("package-lock.json", "pkg/package.json", "src/lib.txt", "other.txt"),
-    isBad: fc.boolean(),
-    mess: fc.constantFrom(...MESSES),
-  });
-
-  let commits = 0;
-  const property = fc.asyncProperty(fc.noBias(change), async ({ file, isBad, mess }) => {
-    project.commit({ [file]: `${++commits}\n`, "src/health.txt": isBad ? "bad" : "", "scripts/mess.sh": mess });
-    const expected = isBad ? ["green"] : [];
-    expect([await project.failing("1"), await project.failing("1", "--fresh")]).toEqual([expected, expected]);
-  });
-  await fc.assert(property, { seed: 7, numRuns: 8, endOnFailure: true });
-});

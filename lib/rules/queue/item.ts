@@ -1,5 +1,5 @@
 // The one model of something that needs a person. An item is open for as long as its fact is missing.
-import type { AnswerFile, RunFile } from "../generated/formats.ts";
+import type { AnswerFile } from "../generated/formats.ts";
 import { missingCostControls } from "../plan/hints.ts";
 import type { ParkForm } from "../review/park-form.ts";
 import type { Audit, Card, Plan, WaitRecord, Worker } from "../state/facts.ts";
@@ -70,10 +70,10 @@ export type OpenItem = CardItem | WaveItem | PlanningItem | Alert;
 /** For an item that takes no answer. */
 export const NO_ANSWER = { words: [], follows: [] as string[] } as const;
 
-/** Why the environment has stopped a run, and what that run was. */
+/** Why the environment has stopped a run, and the command that starts it again. */
 export interface Outage {
   why: string;
-  mode: RunFile["mode"];
+  route: string;
 }
 
 /** What only git or the disk can say, and only the queue needs. Without it, the items follow from the records alone. */

@@ -67,11 +67,7 @@ function checkoutAlerts(state: State, checkout: CheckoutFacts): Alert[] {
   const { staleLock } = checkout;
   if (staleLock) alerts.push({ kind: "stale-lock", id: "lock", text: staleLock, route: "forge unlock", ...NO_ANSWER });
   const hasWorkLeft = [...state.cards.values()].some(({ live, state: is }) => live || is === "passed");
-  if (checkout.outage && hasWorkLeft) {
-    const { why, mode } = checkout.outage;
-    const route = mode === "interactive" ? "forge run" : `forge run ${mode}`;
-    alerts.push({ kind: "outage", id: "outage", why, route, ...NO_ANSWER });
-  }
+  if (checkout.outage && hasWorkLeft) alerts.push({ kind: "outage", id: "outage", ...checkout.outage, ...NO_ANSWER });
   const cards = state.facts.plan.config.team ? cardsWithoutWave(state).map(({ id }) => id) : [];
   if (cards.length > 0) alerts.push({ kind: "no-wave", id: "waves", cards, route: "forge plan waves", ...NO_ANSWER });
   for (const wave of checkout.foreignStaging)

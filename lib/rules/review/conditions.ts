@@ -52,6 +52,7 @@ export function commandsOf({
 }: Pick<WaveEvidence, "config" | "checkpoint" | "receipts">): string[][] {
   const groups = distinctGroups([
     [config.test ?? []].flat(),
+    [config.smoke ?? []].flat(),
     [checkpoint?.run ?? []].flat(),
     ...receipts.map((receipt) => verifyCommandsOf([receipt])),
   ]);

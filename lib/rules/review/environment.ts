@@ -25,7 +25,7 @@ const SAYS_DISK_FULL = /ENOSPC|EDQUOT|No space left on device|quota exceeded|dis
 
 /** A command that has run out of space may have removed its files since, so then it takes much more to count as room. */
 export function lacksRoom({ bytes, freeBytes, hasFreeInodes }: Room, output: string): boolean {
-  const needed = SAYS_DISK_FULL.test(output) ? 1024 * MIB : Math.min(16 * MIB, bytes / 100);
+  const needed = SAYS_DISK_FULL.test(output) ? Math.min(1024 * MIB, bytes / 2) : Math.min(16 * MIB, bytes / 100);
   return freeBytes < needed || !hasFreeInodes;
 }
 

@@ -152,6 +152,6 @@ export const onACulprit = ({ command }: Check): Failure => ({
 });
 
 /** To write the card anew would not give what the person has asked for either. */
-export function unrevisedFailure(failure: Failure, { isRevision }: History): Failure {
-  return isRevision && failure.cause === "no-change" ? { ...failure, final: true } : failure;
+export function unrevisedFailure(failure: Failure, { revision }: History): Failure {
+  return revision && failure.cause === "no-change" ? { ...failure, final: true } : failure;
 }

@@ -1,8 +1,10 @@
 // What a new attempt inherits from a card's chain.
+
 import type { Returned, Round, Tally } from "../generated/formats.ts";
 import { unique } from "../lists.ts";
 import type { Link } from "./chain.ts";
 import { allIds, heads, lastAttempt } from "./chain.ts";
+import type { Answer } from "./facts.ts";
 import type { CardView } from "./state.ts";
 
 export const NO_TALLY: Tally = {
@@ -31,8 +33,8 @@ export interface History {
   seed?: string;
   /** What the engineer is told about that work. Without it, the work is judged again before any engineer is paid. */
   feedback?: string;
-  /** A person has asked for a change to that work, so it cannot pass as it is. */
-  isRevision: boolean;
+  /** A person's request for a change to passed work, which therefore cannot pass as it was. */
+  revision?: Answer;
   /** Commands that the card has made fail for its wave. Each round has to pass them, besides the card's own. */
   mustPass: string[];
   /** How often the card has come back with a conflict. */
@@ -60,6 +62,15 @@ export function lastWork(links: readonly Link[]): string | undefined {
   if (!last) return undefined;
   if ("commit" in last) return last.commit;
   return "options" in last ? last.work : last.returned?.work;
+}
+
+/** The last `revise`, unless the person has since had the card done anew, or passed it themselves. */
+function openRevision(links: readonly Link[]): Answer | undefined {
+  const last = links
+    .flatMap((link) => (link.type === "answer" && link.record.answer !== "unblock" ? link.record : []))
+    .sort((a, b) => a.follows.length - b.follows.length)
+    .at(-1);
+  return last?.answer === "revise" ? last : undefined;
 }
 
 const GO_ON = "Earlier work on this card is in the worktree. Go on from it.";
@@ -107,7 +118,7 @@ export function historyOf(view: CardView): History {
     tally: last?.tally ?? NO_TALLY,
     settledUsd: lastAttempt(links.filter(({ type }) => type !== "retry"))?.tally.usd ?? 0,
     granted: answer?.rounds,
-    isRevision: answer?.answer === "revise",
+    revision: openRevision(links),
     mustPass: (retry && returns.at(-1)?.commands) ?? [],
     conflicts: returns.filter((returned) => returned.for === "conflict").length,
     ...startingPoint(view),
