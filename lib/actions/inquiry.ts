@@ -142,6 +142,7 @@ export async function examineGround(session: Session, under: Under, failed: Chec
       await waitOrHalt(session, evident);
       return "restored";
     }
+    if (isCommitHook(failed)) return session.base === "green" ? "sound" : "unknown";
     const tested = await oneAtATime(() => testGround(session, under, failed, askedMs));
     if (tested?.is === "down") throw halted(session, tested.unowned.why);
     if (tested?.is === "green") return tested.wasDown ? "restored" : "sound";

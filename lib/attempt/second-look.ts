@@ -1,8 +1,10 @@
 // Blame needs fresh evidence. A failed check counts against a card only once the project's commands have passed without
 // the card, and the check has then failed again with it.
 
+import type { Progress } from "../project/worktree-notes.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { projectsGroups } from "../rules/review/conditions.ts";
+import type { Ground } from "../rules/review/environment.ts";
 import { soundsLikeEnvironment } from "../rules/review/environment.ts";
 import { onACulprit } from "../rules/review/failure.ts";
 import type { Failure } from "../rules/review/rounds.ts";
@@ -33,10 +35,25 @@ function isWorthALook({ runner }: Attempt, failed: Check): boolean {
   );
 }
 
-/** An outage costs no round, so those that were lost to failed checks just before it was found are given back. */
-function refundRounds(attempt: Attempt): void {
+/**
+ * An outage costs no round, so those that were lost to failed checks just before it was found are given back, and the
+ * attempt gets the `further` changes. That holds too if the run ends before the outage does.
+ */
+async function look(
+  attempt: Attempt,
+  failed: Check,
+  suspectsCards: boolean,
+  further?: Partial<Progress>,
+): Promise<Ground> {
   const { rounds } = attempt.progress;
-  saveProgress(attempt, { rounds: rounds.slice(0, rounds.findLastIndex(({ outcome }) => outcome !== "checks") + 1) });
+  const kept = rounds.slice(0, rounds.findLastIndex(({ outcome }) => outcome !== "checks") + 1);
+  const refund = () => saveProgress(attempt, { rounds: kept, ...further });
+  const ground = await attempt.examine?.(failed, { suspectsCards }).catch((error) => {
+    refund();
+    throw error;
+  });
+  if (ground === "restored") refund();
+  return ground ?? "unknown";
 }
 
 /** Judges the round, and again if its failure may not be the card's. */
@@ -51,9 +68,8 @@ export async function judgeFairly(attempt: Attempt): Promise<Judgment> {
     if (!isLast && !isWorthALook(attempt, failed)) break;
 
     // A card may be there to finish what one under it has begun, so those are suspected only once it has failed for good.
-    const ground = await examine(failed, { suspectsCards: isLast });
+    const ground = await look(attempt, failed, isLast);
     if (ground === "sent-back") throw new Ended(onACulprit(failed));
-    if (ground === "restored") refundRounds(attempt);
     if (ground === "red" || ground === "unknown") break;
     judgment = await judgeRound(attempt, { failedBefore: judgment });
     if (ground === "sound") break;
@@ -65,8 +81,6 @@ export async function judgeFairly(attempt: Attempt): Promise<Judgment> {
 export async function wasBlockedByOutage(attempt: Attempt, { cause, reason }: Failure): Promise<boolean> {
   if (cause !== "blocked") return false;
   const complaint = { command: "", ok: false, flaky: false, output: reason };
-  if ((await attempt.examine?.(complaint, { suspectsCards: false })) !== "restored") return false;
-  refundRounds(attempt);
-  saveProgress(attempt, { calls: {}, feedback: "The environment had broken, and works again. Go on with your work." });
-  return true;
+  const feedback = "The environment had broken, and works again. Go on with your work.";
+  return (await look(attempt, complaint, false, { calls: {}, feedback })) === "restored";
 }

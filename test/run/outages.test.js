@@ -73,7 +73,7 @@ test("with a dear suite, the rounds that a silent outage has cost are given back
   expect(paidFor(project)).toEqual(["a", "a"]);
 });
 
-test("an engineer who gives up over an outage goes on after it", async ({ project }) => {
+test("an engineer who gives up over an outage goes on after it, in the next run too", async ({ project }) => {
   project.config({ test: DATABASE });
   project.agent({
     a: {
@@ -84,13 +84,12 @@ test("an engineer who gives up over an outage goes on after it", async ({ projec
       },
     },
   });
-  project.cards({ a: {} });
-  const run = project.forge("run", "autonomy");
-  await expect.poll(run.output).toContain("The run waits");
+  await project.night({ a: {} }, 3);
   project.flag("over");
   project.remove("../down");
+  await project.night({});
 
-  expect([(await run).status, await project.states()]).toEqual([0, { a: "staged" }]);
+  expect(await project.states()).toEqual({ a: "staged" });
 });
 
 test("an outage ends the gate after one round, with the work in the checkout", async ({ project }) => {
