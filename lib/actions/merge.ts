@@ -1,6 +1,7 @@
 // Moving passed cards into staging. A card is merged only after it has passed there.
 
 import { codeTree } from "../git/trees.ts";
+import { withOutbox } from "../landing/verify-wave.ts";
 import { whyText } from "../messages/card.ts";
 import type { Project } from "../project/project.ts";
 import { mergeRecord } from "../rules/effects.ts";
@@ -99,8 +100,13 @@ async function tryInStaging(
   const receipt = added.at(-1);
   const { tip, conflicts } = await replayOnBase(project, stack);
   if (conflicts[0] || !receipt) return conflicts[0] && conflictRejection(conflicts[0]);
-  const groups = [...(await verifyDue(project, added, tip)), [config.smoke ?? []].flat()];
-  let failed = await failureInPool(runner, tip, groups, once);
+  const verifies = await verifyDue(project, added, tip);
+  const smoke = [config.smoke ?? []].flat();
+  const groups = [...verifies, smoke];
+  let failed = await failureInPool(runner, tip, session.isRun ? groups : verifies, once);
+  // No wave's end follows a person's merge, so `smoke` gets its clean room now, and not in the landing.
+  if (!failed && !session.isRun)
+    [failed] = failedOf(await checkInCleanRoom(runner, await withOutbox(project, tip), [smoke], { once }));
   if (failed && !once) {
     const wave = project.state.cards.get(receipt.card)?.wave ?? receipt.wave;
     const receipts = stack.filter((other) => !added.includes(other));

@@ -126,7 +126,7 @@ async function isSameChange({ runner }: Attempt, receipt: Passed, { changes, pat
 async function checkAndReview(attempt: Attempt, snapshot: Snapshot, options: CheckOptions): Promise<Finding> {
   const { tree, changes, patch } = snapshot;
   const { stale } = attempt.view;
-  step(attempt, `round ${roundNumber(attempt)}: checks`);
+  step(attempt, `round ${roundNumber(attempt)}: checks${options.failedBefore ? ", once more" : ""}`);
   await showAsCommitted(attempt.runner.repo, attempt.worktree, changes);
   const { checks, fault, rewritten, removed, proof, oldFailure } = await checkCard(attempt, tree, changes, options);
   if (fault) return { outcome: "checks", detail: fault, checks, rewritten, removed };

@@ -51,7 +51,10 @@ export async function testWave(
   const receipts = candidateOf(state, wave);
   const { tip } = await replayOnBase(project, receipts);
   const stack = waveStack(state, receipts, wave, await withOutbox(project, tip));
-  const own = stack.suspects.length > 0 ? commandsOf({ config: runner.config, receipts: stack.suspects }) : [];
+  // `smoke` belongs to staging, so for cards that a person has yet to merge it runs then.
+  const isStaged = view.cards.every((card) => card.state !== "passed");
+  const config = isStaged ? runner.config : { ...runner.config, smoke: undefined };
+  const own = stack.suspects.length > 0 ? commandsOf({ config, receipts: stack.suspects }) : [];
   const isAlsoOwn = checkpoint !== undefined && own.flat().includes(checkpoint);
   if (checkpoint) session.say(`Checkpoint of wave ${wave}: ${checkpoint}`);
 

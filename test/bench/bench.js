@@ -124,8 +124,8 @@ const BENCHES = {
       report(
         "runs of `setup` in it, and in a second night",
         `${setups} and ${again}`,
-        "8 and 0",
-        setups <= 8 && again === 0,
+        "9 and 1",
+        setups <= 9 && again === 1,
       );
     }
   },

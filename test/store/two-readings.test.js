@@ -34,9 +34,9 @@ test.for([
   ["test: |\n  a\n  b", "a\nb"],
   ['test: "a \\\n  b"', "a b"],
 ])("%j is read as %j", ([text, expected]) => {
-  const { value, problems, doubts } = config(text);
+  const { value, problems, ambiguities } = config(text);
 
-  expect(problems ?? doubts).toBeUndefined();
+  expect(problems ?? ambiguities).toBeUndefined();
   expect(value[text.match(/^\w+/gm).at(-1)]).toEqual(expected);
 });
 
@@ -60,13 +60,13 @@ test.for([
   ["test: true \\\n  --all", 2, "joins the lines"],
   ["protect: &both\n  true\n  false\ntest: *both", 5, "joins the lines"],
 ])("%j is refused at its line", ([text, line, problem]) => {
-  expect(config(text).doubts).toMatchObject([{ line, problem: expect.stringContaining(problem) }]);
+  expect(config(text).ambiguities).toMatchObject([{ line, problem: expect.stringContaining(problem) }]);
 });
 
 test.for(["verify: [true\n  false]", "verify:\n  - true\n    - false", "verify:\n  - echo a: b\n     false"])(
   "the commands of %j are not joined",
   (text) => {
-    expect(card(text).doubts).toMatchObject([{ problem: "YAML joins the lines of verify into one command." }]);
+    expect(card(text).ambiguities).toMatchObject([{ problem: "YAML joins the lines of verify into one command." }]);
   },
 );
 
@@ -86,9 +86,9 @@ test("a card that forge writes is read back as it was meant", () => {
   const property = fc.property(commands, paths, (verify, allow) => {
     const fields = { verify, allow, forbid: allow };
     const [written] = cardFiles([{ id: "a", title: "A", acceptance: ["x"], ...fields }]);
-    const { value, doubts } = read("card", written.text);
+    const { value, ambiguities } = read("card", written.text);
 
-    expect(doubts).toBeUndefined();
+    expect(ambiguities).toBeUndefined();
     expect(value).toMatchObject(fields);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
@@ -96,12 +96,12 @@ test("a card that forge writes is read back as it was meant", () => {
 
 test("setting a field of a card in braces folds no command", () => {
   const verify = `node ${LONG} ${LONG} ${LONG}`;
-  const { value, doubts } = read(
+  const { value, ambiguities } = read(
     "card",
     withField(`{title: A, acceptance: x, allow: a, verify: ${verify}}`, "wave", 2),
   );
 
-  expect(doubts).toBeUndefined();
+  expect(ambiguities).toBeUndefined();
   expect(value.verify).toEqual([verify]);
 });
 

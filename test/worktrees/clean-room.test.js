@@ -25,6 +25,16 @@ test("a green wave costs one setup and one test, and landing and pushing it cost
   expect([countOf(project, "setups") - before, countOf(project, "tests")]).toEqual([1, 3]);
 });
 
+test("after a person's merges too, landing and pushing run nothing", SLOW, async ({ project }) => {
+  project.config({ setup: counted("runs"), test: `${counted("runs")} # test`, smoke: `${counted("runs")} # smoke` });
+  await project.night({ a: {}, b: {} }, 0, "auto");
+  await project.paste("forge merge a && forge merge b");
+  const before = countOf(project, "runs");
+  await project.paste("forge land 1 && git push");
+
+  expect(countOf(project, "runs")).toBe(before);
+});
+
 test("a pass on a stale build goes back, with a worktree that shows the failure", async ({ project }) => {
   project.commit(GENERATES);
   project.config({ setup: "sh generator.sh" });
