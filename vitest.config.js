@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 
-const project = (name, include, exclude = []) => ({
+const project = (name, include, { exclude = [], ...settings } = {}) => ({
   extends: true,
-  test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
+  test: { name, include, exclude: ["**/node_modules/**", ...exclude], ...settings },
 });
 
 export default {
@@ -16,9 +16,10 @@ export default {
     isolate: false,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
     projects: [
-      project("main", ["test/**/*.test.js"], ["test/agents/**", "test/outside/**"]),
+      project("main", ["test/**/*.test.js"], { exclude: ["test/agents/**", "test/outside/**"] }),
       project("agents", ["test/agents/*.test.js"]),
-      project("outside", ["test/outside/*.test.js"]),
+      // Real builds and installs run side by side here.
+      project("outside", ["test/outside/*.test.js"], { testTimeout: 300_000 }),
     ],
   },
 };

@@ -7,7 +7,7 @@ import { git, tryGit } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { indent } from "../messages/layout.ts";
 import { template } from "../os/build.ts";
-import { namesIn, readText, unlessMissing } from "../os/files.ts";
+import { isInside, namesIn, readText, unlessMissing } from "../os/files.ts";
 import { readLinterCures } from "../project/linters.ts";
 import { schemas } from "../rules/generated/compiled.js";
 import { refuse } from "../rules/refusal.ts";
@@ -121,7 +121,8 @@ export async function uninit(repo: Repo) {
   const changed = removeEdits(repo, [
     ...hooks.edits,
     ...extras,
-    ...(hasPlan ? [] : [unignoring(root), ...everyLinterEdit(root), ...planEdits(root, await detect(repo))]),
+    ...everyLinterEdit(root).filter(({ file }) => !hasPlan || !isInside(join(root, ".forge"), file)),
+    ...(hasPlan ? [] : [unignoring(root), ...planEdits(root, await detect(repo))]),
   ]);
   hooks.moveBack();
   return { changed, keptPlan: existsSync(join(root, ".forge")) };
