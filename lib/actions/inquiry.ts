@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import type { Stack } from "../landing/culprits.ts";
 import { findOwner, waveStack } from "../landing/culprits.ts";
 import type { Unowned } from "../landing/unowned.ts";
-import { onFullDisk, outOfReach } from "../landing/unowned.ts";
+import { onFullDisk, outOfReach, quoted } from "../landing/unowned.ts";
 import { withOutbox } from "../landing/verify-wave.ts";
 import { awakeMs } from "../os/clock.ts";
 import { liveCards } from "../preflight/preflight.ts";
@@ -14,7 +14,6 @@ import { baseCommit } from "../project/project.ts";
 import type { Check } from "../rules/generated/formats.ts";
 import { commandsOf, groupsBehind, projectsGroups } from "../rules/review/conditions.ts";
 import type { Ground } from "../rules/review/environment.ts";
-import { failureLine } from "../rules/review/failure-output.ts";
 import type { Passed } from "../rules/state/facts.ts";
 import { outlast } from "../session/outage.ts";
 import type { Session } from "../session/session.ts";
@@ -101,7 +100,7 @@ async function hookOnBase(session: Session, failed: Check): Promise<Unowned | un
   const isOver = async () =>
     (await commitHookProblems(session.runner, baseCommit(project), liveCards(project.state))).length === 0;
   if (await isOver()) return undefined;
-  const why = `${failed.command} fails without any new work too (${failureLine(failed.output)}), so the environment has broken.`;
+  const why = `${failed.command} fails without any new work too, so the environment has broken. ${quoted(failed)}`;
   return { is: "unowned", failed: [failed], why, isOver };
 }
 

@@ -7,7 +7,7 @@ const TASKS =
 const JOBS = "{.github/workflows/*.{yml,yaml},.gitlab-ci.yml,.circleci/config.yml}";
 
 /** pre-commit's config is not among these, because its own `exclude` holds for every tool that it runs. */
-const COMMANDS = [PACKAGES, TASKS, JOBS];
+const COMMANDS = [PACKAGES, TASKS, JOBS, ".forge/config.{yaml,yml}"];
 
 const runs = (has: Has, command: RegExp) => COMMANDS.some((files) => has(files, command));
 

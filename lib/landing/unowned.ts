@@ -26,6 +26,8 @@ export interface Unowned {
   mayBeRedBase?: boolean;
 }
 
+export const quoted = ({ output }: Pick<Check, "output">): string => `It says: "${failureLine(output, 160)}".`;
+
 export function onFullDisk(runner: CommandRunner, failed: Check[]): Unowned | undefined {
   const find = () => failed.map((check) => fullDisk(runner, check)).find(Boolean);
   const why = find();
@@ -47,7 +49,7 @@ export async function outOfReach(
     const isOver = async () => !(await tryInPool(runner, receipt.commit, receipt.verify)).failed;
     const { failed: again } = await tryInPool(runner, receipt.commit, receipt.verify);
     if (!again || !soundsLikeEnvironment(again.output)) continue;
-    const why = `${command} now fails on the code on which it passed (${failureLine(output)}), so the environment has broken.`;
+    const why = `${command} now fails on the code on which it passed, so the environment has broken. ${quoted({ output })}`;
     return { is: "unowned", failed, why, isOver };
   }
   return undefined;
@@ -73,7 +75,7 @@ export async function withoutCards(
   return {
     is: "unowned",
     failed,
-    why: `${listed(failing)} fails without any new work too (${failureLine(failed[0]?.output ?? "")}), so ${cause}.`,
+    why: `${listed(failing)} fails without any new work too, so ${cause}. ${quoted(failed[0] ?? { output: "" })}`,
     isOver: async () => failedOf(await checkInCleanRoom(runner, commit, groups, options)).length === 0,
     mayBeRedBase,
   };

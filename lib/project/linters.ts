@@ -23,7 +23,7 @@ const withoutComments = (text: string) => text.replace(/^\ufeff/, "").replace(/^
 
 async function readHas(root: string): Promise<Has> {
   // No tool is known by a file that lies deeper, and a large repository has many of those.
-  const nearRoot = [":(glob)*", ":(glob)*/*", ":(glob)*/*/*", ":(exclude).forge"];
+  const nearRoot = [":(glob)*", ":(glob)*/*", ":(glob)*/*/*", ":(exclude,glob).forge/*/**"];
   const unignored = ["--cached", "--others", "--exclude-standard"];
   const paths = await gitList({ root }, ["--no-literal-pathspecs", "ls-files", "-z", ...unignored, ...nearRoot]);
   const matches = new Map<string, string[]>();

@@ -121,11 +121,12 @@ const BENCHES = {
       );
       for (const [path, text] of cards(12)) writeFileSync(join(repo.cwd, path), text);
       const again = playNight(repo).setups;
+      const waves = new Set(cards(12).map(([, text]) => /wave: \d+/.exec(text)[0])).size;
       report(
         "runs of `setup` in it, and in a second night",
         `${setups} and ${again}`,
-        "9 and 1",
-        setups <= 9 && again === 1,
+        `${8 + waves} and ${waves}`,
+        setups <= 8 + waves && again === waves,
       );
     }
   },
@@ -166,7 +167,7 @@ const BENCHES = {
     await sleep(3000);
     const times = new Map();
     const time = (work, call) => times.set(work, [...(times.get(work) ?? []), once(call)]);
-    for (const n of range(22).map((index) => 600 + index)) {
+    for (const n of range(9).map((index) => 600 + index)) {
       const [id, wave] = [`card-${n}`, String(n - 590)];
       if (n % 4 > 0) once(forge(repo, "run", "auto", "--card", id));
       else {

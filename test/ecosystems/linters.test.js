@@ -25,6 +25,7 @@ test.for([
   [{ ...needs({ eslint: "^10.1.0" }), ...ESLINT }, [".forge/eslint.config.mjs"]],
   [{ "deno.json": "{}", Makefile: "lint:\n\tdeno fmt --check\n" }, ["deno.json"]],
   [{ ".github/workflows/ci.yml": "- run: yamllint --strict .\n" }, [".yamllint"]],
+  [{ ".forge/config.yaml": "smoke: yamllint .\n" }, [".yamllint"]],
   [runs("editorconfig-checker"), [".forge/.editorconfig"]],
   [runs("cspell --dot ."), [".forge/cspell.json"]],
   [{ "pyproject.toml": "\ufeff[tool.ruff]\r\n" }, [".forge/.ruff.toml"]],
