@@ -12,16 +12,29 @@ const ALL = ["a", "b", "c", "d"];
 
 const goesDown = ({ flag }) => flag("down");
 
+/** A card that is still under way when the outage is found, however quick the others are. */
+const underWay = {
+  engineer: ({ until, sh, work }) =>
+    until("found", () =>
+      sh('cd && grep -q "The run waits" project/.git/forge/journal.jsonl && touch found || true'),
+    ).then(work),
+};
+
 /** By the moment at which the outage is first met: the config, the cards, the agents, and who may be paid by then. */
 const MOMENTS = {
-  "a card's checks": [{}, usesDatabase, { a: { engineer: ({ work, flag }) => work() ?? flag("down") } }, 2],
+  "a card's checks": [
+    {},
+    usesDatabase,
+    { a: { engineer: ({ work, flag }) => work() ?? flag("down") }, b: underWay },
+    2,
+  ],
   "a card's setup": [
     { setup: `${DATABASE} && cp -r src built`, parallel: 1 },
     undefined,
     { a: { manager: goesDown } },
     1,
   ],
-  staging: [{ smoke: DATABASE, parallel: 1 }, undefined, { a: { manager: goesDown } }, 2],
+  staging: [{ smoke: DATABASE, parallel: 1 }, undefined, { a: { manager: goesDown }, b: underWay }, 2],
   "the wave's end": [{ parallel: 1 }, undefined, { d: { manager: goesDown } }, 4],
 };
 
