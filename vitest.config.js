@@ -19,7 +19,7 @@ export default {
       project("main", ["test/**/*.test.js"], { exclude: ["test/agents/**", "test/outside/**"] }),
       project("agents", ["test/agents/*.test.js"]),
       // Real builds and installs run side by side here.
-      project("outside", ["test/outside/*.test.js"], { testTimeout: 300_000 }),
+      project("outside", ["test/outside/*.test.js"], { testTimeout: 600_000 }),
     ],
   },
 };
