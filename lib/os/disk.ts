@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { statfsSync } from "node:fs";
 import { promisify } from "node:util";
-import type { Room } from "../rules/review/environment.ts";
+import type { DiskSpace } from "../rules/review/environment.ts";
 import { isDiskFull } from "./files.ts";
 
 /**
@@ -14,7 +14,7 @@ export const copyFolder = (from: string, to: string): Promise<boolean> =>
     (error) => (isDiskFull(error) ? Promise.reject(error) : false),
   );
 
-export function roomAt(folder: string): Room {
+export function roomAt(folder: string): DiskSpace {
   const { bsize, blocks, bavail, files, ffree } = statfsSync(folder);
   // A file system that makes its inodes as it needs them reports none at all.
   return { folder, bytes: blocks * bsize, freeBytes: bavail * bsize, hasFreeInodes: files === 0 || ffree > 16 };

@@ -115,15 +115,16 @@ async function unstagedFiles(repo: Repo, worktree: Worktree): Promise<Dirty[]> {
   );
 }
 
+const writeFromIndex = (place: Place, paths: readonly string[]) =>
+  git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(paths) });
+
 /** Makes the tracked files equal to the index again. Returns those that were `changed`, and the new ones that were `added`. */
 export async function restoreTracked(repo: Repo, worktree: Worktree): Promise<{ changed: string[]; added: string[] }> {
   const dirty = await unstagedFiles(repo, worktree);
   const added = dirty.filter(({ untracked }) => untracked).map(({ path }) => path);
   const tracked = dirty.filter(({ untracked }) => !untracked).map(({ path }) => path);
   if (tracked.length === 0) return { changed: [], added };
-  await git(placeOf(repo, worktree), ["checkout-index", "--force", "-u", "-z", "--stdin"], {
-    input: nulJoined(tracked),
-  });
+  await writeFromIndex(placeOf(repo, worktree), tracked);
   // A file whose line endings git would normalise looks changed even straight after a checkout.
   const stillDirty = new Set((await unstagedFiles(repo, worktree)).map(({ path }) => path));
   return { changed: tracked.filter((path) => !stillDirty.has(path)), added };
@@ -157,7 +158,7 @@ export async function showAsCommitted(repo: Repo, worktree: Worktree, changes: r
   );
   if (paths.length === 0) return;
   await removeFolders(...paths.map((path) => join(worktree.root, path)));
-  await git(place, ["checkout-index", "--force", "-u", "-z", "--stdin"], { input: nulJoined(paths) });
+  await writeFromIndex(place, paths);
 }
 
 /** Makes the worktree equal to its index again. Ignored files and leftovers stay. */

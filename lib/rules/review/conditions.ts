@@ -50,21 +50,24 @@ export function commandsOf({
   checkpoint,
   receipts,
 }: Pick<WaveEvidence, "config" | "checkpoint" | "receipts">): string[][] {
-  const groups = distinctGroups([
+  return groupsOrSetup(config, [
     [config.test ?? []].flat(),
     [config.smoke ?? []].flat(),
     [checkpoint?.run ?? []].flat(),
     ...receipts.map((receipt) => verifyCommandsOf([receipt])),
   ]);
-  return groups.length === 0 && config.setup ? [ONLY_SETUP] : groups;
 }
 
 /** A group that proves no more than that `setup` passes. */
 export const ONLY_SETUP = ["true"];
 
 /** The commands that have to pass on any code that forge calls green, whatever its cards. */
-export function projectsGroups({ setup, smoke, test }: Config): string[][] {
-  const groups = distinctGroups([smoke, test].map((command) => (command ? [command] : [])));
+export const projectsGroups = (config: Config): string[][] =>
+  groupsOrSetup(config, [[config.smoke ?? []].flat(), [config.test ?? []].flat()]);
+
+/** Where there is no command to run, `setup` still has to pass. */
+function groupsOrSetup({ setup }: Config, all: readonly string[][]): string[][] {
+  const groups = distinctGroups(all);
   return groups.length === 0 && setup ? [ONLY_SETUP] : groups;
 }
 

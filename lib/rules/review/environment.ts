@@ -1,4 +1,4 @@
-// Telling a failure of the environment from one of the code. Words in an output only decide how soon forge looks.
+// Telling a failure of the environment from one of the code. Words in an output never decide that without a measurement.
 
 /** What the code under a card was found to be, just now. */
 export type Ground =
@@ -14,7 +14,7 @@ export type Ground =
 
 const MIB = 1024 * 1024;
 
-export interface Room {
+export interface DiskSpace {
   folder: string;
   bytes: number;
   freeBytes: number;
@@ -24,7 +24,7 @@ export interface Room {
 const SAYS_DISK_FULL = /ENOSPC|EDQUOT|No space left on device|quota exceeded|disk (is )?full/i;
 
 /** A command that has run out of space may have removed its files since, so then it takes much more to count as room. */
-export function lacksRoom({ bytes, freeBytes, hasFreeInodes }: Room, output: string): boolean {
+export function lacksRoom({ bytes, freeBytes, hasFreeInodes }: DiskSpace, output: string): boolean {
   const needed = SAYS_DISK_FULL.test(output) ? Math.min(1024 * MIB, bytes / 2) : Math.min(16 * MIB, bytes / 100);
   return freeBytes < needed || !hasFreeInodes;
 }
